@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.25)
+project(CoDIMS VERSION 0.1.0 LANGUAGES CXX)
+
+option(CODIMS_TRACING "Build particle tracing" ON)
+option(CODIMS_RENDERING "Build volume rendering" ON)
+option(CODIMS_TESTS "Build the tests" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-math-errno
+                    -fno-semantic-interposition)
+
+find_package(fmt REQUIRED)
+find_package(TBB REQUIRED)
+
+# A library from all sources under the current folder.
+function(codims_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;PRIVATE")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(codims_${name} STATIC ${sources})
+  target_include_directories(codims_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(codims_${name} PUBLIC codims_core fmt::fmt TBB::tbb ${arg_USES}
+                        PRIVATE ${arg_PRIVATE})
+endfunction()
+
+foreach(folder core parser wrappers optimizer operators engine)
+  add_subdirectory(${folder})
+endforeach()
+if(CODIMS_TRACING)
+  add_subdirectory(apps/tracing)
+endif()
+if(CODIMS_RENDERING)
+  add_subdirectory(apps/rendering)
+endif()
+add_subdirectory(apps/cli)
+
+if(CODIMS_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
