@@ -19,11 +19,16 @@ inline constexpr Row no_row = UINT32_MAX;
 // The kind of column whose elements are T.
 template <class T>
 constexpr Type::Kind kind_of() {
-  if constexpr (std::is_same_v<T, bool>) return Type::boolean;
-  else if constexpr (std::is_same_v<T, std::int64_t>) return Type::integer;
-  else if constexpr (std::is_same_v<T, double>) return Type::real;
-  else if constexpr (std::is_same_v<T, std::string_view>) return Type::text;
-  else if constexpr (std::is_same_v<T, Vec3>) return Type::vec3;
+  if constexpr (std::is_same_v<T, bool>)
+    return Type::boolean;
+  else if constexpr (std::is_same_v<T, std::int64_t>)
+    return Type::integer;
+  else if constexpr (std::is_same_v<T, double>)
+    return Type::real;
+  else if constexpr (std::is_same_v<T, std::string_view>)
+    return Type::text;
+  else if constexpr (std::is_same_v<T, Vec3>)
+    return Type::vec3;
   else {
     static_assert(std::is_same_v<T, Handle>, "no column has elements of this type");
     return Type::handle;

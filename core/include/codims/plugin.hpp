@@ -23,9 +23,9 @@ struct PluginEntry {
 
 // Begins the function that registers a plug-in's programs. A library has one.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define CODIMS_PLUGIN(name, registry)                                                            \
-  static void codims_install_##name(::codims::Registry& registry);                               \
+#define CODIMS_PLUGIN(name, registry)                                                             \
+  static void codims_install_##name(::codims::Registry& registry);                                \
   extern "C" __attribute__((visibility("default"))) const ::codims::PluginEntry codims_plugin = { \
-      ::codims::plugin_interface_version, #name, codims_install_##name};                         \
+      ::codims::plugin_interface_version, #name, codims_install_##name};                          \
   static void codims_install_##name(::codims::Registry& registry)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -116,7 +116,8 @@ void Registry::add_scalar(std::string name, void (*function)(Spans...), Traits t
         return out;
       };
     };
-  }(std::make_index_sequence<arity>{});
+  }
+  (std::make_index_sequence<arity>{});
   add(std::move(program));
 }
 

@@ -1,0 +1,123 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <codims/buffer.hpp>
+#include <codims/error.hpp>
+#include <codims/files.hpp>
+#include <cstring>
+#include <filesystem>
+#include <utility>
+
+namespace codims {
+namespace {
+
+struct Descriptor {
+  int number;
+  ~Descriptor() { ::close(number); }
+};
+
+[[noreturn]] void fail_to_read(const std::string& path) {
+  throw Error(ErrorKind::data, fmt::format("cannot read \"{}\": {}", path, std::strerror(errno)));
+}
+
+// The file goes over the start of a longer run of zero pages, which provides the slack.
+InputFile map_file(int descriptor, std::size_t size, const std::string& path) {
+  const std::size_t length = size + buffer_slack;
+  void* start = mmap(nullptr, length, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED) fail_to_read(path);  // NOLINT(performance-no-int-to-ptr)
+  InputFile file{{static_cast<const std::byte*>(start),
+                  [start, length](const std::byte*) { munmap(start, length); }},
+                 size};
+  if (mmap(start, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) != start) {
+    fail_to_read(path);
+  }
+  return file;
+}
+
+InputFile read_stream(int descriptor, const std::string& path) {
+  Buffer<std::byte> bytes(1 << 16);
+  std::size_t size = 0;
+  while (const ssize_t count = read(descriptor, bytes.data() + size, bytes.size() - size)) {
+    if (count < 0) fail_to_read(path);
+    size += static_cast<std::size_t>(count);
+    if (size == bytes.size()) {
+      const Buffer<std::byte> larger(2 * size);
+      std::memcpy(larger.data(), bytes.data(), size);
+      bytes = larger;
+    }
+  }
+  return {bytes.owner(), size};
+}
+
+}  // namespace
+
+InputFile InputFile::open(const std::string& path) {
+  const int number = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (number < 0) fail_to_read(path);
+  const Descriptor descriptor{number};
+  struct stat status {};
+  if (fstat(number, &status) != 0) fail_to_read(path);
+  if (!S_ISREG(status.st_mode) || status.st_size == 0) return read_stream(number, path);
+  return map_file(number, static_cast<std::size_t>(status.st_size), path);
+}
+
+OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+  struct stat earlier {};
+  const bool exists = stat(path_.c_str(), &earlier) == 0;
+  if (path_ == "-" || path_ == "/dev/stdout") {
+    descriptor_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+  } else if (exists && !S_ISREG(earlier.st_mode)) {
+    descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  } else {
+    // Renaming would get round the protection of a read-only file.
+    if (exists && access(path_.c_str(), W_OK) != 0) fail();
+    // A link keeps pointing to the result.
+    const std::filesystem::path target =
+        exists ? std::filesystem::canonical(path_) : std::filesystem::path(path_);
+    static std::atomic<unsigned> drafts{0};
+    final_path_ = target;
+    do {
+      draft_path_ = target.parent_path() / fmt::format(".codims-{}-{}.part", getpid(), drafts++);
+      descriptor_ = ::open(draft_path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    } while (descriptor_ < 0 && errno == EEXIST);
+    if (descriptor_ >= 0 && exists) fchmod(descriptor_, earlier.st_mode & 0777);
+  }
+  if (descriptor_ < 0) fail();
+}
+
+OutputFile::~OutputFile() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+  if (!draft_path_.empty()) unlink(draft_path_.c_str());
+}
+
+void OutputFile::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0) fail();
+    bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+}
+
+void OutputFile::close() {
+  if (descriptor_ >= 0 && ::close(std::exchange(descriptor_, -1)) != 0) fail();
+}
+
+void OutputFile::commit() {
+  close();
+  if (draft_path_.empty()) return;
+  if (rename(draft_path_.c_str(), final_path_.c_str()) != 0) fail();
+  draft_path_.clear();
+}
+
+void OutputFile::fail() const {
+  throw Error(
+      ErrorKind::resource,
+      fmt::format("cannot write {}: {}", path_ == "-" ? "to standard output" : '"' + path_ + '"',
+                  std::strerror(errno)));
+}
+
+}  // namespace codims

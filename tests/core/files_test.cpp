@@ -1,0 +1,46 @@
+#include <doctest/doctest.h>
+
+#include <codims/buffer.hpp>
+#include <codims/error.hpp>
+#include <codims/files.hpp>
+#include <filesystem>
+
+#include "tests/support/test_files.hpp"
+
+namespace codims {
+namespace fs = std::filesystem;
+
+TEST_CASE("an output that is not committed leaves the earlier file and nothing else") {
+  const testing::Scratch scratch;
+  const std::string path = scratch.write("out.csv", "earlier");
+  OutputFile(path).write("later");
+  CHECK(testing::read_file(path) == "earlier");
+  CHECK(std::distance(fs::directory_iterator(scratch.path()), {}) == 1);
+}
+
+TEST_CASE("replacing a file keeps links to it and its permissions") {
+  const testing::Scratch scratch;
+  const std::string path = scratch.write("private.csv", "earlier");
+  const fs::perms owner_only = fs::perms::owner_read | fs::perms::owner_write;
+  fs::permissions(path, owner_only);
+  fs::create_symlink(path, scratch.path("link.csv"));
+  scratch.write("link.csv", "later");
+  CHECK(testing::read_file(path) == "later");
+  CHECK(fs::is_symlink(scratch.path("link.csv")));
+  CHECK(fs::status(path).permissions() == owner_only);
+}
+
+TEST_CASE("a file that ends on a page boundary still has its slack") {
+  const testing::Scratch scratch;
+  const InputFile file = InputFile::open(scratch.write("page", std::string(1 << 16, 'a')));
+  CHECK(file.data.get()[file.size + buffer_slack - 1] == std::byte{0});
+}
+
+TEST_CASE("a missing file or folder is named with the cause") {
+  CHECK_THROWS_WITH_AS(InputFile::open("no/such.csv"),
+                       "cannot read \"no/such.csv\": No such file or directory", Error);
+  CHECK_THROWS_WITH_AS(OutputFile("no/such.csv"),
+                       "cannot write \"no/such.csv\": No such file or directory", Error);
+}
+
+}  // namespace codims
