@@ -32,26 +32,6 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-const std::string* nearest(std::string_view name, std::span<const std::string> choices) {
-  const std::string wanted = lower_case(name.substr(0, 100));
-  const std::string* best = nullptr;
-  const std::size_t far = (wanted.size() + 1) / 3 + 1;
-  std::size_t best_distance = far + 1;
-  for (const std::string& choice : choices) {
-    const std::string candidate = lower_case(std::string_view(choice).substr(0, 100));
-    std::size_t distance = edit_distance(wanted, candidate);
-    if (distance >= far) {
-      const bool abbreviates = wanted.size() >= 3 && candidate.find(wanted) != std::string::npos;
-      distance = abbreviates ? far : SIZE_MAX;
-    }
-    if (distance < best_distance) {
-      best = &choice;
-      best_distance = distance;
-    }
-  }
-  return best;
-}
-
 bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) != 0x80; }
 
 std::size_t count_characters(std::string_view text) {
@@ -88,6 +68,26 @@ Error::Error(ErrorKind kind, const std::string& message, std::string hint, Sourc
 
 void Error::locate(SourceRange range) {
   if (range_.empty()) range_ = range;
+}
+
+const std::string* nearest(std::string_view name, std::span<const std::string> choices) {
+  const std::string wanted = lower_case(name.substr(0, 100));
+  const std::string* best = nullptr;
+  const std::size_t far = (wanted.size() + 1) / 3 + 1;
+  std::size_t best_distance = far + 1;
+  for (const std::string& choice : choices) {
+    const std::string candidate = lower_case(std::string_view(choice).substr(0, 100));
+    std::size_t distance = edit_distance(wanted, candidate);
+    if (distance >= far) {
+      const bool abbreviates = wanted.size() >= 3 && candidate.find(wanted) != std::string::npos;
+      distance = abbreviates ? far : SIZE_MAX;
+    }
+    if (distance < best_distance) {
+      best = &choice;
+      best_distance = distance;
+    }
+  }
+  return best;
 }
 
 std::string suggest(std::string_view name, std::span<const std::string> choices) {

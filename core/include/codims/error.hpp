@@ -43,6 +43,9 @@ class Error : public std::runtime_error {
   SourceRange range_;
 };
 
+// The choice that `name` is most likely a slip for, or null.
+const std::string* nearest(std::string_view name, std::span<const std::string> choices);
+
 // A hint for an unknown name: the nearest choice if one is near, then the choices if they are few.
 std::string suggest(std::string_view name, std::span<const std::string> choices);
 
