@@ -1,0 +1,21 @@
+#include "wrappers/install.hpp"
+
+#include <codims/registry.hpp>
+
+namespace codims {
+namespace {
+
+void add_dataset_format(Registry& registry, const std::vector<std::string>& extensions,
+                        std::shared_ptr<const Dataset> (*open)(const std::string&)) {
+  registry.add(
+      DatasetReader{extensions, [open](const std::string& path, Runtime&) { return open(path); }});
+}
+
+}  // namespace
+
+void install_wrappers(Registry& registry) {
+  add_dataset_format(registry, {".vtu", ".vti", ".pvtu", ".pvti", ".pvd"}, open_vtk_xml);
+  add_dataset_format(registry, {".nrrd", ".nhdr"}, open_nrrd);
+}
+
+}  // namespace codims

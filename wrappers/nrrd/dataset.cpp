@@ -1,0 +1,210 @@
+#include <fmt/core.h>
+#include <libdeflate.h>
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+
+#include "wrappers/install.hpp"
+#include "wrappers/nrrd/header.hpp"
+#include "wrappers/parallel.hpp"
+
+namespace codims::nrrd {
+namespace {
+
+using Encoding = Header::Encoding;
+
+// Where `size` bytes of values begin within `present` bytes.
+std::size_t values_start(const DataFile& file, std::size_t present, std::size_t size) {
+  const auto skip =
+      static_cast<std::size_t>(file.byte_skip < 0 ? -(file.byte_skip + 1) : file.byte_skip);
+  if (size > present || skip > present - size) {
+    cut_short(file.path, fmt::format("its values ({} of {})", present, size + skip));
+  }
+  return file.byte_skip < 0 ? present - size - skip : skip;
+}
+
+// What follows the header and the skipped lines.
+InputFile open_payload(const Header& header, const DataFile& file) {
+  const InputFile input = InputFile::open(file.path);
+  std::size_t start = std::min(file.start, input.size);
+  for (std::size_t line = 0; line < header.line_skip && start < input.size; ++line) {
+    start = std::min(input.text().find('\n', start), input.size - 1) + 1;
+  }
+  return {bytes_at(input.data, start), input.size - start};
+}
+
+// Nothing if the values need more room than `capacity`.
+std::optional<InputFile> gunzip(const std::string& path, const InputFile& in,
+                                std::size_t capacity) {
+  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> state(
+      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
+  const Buffer<std::byte> out(capacity);
+  std::size_t read = 0;
+  std::size_t written = 0;
+  do {  // parallel compressors write several members
+    std::size_t member_read = 0;
+    std::size_t member_written = 0;
+    const libdeflate_result result = libdeflate_gzip_decompress_ex(
+        state.get(), in.data.get() + read, in.size - read, out.data() + written, capacity - written,
+        &member_read, &member_written);
+    if (result == LIBDEFLATE_INSUFFICIENT_SPACE) return std::nullopt;
+    if (result != LIBDEFLATE_SUCCESS) bad_file(path, "its gzip data is truncated or damaged");
+    read += member_read;
+    written += member_written;
+  } while (in.text().substr(read).starts_with("\x1f\x8b"));
+  return InputFile{out.owner(), written};
+}
+
+// The share of the values that one file holds.
+SharedBytes load_share(const Header& header, const DataFile& file, std::size_t size) {
+  InputFile payload = open_payload(header, file);
+  if (header.encoding == Encoding::gzip) {
+    const std::size_t most = payload.size * max_deflate_ratio;
+    std::size_t capacity =
+        size + static_cast<std::size_t>(std::max<std::int64_t>(file.byte_skip, 0));
+    if (capacity > most) cut_short(file.path, "its compressed values");
+    std::optional<InputFile> plain;
+    for (; !(plain = gunzip(file.path, payload, capacity)); capacity *= 2) {
+      if (capacity > most) bad_file(file.path, "its gzip data is truncated or damaged");
+    }
+    payload = *plain;
+  }
+  return bytes_at(payload.data, values_start(file, payload.size, size));
+}
+
+class NrrdDataset final : public Dataset {
+ public:
+  explicit NrrdDataset(const std::string& path)
+      : header_(read_header(path)),
+        geometry_(std::make_shared<const Geometry>(Geometry{header_.grid})),
+        share_(header_.encoding == Encoding::other ? header_.bytes
+                                                   : header_.bytes / header_.files.size()) {
+    check_sizes();
+    for (std::size_t i = 0; i < header_.time.size; ++i) {
+      times_.push_back(header_.first_time + static_cast<double>(i) * header_.time_step);
+    }
+    fields_.push_back({"value", FieldInfo::Location::points,
+                       header_.vector_frame ? ScalarType::float64 : header_.type,
+                       header_.components.size, true});
+  }
+
+  const std::string& path() const override { return header_.path; }
+  const std::vector<double>& times() const override { return times_; }
+  const std::vector<FieldInfo>& fields() const override { return fields_; }
+  std::shared_ptr<const Geometry> geometry(std::size_t) const override { return geometry_; }
+
+  Array read(const FieldInfo&, std::size_t snapshot) const override {
+    const Array values = adopt_values(
+        {header_.type, header_.components.size, geometry_->point_count(), snapshot_bytes(snapshot)},
+        header_.swapped);
+    return header_.vector_frame ? in_frame(values, *header_.vector_frame) : values;
+  }
+
+ private:
+  void check_sizes() const {
+    constexpr std::size_t most_snapshots = 10'000'000;
+    if (header_.time.size > most_snapshots) {
+      bad_file(path(), fmt::format("a series may have at most {} snapshots", most_snapshots));
+    }
+    if (header_.encoding != Encoding::raw) return;
+    for (const DataFile& file : header_.files) load_share(header_, file, share_);
+  }
+
+  SharedBytes share(std::size_t index) const {
+    const auto load = [&] {
+      return header_.encoding == Encoding::other
+                 ? decode_with_teem(header_)
+                 : load_share(header_, header_.files[index], share_);
+    };
+    if (header_.encoding == Encoding::raw || share_ <= header_.bytes / times_.size()) return load();
+    // A compressed stream of several snapshots cannot be entered in the middle, so it is kept.
+    const std::lock_guard lock(mutex_);
+    if (!kept_ || kept_index_ != index) {
+      kept_.reset();
+      kept_ = load();
+      kept_index_ = index;
+    }
+    return kept_;
+  }
+
+  SharedBytes stored_bytes(std::size_t begin, std::size_t size) const {
+    const std::size_t first = begin / share_;
+    const std::size_t count = (begin + size - 1) / share_ - first + 1;
+    if (count == 1) return bytes_at(share(first), begin % share_);
+    const Buffer<std::byte> out(size);
+    for_each_index(count, [&](std::size_t i) {
+      const std::size_t from = std::max(begin, (first + i) * share_);
+      const std::size_t to = std::min(begin + size, (first + i + 1) * share_);
+      copy_bytes(&out[from - begin], share(first + i).get() + from % share_, to - from);
+    });
+    return out.owner();
+  }
+
+  // With the components varying fastest, and then x, y and z.
+  SharedBytes snapshot_bytes(std::size_t snapshot) const {
+    const std::size_t width = scalar_size(header_.type);
+    const std::array<Axis, 4> axes = {header_.components, header_.space[0], header_.space[1],
+                                      header_.space[2]};
+    std::size_t count = 1;
+    std::size_t reach = 1;
+    bool in_order = true;
+    for (const Axis& axis : axes) {
+      in_order = in_order && (axis.size == 1 || axis.stride == count);
+      count *= axis.size;
+      reach += (axis.size - 1) * axis.stride;
+    }
+    SharedBytes stored = stored_bytes(snapshot * header_.time.stride * width, reach * width);
+    if (in_order) return stored;
+
+    const Buffer<std::byte> out(count * width);
+    for_each_index(axes[3].size, [&](std::size_t z) {
+      visit_scalar(header_.type, [&]<class T>(std::type_identity<T>) {
+        gather_slice<sizeof(T)>(axes, stored.get() + z * axes[3].stride * width,
+                                &out[z * (count / axes[3].size) * width]);
+      });
+    });
+    return out.owner();
+  }
+
+  template <std::size_t Width>
+  static void gather_slice(const std::array<Axis, 4>& axes, const std::byte* in, std::byte* out) {
+    for (std::size_t y = 0; y < axes[2].size; ++y) {
+      for (std::size_t x = 0; x < axes[1].size; ++x) {
+        const std::size_t point = x * axes[1].stride + y * axes[2].stride;
+        for (std::size_t c = 0; c < axes[0].size; ++c, out += Width) {
+          std::memcpy(out, in + (point + c * axes[0].stride) * Width, Width);
+        }
+      }
+    }
+  }
+
+  static Array in_frame(const Array& vectors, const std::array<Vec3, 3>& frame) {
+    const Array reals = vectors.as(ScalarType::float64);
+    const auto in = reals.values<double>();
+    const Buffer<Vec3> out(vectors.tuples);
+    for_blocks(out.size(), 1 << 16, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i) {
+        out[i] = in[3 * i] * frame[0] + in[3 * i + 1] * frame[1] + in[3 * i + 2] * frame[2];
+      }
+    });
+    return {ScalarType::float64, 3, out.size(), out.owner()};
+  }
+
+  Header header_;
+  std::shared_ptr<const Geometry> geometry_;
+  std::size_t share_;  // bytes of values in each file
+  std::vector<double> times_;
+  std::vector<FieldInfo> fields_;
+
+  mutable std::mutex mutex_;
+  mutable SharedBytes kept_;
+  mutable std::size_t kept_index_ = 0;
+};
+
+}  // namespace
+}  // namespace codims::nrrd
+
+std::shared_ptr<const codims::Dataset> codims::open_nrrd(const std::string& path) {
+  return std::make_shared<nrrd::NrrdDataset>(path);
+}

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <codims/dataset.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "wrappers/reading.hpp"
+
+namespace codims::nrrd {
+
+// A file that holds an equal share of the values.
+struct DataFile {
+  std::string path;
+  std::size_t start = 0;       // after the header, if that is in the same file
+  std::int64_t byte_skip = 0;  // if negative, the values are counted from the end
+};
+
+// An axis of the stored array. One that the file does not have is of size 1.
+struct Axis {
+  std::size_t size = 1;
+  std::size_t stride = 0;  // in values
+};
+
+struct Header {
+  enum class Encoding : std::uint8_t { raw, gzip, other };
+
+  std::string path;
+  ScalarType type = ScalarType::uint8;
+  std::size_t bytes = 0;  // of all values
+  Encoding encoding = Encoding::raw;
+  bool swapped = false;
+  std::size_t line_skip = 0;
+  std::vector<DataFile> files = {};
+
+  Axis components = {};
+  std::array<Axis, 3> space = {};
+  Axis time = {};
+  UniformGrid grid = {};
+  double first_time = 0;
+  double time_step = 1;
+
+  // The directions that the components of vectors are measured in, if not those of space.
+  std::optional<std::array<Vec3, 3>> vector_frame = {};
+};
+
+Header read_header(const std::string& path);
+
+// All values in the machine's byte order, for the encodings that we leave to teem.
+SharedBytes decode_with_teem(const Header& header);
+
+}  // namespace codims::nrrd

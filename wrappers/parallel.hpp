@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace codims {
+
+// Calls `work(begin, end)` on all threads for consecutive blocks of `block_size` that cover
+// [0, count). The caller takes up no other task meanwhile, so it may hold a lock. If blocks throw,
+// the first one's exception is passed on, whatever the number of threads.
+void for_blocks(std::size_t count, std::size_t block_size,
+                const std::function<void(std::size_t begin, std::size_t end)>& work);
+
+// The same with blocks of one.
+void for_each_index(std::size_t count, const std::function<void(std::size_t index)>& work);
+
+}  // namespace codims

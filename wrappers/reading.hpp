@@ -1,0 +1,45 @@
+#pragma once
+
+#include <codims/array.hpp>
+#include <codims/files.hpp>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+// What the readers of all formats share.
+namespace codims {
+
+// Throws a data error that begins with the path.
+[[noreturn]] void bad_file(const std::string& path, std::string_view problem,
+                           std::string hint = {});
+
+// For a file that ends before `what` does.
+[[noreturn]] void cut_short(const std::string& path, std::string_view what);
+
+// The product of counts that a file declares, which is refused if no file could be that large.
+std::size_t declared_product(const std::string& path, std::size_t a, std::size_t b);
+
+// The path of a file that `index_path` names, usually relative to its own folder.
+std::string path_beside(const std::string& index_path, std::string_view name);
+
+// Text from a file, short and printable enough for a message.
+std::string excerpt(std::string_view text);
+
+// Bytes that are followed by buffer_slack readable ones.
+using SharedBytes = std::shared_ptr<const std::byte>;
+
+inline SharedBytes bytes_at(const SharedBytes& owner, std::size_t offset) {
+  return {owner, owner.get() + offset};
+}
+
+// Makes stored values aligned and of the machine's byte order, without a copy if they are already.
+Array adopt_values(Array stored, bool swapped);
+
+void copy_bytes(std::byte* out, const std::byte* in, std::size_t size);
+
+// No deflate stream expands by more than this.
+inline constexpr std::size_t max_deflate_ratio = 1032;
+
+}  // namespace codims

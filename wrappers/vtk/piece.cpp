@@ -1,0 +1,154 @@
+#include "wrappers/vtk/piece.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "wrappers/reading.hpp"
+#include "wrappers/vtk/xml_document.hpp"
+
+namespace codims::vtk {
+namespace {
+
+using Location = FieldInfo::Location;
+
+void add_fields(const XmlDocument& document, pugi::xml_node data, Location location, Piece& piece) {
+  for (const pugi::xml_node element : data.children("DataArray")) {
+    std::optional<StoredArray> array = document.array(element);
+    // Ghost marks are the bookkeeping of a parallel run; the cells that they mark are valid.
+    if (!array || array->name == "vtkGhostType" || array->name == "vtkGhostLevels") continue;
+    if (element.attribute("TimeStep")) {
+      bad_file(piece.path, "several time steps within one file are not supported",
+               "save one file for each time, and list them in a .pvd file");
+    }
+    const bool preferred = array->name == data.attribute("Scalars").value() ||
+                           array->name == data.attribute("Vectors").value();
+    FieldInfo info{array->name, location, array->type, array->components, preferred};
+    if (piece.find_field(info) == nullptr) {
+      piece.fields.push_back({std::move(info), std::move(*array)});
+    }
+  }
+}
+
+ImageExtent read_extent(const XmlDocument& document, pugi::xml_node element) {
+  const pugi::xml_node image = element.parent();
+  std::array<double, 3> origin{};
+  std::array<double, 3> spacing{1, 1, 1};
+  std::array<double, 9> direction{1, 0, 0, 0, 1, 0, 0, 0, 1};
+  std::array<double, 6> bounds{0, -1, 0, -1, 0, -1};
+  document.read_numbers(image, "Origin", origin);
+  document.read_numbers(image, "Spacing", spacing);
+  document.read_numbers(image, "Direction", direction);
+  document.read_numbers(image, "WholeExtent", bounds);
+  document.read_numbers(element, "Extent", bounds);
+  for (const double bound : bounds) {
+    if (bound != std::floor(bound) || std::abs(bound) > INT32_MAX) {
+      bad_file(document.path(), "an extent must be six integers of 32 bits");
+    }
+  }
+  ImageExtent extent{{origin[0], origin[1], origin[2]}, {}, {}, {}};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    extent.first[axis] = static_cast<std::int64_t>(bounds[2 * axis]);
+    extent.last[axis] = static_cast<std::int64_t>(bounds[2 * axis + 1]);
+    if (spacing[axis] == 0 && extent.last[axis] > extent.first[axis]) {
+      bad_file(document.path(), "the image has a spacing of zero");
+    }
+    extent.axes[axis] = (spacing[axis] == 0 ? 1 : spacing[axis]) *
+                        Vec3{direction[axis], direction[3 + axis], direction[6 + axis]};
+  }
+  return extent;
+}
+
+Piece image_piece(const XmlDocument& document, pugi::xml_node element) {
+  const ImageExtent extent = read_extent(document, element);
+  const auto count = [&](Location location) {
+    std::size_t product = 1;
+    for (const std::size_t size : extent.size(location)) {
+      product = declared_product(document.path(), product, size);
+    }
+    return product;
+  };
+  return {document.path(), count(Location::points), count(Location::cells), {}, extent};
+}
+
+Piece mesh_piece(const XmlDocument& document, pugi::xml_node element) {
+  Piece piece{document.path(), document.count(element, "NumberOfPoints"),
+              document.count(element, "NumberOfCells")};
+  if (piece.point_count == 0 && piece.cell_count == 0) return piece;
+  const pugi::xml_node points = element.child("Points").child("DataArray");
+  std::optional<StoredArray> coordinates = points ? document.array(points) : std::nullopt;
+  if (piece.point_count == 0 || !coordinates || coordinates->components != 3) {
+    bad_file(piece.path, "a piece of the mesh has no <Points> with three components");
+  }
+  piece.points = std::move(*coordinates);
+  for (const pugi::xml_node cells : element.child("Cells").children("DataArray")) {
+    if (auto array = document.array(cells)) piece.cell_arrays.push_back(std::move(*array));
+  }
+  return piece;
+}
+
+void add_own_pieces(const XmlDocument& document, std::vector<Piece>& pieces) {
+  const std::string_view type = document.content().name();
+  if (type != "UnstructuredGrid" && type != "ImageData") {
+    bad_file(document.path(), fmt::format("VTK data of type {} is not supported here", type),
+             "save it as an unstructured grid (.vtu) or an image (.vti)");
+  }
+  for (const pugi::xml_node element : document.content().children("Piece")) {
+    Piece piece =
+        type == "ImageData" ? image_piece(document, element) : mesh_piece(document, element);
+    if (piece.point_count == 0) continue;
+    add_fields(document, element.child("PointData"), Location::points, piece);
+    add_fields(document, element.child("CellData"), Location::cells, piece);
+    if (!pieces.empty() && pieces[0].image.has_value() != piece.image.has_value()) {
+      bad_file(piece.path, fmt::format("it cannot form one data set with {}, as one is a mesh and "
+                                       "the other an image",
+                                       pieces[0].path));
+    }
+    pieces.push_back(std::move(piece));
+  }
+}
+
+}  // namespace
+
+std::array<std::size_t, 3> ImageExtent::size(Location location) const {
+  std::array<std::size_t, 3> counts{};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (last[axis] < first[axis]) return {};
+    const auto cells = static_cast<std::size_t>(last[axis] - first[axis]);
+    counts[axis] = location == Location::points || cells == 0 ? cells + 1 : cells;
+  }
+  return counts;
+}
+
+const StoredField* Piece::find_field(const FieldInfo& field) const {
+  for (const StoredField& stored : fields) {
+    if (stored.info.name == field.name && stored.info.location == field.location) return &stored;
+  }
+  return nullptr;
+}
+
+void add_pieces(const XmlDocument& document, std::vector<Piece>& pieces) {
+  const std::string_view type = document.content().name();
+  if (type != "PUnstructuredGrid" && type != "PImageData") return add_own_pieces(document, pieces);
+  for (const pugi::xml_node element : document.content().children("Piece")) {
+    const std::string_view source = element.attribute("Source").value();
+    if (!source.empty()) add_own_pieces(XmlDocument(path_beside(document.path(), source)), pieces);
+  }
+}
+
+Array concatenate(std::span<const Array> parts) {
+  if (parts.size() == 1) return parts[0];
+  Array whole{parts[0].type, parts[0].components};
+  for (const Array& part : parts) whole.tuples += part.tuples;
+  const std::size_t width = scalar_size(whole.type);
+  const std::shared_ptr<std::byte> out = allocate(whole.size(), width);
+  std::size_t filled = 0;
+  for (const Array& part : parts) {
+    copy_bytes(out.get() + filled, part.data.get(), part.size() * width);
+    filled += part.size() * width;
+  }
+  whole.data = out;
+  return whole;
+}
+
+}  // namespace codims::vtk

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <codims/array.hpp>
+#include <codims/files.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+namespace codims::vtk {
+
+enum class Compressor : std::uint8_t { none, zlib, lz4, lzma };
+
+// What all arrays of one file have in common. The file is mapped only while an array is in use,
+// so a series of any length holds neither descriptors nor pages.
+struct Storage {
+  std::string path;
+  std::size_t file_size = 0;
+  bool swapped = false;
+  std::size_t header_width = 4;
+  Compressor compressor = Compressor::none;
+
+  InputFile map() const;
+};
+
+// A DataArray element: where its values are in the file, and how they are written.
+struct StoredArray {
+  enum class Format : std::uint8_t { ascii, base64, raw };
+
+  std::shared_ptr<const Storage> storage;
+  std::string name;
+  ScalarType type = ScalarType::uint8;
+  std::size_t components = 1;
+  Format format = Format::ascii;
+  std::size_t begin = 0;  // the values are somewhere within these bytes of the file
+  std::size_t end = 0;
+
+  // Throws unless the array has exactly this many tuples.
+  Array read(std::size_t tuples) const;
+
+  // All values that there are, as tuples of one.
+  Array read_all() const;
+
+  // Throws if a binary array is longer than its place in the file.
+  void check_complete() const;
+};
+
+enum class Comparison : std::uint8_t {
+  whole,
+  sampled,  // the length, and evenly spread stretches that cover a small array completely
+};
+
+// Whether the arrays are stored as the same bytes. Equal values may be stored in different ways.
+bool stored_alike(const StoredArray& a, const StoredArray& b, Comparison comparison);
+
+}  // namespace codims::vtk
