@@ -117,8 +117,12 @@ void add_comparisons(Registry& registry) {
   add_order<Text>(registry, 4);
   add_equality<bool>(registry, 0.1);
   add_equality<Vec3>(registry, 1.5);
-  add_rowwise(registry, {{"not"}, {"a"}, "Whether a is false.", 0.1},
-              [](bool a) noexcept { return !a; });
+  // The compiler vectorizes the comparison, but not a plain negation.
+  declare(registry, {{"not"}, {"a"}, "Whether a is false.", 0.1}, {Type::boolean}, Type::boolean,
+          [](const Batch& in) {
+            return map_rows({{in[0], Column::repeat(Type::boolean, false, in.rows)}, in.rows},
+                            equal<bool>);
+          });
   declare(registry,
           {.names = {"is null"},
            .arguments = {"a"},
