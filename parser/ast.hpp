@@ -45,8 +45,7 @@ struct Expr {
   };
 
   Kind kind = Kind::literal;
-  bool distinct = false;     // of a call
-  std::uint32_t height = 1;  // of the tree that binding makes of it
+  bool distinct = false;  // of a call
   SourceRange range = {};
   Value value = {};
   std::vector<Name> names = {};

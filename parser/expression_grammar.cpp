@@ -1,0 +1,172 @@
+#include "parser/grammar.hpp"
+
+namespace codims::parser {
+namespace {
+
+using ast::Expr;
+using Kind = Expr::Kind;
+
+// `a = b = c` is legal but rare, and each link makes the tree one level deeper.
+constexpr int most_chained_comparisons = 8;
+
+// Makes `node` the first operand of a new node.
+void wrap(Expr& node, Kind kind) {
+  Expr outer{.kind = kind, .range = node.range};
+  outer.operands.push_back(std::move(node));
+  node = std::move(outer);
+}
+
+void add_operand(Expr& node, Expr operand) {
+  node.range.end = operand.range.end;
+  node.operands.push_back(std::move(operand));
+}
+
+void start_operation(Expr& node, ast::Name program) {
+  wrap(node, Kind::operation);
+  node.names.push_back(std::move(program));
+}
+
+void apply_operator(Expr& node, const char* program) {
+  start_operation(node, {program, node.range});
+}
+
+// `x IS y` is parsed as NOT (x IS DISTINCT FROM y), and this gives the usual cases their own forms.
+void finish_is(Expr& node) {
+  const Expr& right = node.operands.back();
+  if (right.kind == Kind::literal && right.value.is_null()) {
+    node.operands.pop_back();
+    node.names.front().text = "is null";
+    return;
+  }
+  if (right.kind == Kind::literal && right.value.type() == Type::boolean) {
+    // Every number but zero is true.
+    wrap(node.operands.front(), Kind::cast);
+    node.operands.front().names.push_back({"BOOLEAN"});
+  }
+  apply_operator(node, "not");
+}
+
+const auto operand = apply(add_operand);
+const auto name_part = into(&Expr::names);
+const auto subquery = open > query[into(&Expr::query)] > close;
+const auto is_same = [](auto& context) { finish_is(x3::_val(context)); };
+const auto else_null = [](auto& context) { x3::_val(context).operands.emplace_back(); };
+
+// Marks where the node ends, for one that is about to become an operand.
+const auto ends_here = [](auto& context) {
+  x3::_val(context).range.end = x3::_where(context).begin()[-1].range.end;
+};
+
+auto becomes(Kind kind) { return set(&Expr::kind, kind); }
+auto starts(Kind kind) {
+  return [kind](auto& context) { wrap(x3::_val(context), kind); };
+}
+auto operation(const char* program) {
+  return [program](auto& context) { apply_operator(x3::_val(context), program); };
+}
+
+const auto negated = operation("not");
+
+template <class Tag>
+using Rule = x3::rule<Tag, Expr>;
+
+}  // namespace
+
+constexpr Rule<struct Conjunction> conjunction = "conjunction";
+constexpr Rule<struct Negation> negation = "negation";
+constexpr Rule<struct Predicate> predicate = "predicate";
+constexpr Rule<struct Comparison> comparison = "comparison";
+constexpr Rule<struct Arithmetic> arithmetic = "arithmetic";
+constexpr Rule<struct Factor> factor = "factor";
+constexpr Rule<struct Primary> primary = "primary";
+constexpr Rule<struct Choice> choice = "CASE";
+constexpr Rule<struct Argument> argument = "argument";
+
+const auto expression_def = conjunction[take] >> -(quiet("OR")[starts(Kind::any)] >
+                                                   (conjunction[operand] % quiet("OR")));
+
+const auto conjunction_def = negation[take] >> -(quiet("AND")[starts(Kind::all)] >
+                                                 (negation[operand] % quiet("AND")));
+
+const auto negation_def =
+    located(nested((quiet("NOT") > negation[take][negated]) | predicate[take], "an expression"));
+
+const auto in_test = quiet("IN") > (((ahead(at_subquery)[starts(Kind::in_query)]) > subquery) |
+                                    (open[operation("in")] > -(expression[operand] % token(",")) >
+                                     close)) > x3::eps[ends_here];
+const auto between_test = quiet("BETWEEN")[starts(Kind::between)] > comparison[operand] >
+                          token("AND") > comparison[operand];
+const auto like_test = quiet("LIKE")[operation("like")] > comparison[operand] >
+                       -(quiet("ESCAPE") > comparison[operand]);
+const auto negatable_test = in_test | between_test | like_test;
+
+const auto is_operand = comparison[operand][is_same];
+const auto distinct_from = token("DISTINCT") > token("FROM") > comparison[operand];
+const auto is_test = quiet("IS")[operation("is distinct from")] >
+                     ((token("NOT") > (distinct_from | is_operand) > x3::eps[negated]) |
+                      distinct_from | is_operand);
+
+const auto predicate_def =
+    comparison[take] >>
+    x3::repeat(0, most_chained_comparisons)
+        [(terminal(scan_equality_operator)[apply(start_operation)] > comparison[operand]) |
+         is_test | negatable_test |
+         (quiet("NOT") > (negatable_test | missing("IN, BETWEEN or LIKE")) > x3::eps[negated])];
+
+const auto comparison_def =
+    arithmetic[take] >>
+    x3::repeat(0, most_chained_comparisons)[terminal(scan_order_operator)[apply(start_operation)] >
+                                            arithmetic[operand]];
+
+const auto arithmetic_link = terminal(scan_arithmetic_operator)[name_part] > factor[operand];
+const auto arithmetic_def = factor[take] >>
+                            -((&terminal(scan_arithmetic_operator))[starts(Kind::arithmetic)] >>
+                              +arithmetic_link);
+
+// `.x` takes a component of what is not a name, such as the result of a call.
+const auto factor_def =
+    located((primary[take] >>
+             -(quiet(".") > terminal(scan_component, "x, y or z")[apply(start_operation)])) |
+            (quiet("-") > nested(factor)[take][operation("negate")]) |
+            (quiet("+") > nested(factor)[take]) | missing("an expression"));
+
+const auto cast = (ahead(at_call) >> quiet("CAST")[becomes(Kind::cast)]) > open >
+                  expression[operand] > token("AS") >
+                  terminal(scan_type, "a type")[name_part] > close;
+const auto exists = (ahead(at_call) >> quiet("EXISTS")[becomes(Kind::exists)]) > subquery;
+const auto dotted_name = terminal(scan_name)[name_part][becomes(Kind::name)] >>
+                         *(quiet(".") > terminal(scan_word, "a name")[name_part]);
+
+const auto primary_def = located(terminal(scan_literal)[take] | terminal(scan_parameter)[take] |
+                                 choice[take] | cast | exists | call[take] | dotted_name |
+                                 (ahead(at_subquery)[becomes(Kind::subquery)] > subquery) |
+                                 (quiet("(") > expression[take] > close));
+
+const auto choice_def = quiet("CASE")[becomes(Kind::choice)] >
+                        -expression[operand][becomes(Kind::match)] >
+                        +(token("WHEN") > expression[operand] > token("THEN") >
+                          expression[operand]) >
+                        ((token("ELSE") > expression[operand]) | x3::eps[else_null]) > token("END");
+
+const auto quantifier = !ahead(at_option) >>
+                        (quiet("DISTINCT")[set(&Expr::distinct, true)] | quiet("ALL"));
+const auto arguments = (option[operand] | argument[operand]) % token(",");
+
+const auto call_def =
+    located((ahead(at_call) >> terminal(scan_name)[name_part][becomes(Kind::call)]) > open >
+            (terminal(scan_star)[operand] | (quantifier > arguments) | -arguments) > close);
+
+const auto option_def =
+    located(terminal(scan_option_name)[name_part][becomes(Kind::option)] > argument[operand]);
+
+const auto argument_def = located(
+    (ahead(at_query)[becomes(Kind::subquery)] > query[into(&Expr::query)]) | expression[take]);
+
+BOOST_SPIRIT_DEFINE(expression, conjunction, negation, predicate, comparison, arithmetic, factor,
+                    primary, choice, call, option, argument)
+
+BOOST_SPIRIT_INSTANTIATE(ExpressionRule, Cursor, Context)
+BOOST_SPIRIT_INSTANTIATE(CallRule, Cursor, Context)
+BOOST_SPIRIT_INSTANTIATE(OptionRule, Cursor, Context)
+
+}  // namespace codims::parser

@@ -1,0 +1,144 @@
+#include "parser/progress.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <codims/text.hpp>
+
+#include "parser/parser.hpp"
+
+namespace codims::parser {
+namespace {
+
+constexpr std::size_t most_expected_in_message = 4;
+constexpr std::size_t longest_token_shown = 40;
+
+struct Advice {
+  std::string_view word;
+  std::string_view hint;
+};
+
+constexpr std::string_view no_tables =
+    "data stays in files: use CREATE VIEW, or COPY (query) TO 'path'";
+constexpr std::array<Advice, 13> other_dialects = {{
+    {"RIGHT", "there is no RIGHT JOIN: swap the two sides and use LEFT JOIN"},
+    {"FULL", "there is no FULL JOIN: use LEFT JOIN, and add the other rows with UNION ALL"},
+    {"NATURAL", "there is no NATURAL JOIN: name the columns with JOIN ... USING (...)"},
+    {"EXCEPT", "there is no EXCEPT: use NOT IN or LEFT JOIN"},
+    {"INTERSECT", "there is no INTERSECT: use IN or JOIN"},
+    {"OVER", "there are no window functions: join with a grouped subquery"},
+    {"FILTER", "there is no FILTER: put a CASE inside the aggregate"},
+    {"RECURSIVE", "there is no WITH RECURSIVE: loop with BEGIN name PROCEDURE"},
+    {"TOP", "there is no TOP: end the query with LIMIT"},
+    {"TABLE", no_tables},
+    {"INSERT", no_tables},
+    {"UPDATE", no_tables},
+    {"DELETE", no_tables},
+}};
+
+bool is_keyword(const Expectation& what) {
+  return what.kind != Expectation::Kind::phrase && what.text.front() >= 'A';
+}
+
+std::string dialect_hint(const Token& token) {
+  for (const Advice& advice : other_dialects) {
+    if (token.is(advice.word)) return std::string(advice.hint);
+  }
+  return {};
+}
+
+std::string spelling_hint(const Token& token, const std::vector<Expectation>& expected) {
+  if (token.kind != Token::Kind::word || token.use != Token::Use::anything) return {};
+  std::vector<std::string> words;
+  for (const Expectation& what : expected) {
+    if (!is_keyword(what)) continue;
+    if (token.is(what.text)) return {};
+    words.emplace_back(what.text);
+  }
+  const std::string* near = nearest(token.text, words);
+  return near != nullptr && token.text.size() > 2 ? fmt::format("did you mean {}?", *near) : "";
+}
+
+std::vector<std::string> shown(const std::vector<Expectation>& expected) {
+  std::vector<std::string> items;
+  for (const Expectation& what : expected) {
+    if (what.kind == Expectation::Kind::quiet_token) continue;
+    const bool symbol = what.kind == Expectation::Kind::token && !is_keyword(what);
+    std::string item = symbol ? fmt::format("\"{}\"", what.text) : std::string(what.text);
+    if (std::find(items.begin(), items.end(), item) == items.end())
+      items.push_back(std::move(item));
+  }
+  return items;
+}
+
+std::string one_of(const std::vector<std::string>& items) {
+  std::string text;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    if (i > 0) text += i + 1 == items.size() ? " or " : ", ";
+    text += items[i];
+  }
+  return text;
+}
+
+std::string describe(const Token& token) {
+  if (token.kind == Token::Kind::end) return "end of the query";
+  if (token.text.size() > longest_token_shown) return "text";
+  const bool has_quotes = token.kind == Token::Kind::text || token.kind == Token::Kind::quoted_name;
+  return has_quotes ? std::string(token.text) : fmt::format("\"{}\"", token.text);
+}
+
+}  // namespace
+
+void Progress::expected(Cursor at, Expectation what) {
+  if (at < furthest_) return;
+  if (at > furthest_) {
+    if (at > furthest_ + 1) expected_.clear();
+    expected_before_.swap(expected_);
+    expected_.clear();
+    furthest_ = at;
+  }
+  expected_.push_back(what);
+}
+
+void Progress::summarize(Cursor at, std::size_t mark, std::string_view phrase) {
+  if (at == furthest_) expected_.resize(mark);
+  expected(at, {phrase, Expectation::Kind::phrase});
+}
+
+void Progress::enter(Cursor at) {
+  if (++depth_ <= max_nesting) return;
+  throw Error(ErrorKind::resource,
+              fmt::format("the query is nested more than {} levels deep", max_nesting), {},
+              at->range);
+}
+
+std::string Progress::hint() const {
+  std::string hint = dialect_hint(*furthest_);
+  // A misspelled keyword often passes for an alias, and the error comes one token later.
+  if (hint.empty() && furthest_ != first_) hint = dialect_hint(furthest_[-1]);
+  if (hint.empty() && furthest_ != first_) hint = spelling_hint(furthest_[-1], expected_before_);
+  if (hint.empty()) hint = spelling_hint(*furthest_, expected_);
+  return hint;
+}
+
+Error Progress::syntax_error() const {
+  const std::vector<std::string> items = shown(expected_);
+  const bool at_end = furthest_->kind == Token::Kind::end;
+  const SourceRange range = at_end && furthest_ != first_ ? furthest_[-1].range : furthest_->range;
+  std::string advice = hint();
+  if (items.empty() || items.size() > most_expected_in_message) {
+    if (advice.empty() && !items.empty()) advice = "expected " + one_of(items);
+    return {ErrorKind::query, "unexpected " + describe(*furthest_), advice, range};
+  }
+  const bool wants_name = items.front() == "a name" || items.front() == "an expression";
+  if (advice.empty() && wants_name && furthest_->use == Token::Use::nothing) {
+    advice = fmt::format("as a name, a reserved word needs double quotes: \"{}\"", furthest_->text);
+  }
+  return {ErrorKind::query,
+          fmt::format("expected {}, but {}", one_of(items),
+                      at_end ? "the query ends here" : "found " + describe(*furthest_)),
+          advice, range};
+}
+
+}  // namespace codims::parser
