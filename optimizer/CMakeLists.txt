@@ -1,0 +1,1 @@
+codims_module(optimizer USES codims_parser)

@@ -1,0 +1,88 @@
+#include "optimizer/binder/grouping.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <codims/text.hpp>
+
+namespace codims::binder {
+
+std::vector<PlanColumn> Grouping::add_aggregate(Expr call) {
+  ++calls_seen_;
+  const auto same = std::find(calls_.begin(), calls_.end(), call);
+  if (same != calls_.end()) return results_[static_cast<std::size_t>(same - calls_.begin())];
+  std::vector<PlanColumn>& columns = results_.emplace_back();
+  for (const Field& field : call.call.result) columns.push_back(context_.new_column(field));
+  calls_.push_back(std::move(call));
+  return columns;
+}
+
+void Grouping::add_key(const Expr& key, const std::string& name) {
+  if (column_of_key(key) != nullptr) return;
+  const std::optional<Candidate> source =
+      key.is_column() ? relations_.find(key.column) : std::nullopt;
+  key_columns_.push_back(context_.new_column({source ? source->column->name : name, key.type}));
+  keys_.push_back(key);
+}
+
+void Grouping::add_keys_for(const Expr& expression) {
+  if (column_of_key(expression) != nullptr) return;
+  if (expression.is_column() && relations_.find(expression.column)) add_key(expression);
+  for (const Expr& argument : expression.arguments) add_keys_for(argument);
+}
+
+const PlanColumn* Grouping::record_field(std::string_view name) const {
+  for (const std::vector<PlanColumn>& fields : results_) {
+    for (const PlanColumn& field : fields) {
+      if (fields.size() > 1 && same_name(field.name, name)) return &field;
+    }
+  }
+  return nullptr;
+}
+
+const PlanColumn* Grouping::column_of_key(const Expr& expression) const {
+  const auto key = std::find(keys_.begin(), keys_.end(), expression);
+  return key == keys_.end() ? nullptr
+                            : &key_columns_[static_cast<std::size_t>(key - keys_.begin())];
+}
+
+void Grouping::lift(Expr& expression) {
+  if (expression.kind == Expr::Kind::constant) return;
+  const std::optional<Candidate> source =
+      expression.is_column() ? relations_.find(expression.column) : std::nullopt;
+  // A loop's variable is the same in all rows of a round, so it splits no group.
+  if (source && !source->relation->in_star) add_key(expression);
+
+  if (const PlanColumn* key = column_of_key(expression)) {
+    const SourceRange range = expression.range;
+    expression = Expr::reference(*key);
+    expression.range = range;
+  } else if (source) {
+    fail(expression.range,
+         fmt::format("the column \"{}\" is neither a grouping key nor inside an aggregate",
+                     source->column->name),
+         fmt::format("add it to GROUP BY, or write any_value({})", source->column->name));
+  }
+  for (Expr& argument : expression.arguments) lift(argument);
+}
+
+Subqueries Grouping::take_subqueries(Subqueries& all) const {
+  if (all.empty()) return Subqueries(context_);
+  std::vector<Expr> below = keys_;
+  below.insert(below.end(), calls_.begin(), calls_.end());
+  return all.take_read_by(below);
+}
+
+Plan Grouping::build(Plan input, Subqueries subqueries) {
+  Plan node = over(Plan::Kind::aggregate, subqueries.attach_above(std::move(input)));
+  node.count = std::ssize(keys_);
+  node.expressions = std::move(keys_);
+  node.columns = std::move(key_columns_);
+  for (std::size_t i = 0; i < calls_.size(); ++i) {
+    node.expressions.push_back(std::move(calls_[i]));
+    node.columns.insert(node.columns.end(), results_[i].begin(), results_[i].end());
+  }
+  return node;
+}
+
+}  // namespace codims::binder

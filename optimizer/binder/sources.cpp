@@ -1,0 +1,181 @@
+#include <fmt/format.h>
+
+#include <codims/text.hpp>
+
+#include "optimizer/binder/expressions.hpp"
+#include "optimizer/binder/options.hpp"
+#include "optimizer/binder/queries.hpp"
+
+namespace codims::binder {
+namespace {
+
+using Syntax = ast::Expr::Kind;
+
+constexpr std::string_view view_note = ", in the view ";
+
+void relocate(Expr& expression, SourceRange range) {
+  expression.range = range;
+  for (Expr& argument : expression.arguments) relocate(argument, range);
+}
+
+void relocate(Plan& plan, SourceRange range) {
+  plan.range = range;
+  for (Expr& expression : plan.expressions) relocate(expression, range);
+  for (Plan& input : plan.inputs) relocate(input, range);
+}
+
+// What a program bound on its own has no place in the text but the program's call.
+void fill_ranges(Plan& plan, SourceRange range) {
+  if (plan.range.empty()) plan.range = range;
+  for (Plan& input : plan.inputs) fill_ranges(input, range);
+}
+
+const TableProgram& table_named(const Registry& registry, const ast::Name& name) {
+  if (const TableProgram* program = registry.table_named(name.text)) return *program;
+  if (!registry.scalars_named(name.text).empty() || !registry.aggregates_named(name.text).empty()) {
+    fail(name.range, fmt::format("\"{}\" gives a value, not a relation", name.text),
+         fmt::format("write SELECT {}(...)", name.text));
+  }
+  std::vector<const Program*> programs;
+  for (const TableProgram& program : registry.tables()) programs.push_back(&program);
+  fail(name.range, fmt::format("no table program is named \"{}\"", name.text),
+       suggest_program(name.text, programs));
+}
+
+Plan call_table(Context& context, const TableProgram& program, OptionSet& options,
+                SourceRange range) {
+  Plan node{.kind = Plan::Kind::table, .call = {program.name}, .range = range};
+  node.call.options = options.finish(node.inputs);
+  run_program_code(program, range, [&] { program.bind(node, context.planner()); });
+  fill_ranges(node, range);
+  return node;
+}
+
+Plan bind_path(Context& context, const std::string& path, SourceRange range) {
+  try {
+    const TableProgram& program =
+        table_named(context.registry(), {context.registry().file_table_for(path).program, range});
+    OptionSet options(program, range);
+    options.set(options.claim(0, range), path, range);
+    return call_table(context, program, options, range);
+  } catch (Error& error) {
+    error.locate(range);
+    throw;
+  }
+}
+
+Plan bind_table_call(const Environment& environment, const ast::Expr& call) {
+  const Context::Hold level = environment.context.descend(2, call.range);
+  const TableProgram& program = table_named(environment.context.registry(), call.names.front());
+  if (call.distinct) fail(call.range, "DISTINCT needs an aggregate");
+  const std::size_t positional = positional_arguments(call).size();
+  OptionSet options(program, call.range);
+  for (std::size_t i = 0; i < call.operands.size(); ++i) {
+    const ast::Expr& given = call.operands[i];
+    const Option& option =
+        i < positional ? options.claim(i, given.range) : options.claim(given.names.front());
+    const ast::Expr& value = i < positional ? given : given.operands.front();
+    if (option.form == Option::table) {
+      options.set(option, bind_source(environment, value));
+    } else {
+      options.set(option,
+                  bind_constant(environment, value, fmt::format("the option \"{}\"", option.name)),
+                  value.range);
+    }
+  }
+  return call_table(environment.context, program, options, call.range);
+}
+
+// The text of a view may be gone, so all that is in it points at the place where it is used.
+Plan bind_view(const Environment& environment, const View& view, const ast::Name& name) {
+  for (const OpenView* open = environment.view; open != nullptr; open = open->user) {
+    if (same_name(open->name, name.text))
+      fail(name.range, fmt::format("the view \"{}\" is defined by itself", name.text));
+  }
+  const OpenView open{name.text, environment.view};
+  try {
+    Plan plan = bind_query({.context = environment.context, .view = &open}, *view.query,
+                           view.columns, name.range);
+    relocate(plan, name.range);
+    return plan;
+  } catch (const Error& error) {
+    std::string message = error.what();
+    if (message.find(view_note) == std::string::npos)
+      message += fmt::format("{}\"{}\"", view_note, name.text);
+    throw Error(error.kind(), message, error.hint(), name.range);
+  }
+}
+
+[[noreturn]] void refuse_relation(const Environment& environment, const ast::Name& name) {
+  const Scope& scope = environment.context.scope();
+  std::vector<std::string> choices =
+      scope.stored_names ? scope.stored_names() : std::vector<std::string>();
+  for (const auto& [key, view] : scope.views) choices.push_back(key);
+  for (const CommonQuery* common = environment.common; common != nullptr;
+       common = common->previous) {
+    choices.push_back(common->definition->name.text);
+  }
+  std::string hint = suggest(name.text, choices);
+  if (hint.empty())
+    hint = fmt::format("a file is named by its path in single quotes, such as {}",
+                       quote_text(name.text + ".csv"));
+  fail(name.range, fmt::format("no view or data set is named \"{}\"", name.text), hint);
+}
+
+Plan bind_named(const Environment& environment, const ast::Name& name) {
+  Context& context = environment.context;
+  for (const CommonQuery* common = environment.common; common != nullptr;
+       common = common->previous) {
+    const ast::NamedQuery& definition = *common->definition;
+    if (!same_name(definition.name.text, name.text)) continue;
+    Environment earlier = environment;
+    earlier.common = common->previous;
+    return bind_query(earlier, *definition.query, texts_of(definition.columns),
+                      definition.name.range);
+  }
+  if (const View* view = context.view(name.text)) return bind_view(environment, *view, name);
+  if (const std::optional<std::string> path = context.dataset_path(name.text))
+    return bind_path(context, *path, name.range);
+  if (context.scope().parameters.has(name.text)) {
+    return bind_source(environment,
+                       {.kind = Syntax::parameter, .range = name.range, .names = {name}});
+  }
+  if (context.registry().table_named(name.text) != nullptr)
+    return bind_table(context, name.text, {}, {}, name.range);
+  if (name.quoted && name.text.find('.') != std::string::npos)
+    return bind_path(context, name.text, name.range);
+  refuse_relation(environment, name);
+}
+
+}  // namespace
+
+Plan bind_source(const Environment& environment, const ast::Expr& source) {
+  if (source.kind == Syntax::subquery) return bind_query(environment, *source.query);
+  if (source.kind == Syntax::call) return bind_table_call(environment, source);
+  if (source.kind != Syntax::name) {
+    return bind_path(environment.context,
+                     bind_constant(environment, source, "a path", Type::text).text(), source.range);
+  }
+  if (source.names.size() > 1)
+    fail(source.range, "a path needs single quotes", "write it like 'folder/file.csv'");
+  return bind_named(environment, source.names.front());
+}
+
+Plan bind_table(Context& context, std::string_view program, const Options& options,
+                std::vector<std::pair<std::string, Plan>> inputs, SourceRange range) {
+  const TableProgram& table = table_named(context.registry(), {std::string(program), range});
+  OptionSet set(table, range);
+  for (const auto& [name, value] : options) {
+    if (value.is_null()) continue;
+    const Option& option = set.claim({name, range});
+    if (option.form == Option::table) {
+      set.set(option, bind_path(context, value.text(), range));
+    } else {
+      set.set(option, value, range);
+    }
+  }
+  for (auto& [name, input] : inputs) set.set(set.claim({name, range}), std::move(input));
+  return call_table(context, table, set, range);
+}
+
+}  // namespace codims::binder
