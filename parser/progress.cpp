@@ -7,6 +7,7 @@
 #include <codims/text.hpp>
 
 #include "parser/parser.hpp"
+#include "parser/terminals.hpp"
 
 namespace codims::parser {
 namespace {
@@ -41,6 +42,11 @@ bool is_keyword(const Expectation& what) {
   return what.kind != Expectation::Kind::phrase && what.text.front() >= 'A';
 }
 
+bool holds(const std::vector<Expectation>& expected, std::string_view text) {
+  return std::any_of(expected.begin(), expected.end(),
+                     [&](const Expectation& what) { return what.text == text; });
+}
+
 std::string dialect_hint(const Token& token) {
   for (const Advice& advice : other_dialects) {
     if (token.is(advice.word)) return std::string(advice.hint);
@@ -58,6 +64,21 @@ std::string spelling_hint(const Token& token, const std::vector<Expectation>& ex
   }
   const std::string* near = nearest(token.text, words);
   return near != nullptr && token.text.size() > 2 ? fmt::format("did you mean {}?", *near) : "";
+}
+
+std::string punctuation_hint(Cursor at, const std::vector<Expectation>& expected) {
+  const auto is_any = [&](std::initializer_list<std::string_view> words) {
+    return std::any_of(words.begin(), words.end(),
+                       [&](std::string_view word) { return at->is(word); });
+  };
+  if (at[-1].is(",") && is_any({"FROM", "WHERE", ")"})) return "remove the comma before it";
+  if (holds(expected, ";") && (at_query(at) || is_any({"CREATE", "COPY", "SET", "EXPLAIN"})))
+    return "put a semicolon between two statements";
+  if (at->use == Token::Use::nothing &&
+      (holds(expected, "a name") || holds(expected, "an expression"))) {
+    return fmt::format("as a name, a reserved word needs double quotes: \"{}\"", at->text);
+  }
+  return {};
 }
 
 std::vector<std::string> shown(const std::vector<Expectation>& expected) {
@@ -114,12 +135,18 @@ void Progress::enter(Cursor at) {
 }
 
 std::string Progress::hint() const {
-  std::string hint = dialect_hint(*furthest_);
-  // A misspelled keyword often passes for an alias, and the error comes one token later.
-  if (hint.empty() && furthest_ != first_) hint = dialect_hint(furthest_[-1]);
-  if (hint.empty() && furthest_ != first_) hint = spelling_hint(furthest_[-1], expected_before_);
-  if (hint.empty()) hint = spelling_hint(*furthest_, expected_);
-  return hint;
+  std::vector<std::string> hints = {dialect_hint(*furthest_)};
+  if (furthest_ != first_) {
+    // A misspelled keyword often passes for a name or an alias, and the error comes a token later.
+    const Token& before = furthest_[-1];
+    hints.push_back(dialect_hint(before));
+    hints.push_back(spelling_hint(before, expected_before_));
+    if (holds(expected_before_, "AS")) hints.push_back(spelling_hint(before, expected_));
+    hints.push_back(punctuation_hint(furthest_, expected_));
+  }
+  hints.push_back(spelling_hint(*furthest_, expected_));
+  std::erase(hints, "");
+  return hints.empty() ? "" : hints.front();
 }
 
 Error Progress::syntax_error() const {
@@ -130,10 +157,6 @@ Error Progress::syntax_error() const {
   if (items.empty() || items.size() > most_expected_in_message) {
     if (advice.empty() && !items.empty()) advice = "expected " + one_of(items);
     return {ErrorKind::query, "unexpected " + describe(*furthest_), advice, range};
-  }
-  const bool wants_name = items.front() == "a name" || items.front() == "an expression";
-  if (advice.empty() && wants_name && furthest_->use == Token::Use::nothing) {
-    advice = fmt::format("as a name, a reserved word needs double quotes: \"{}\"", furthest_->text);
   }
   return {ErrorKind::query,
           fmt::format("expected {}, but {}", one_of(items),

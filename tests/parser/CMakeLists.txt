@@ -1,0 +1,1 @@
+codims_unit_tests(parser codims_parser)
