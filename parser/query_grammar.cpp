@@ -21,8 +21,12 @@ void set_subquery(Expr& source, ast::QueryPtr rows) {
   source.query = std::move(rows);
 }
 
+// Parentheses around a whole query leave no trace.
 void share(ast::QueryPtr& shared, Query parts) {
-  shared = std::make_shared<const Query>(std::move(parts));
+  const auto* inner = std::get_if<ast::QueryPtr>(&parts.terms.front().form);
+  const bool adds_nothing = inner != nullptr && parts.terms.size() == 1 && parts.with.empty() &&
+                            parts.order_by.empty() && !parts.limit && !parts.offset;
+  shared = adds_nothing ? *inner : std::make_shared<const Query>(std::move(parts));
 }
 
 // In `LIMIT a, b` the count comes second.

@@ -1,0 +1,1 @@
+codims_unit_tests(binder codims_optimizer codims_operators)
