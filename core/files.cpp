@@ -31,7 +31,8 @@ InputFile map_file(int descriptor, std::size_t size, const std::string& path) {
   if (start == MAP_FAILED) fail_to_read(path);  // NOLINT(performance-no-int-to-ptr)
   InputFile file{{static_cast<const std::byte*>(start),
                   [start, length](const std::byte*) { munmap(start, length); }},
-                 size};
+                 size,
+                 true};
   if (mmap(start, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) != start) {
     fail_to_read(path);
   }
@@ -63,6 +64,13 @@ InputFile InputFile::open(const std::string& path) {
   if (fstat(number, &status) != 0) fail_to_read(path);
   if (!S_ISREG(status.st_mode) || status.st_size == 0) return read_stream(number, path);
   return map_file(number, static_cast<std::size_t>(status.st_size), path);
+}
+
+void InputFile::release(std::string_view part) const {
+  if (!mapped) return;
+  const std::size_t lead = static_cast<std::size_t>(part.data() - text().data()) %
+                           static_cast<std::size_t>(getpagesize());
+  madvise(const_cast<char*>(part.data() - lead), lead + part.size(), MADV_DONTNEED);
 }
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {

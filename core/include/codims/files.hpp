@@ -12,11 +12,15 @@ namespace codims {
 struct InputFile {
   std::shared_ptr<const std::byte> data;
   std::size_t size = 0;
+  bool mapped = false;
 
   // Throws a data error that names the path and the cause.
   static InputFile open(const std::string& path);
 
   std::string_view text() const { return {reinterpret_cast<const char*>(data.get()), size}; }
+
+  // Lets the pages of a part leave this process's memory. They can still be read.
+  void release(std::string_view part) const;
 };
 
 // A file that appears whole or not at all: it is written beside its path, and takes the place of
