@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -122,6 +123,12 @@ struct Query {
   std::optional<Expr> limit;
   std::optional<Expr> offset;
   SourceRange range;
+  std::shared_ptr<const std::string>
+      script;  // what the ranges point into; null if it was not typed
+
+  std::string_view text() const {
+    return script ? std::string_view(*script).substr(range.begin, range.end - range.begin) : "";
+  }
 };
 
 struct CreateView {

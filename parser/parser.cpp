@@ -28,7 +28,7 @@ void copy_relation(Copy& copy, Expr relation) {
 
 const auto keep_text = [](auto& context) {
   CreateView& create = x3::_val(context);
-  create.text = progress(context).text(create.view.query->range);
+  create.text = create.view.query->text();
 };
 
 const auto form = into(&Statement::form);

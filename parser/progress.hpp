@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -23,11 +25,14 @@ struct Expectation {
 // The state of one parse. A syntax error is reported at the furthest token that any rule tried.
 class Progress {
  public:
-  Progress(std::string_view text, Cursor first) : text_(text), first_(first), furthest_(first) {}
+  Progress(std::string_view text, Cursor first)
+      : script_(std::make_shared<const std::string>(text)), first_(first), furthest_(first) {}
 
   std::string_view text(SourceRange range) const {
-    return text_.substr(range.begin, range.end - range.begin);
+    return std::string_view(*script_).substr(range.begin, range.end - range.begin);
   }
+
+  const std::shared_ptr<const std::string>& script() const { return script_; }
 
   void expected(Cursor at, Expectation what);
 
@@ -43,7 +48,7 @@ class Progress {
  private:
   std::string hint() const;
 
-  std::string_view text_;
+  std::shared_ptr<const std::string> script_;
   Cursor first_;
   Cursor furthest_;
   std::vector<Expectation> expected_;

@@ -42,6 +42,10 @@ void check_end_name(Procedure& procedure, ast::Name name) {
               {}, name.range);
 }
 
+const auto keep_script = [](auto& context) {
+  x3::_attr(context).script = progress(context).script();
+};
+
 const auto keep_text = [](auto& context) {
   SelectItem& item = x3::_val(context);
   item.text = progress(context).text(item.expression.range);
@@ -75,7 +79,7 @@ constexpr x3::rule<struct RowTag, std::vector<Expr>> row = "row";
 constexpr x3::rule<struct ProcedureTag, Procedure> procedure = "procedure";
 constexpr x3::rule<struct OrderTag, OrderItem> order_item = "sort key";
 
-const auto query_def = nested(query_parts)[apply(share)];
+const auto query_def = nested(query_parts)[keep_script][apply(share)];
 
 const auto limit = token("LIMIT") > expression[into(&Query::limit)] >
                    -(comma > expression[apply(set_second_limit)]);

@@ -220,16 +220,14 @@ Expr ExpressionBinder::bind_subquery(const ast::Expr& syntax) {
   Environment inside = environment_;
   inside.outer = clause_.relations;
   Plan rows = bind_query(inside, *syntax.query);
-  if (syntax.kind == Syntax::exists)
-    return clause_.subqueries->add_exists(std::move(rows), syntax.range);
+  if (syntax.kind == Syntax::exists) return clause_.subqueries->add_exists(std::move(rows), syntax);
   if (rows.columns.size() != 1) {
     fail(syntax.query->range,
          fmt::format("this subquery must have one column, but it has {}", rows.columns.size()));
   }
   if (syntax.kind == Syntax::subquery)
-    return clause_.subqueries->add_scalar(std::move(rows), syntax.range);
-  return clause_.subqueries->add_membership(bind(syntax.operands.front()), std::move(rows),
-                                            syntax.range);
+    return clause_.subqueries->add_scalar(std::move(rows), syntax);
+  return clause_.subqueries->add_membership(bind(syntax.operands.front()), std::move(rows), syntax);
 }
 
 Value bind_constant(const Environment& environment, const ast::Expr& syntax,

@@ -50,13 +50,18 @@ void Grouping::lift(Expr& expression) {
   if (expression.kind == Expr::Kind::constant) return;
   const std::optional<Candidate> source =
       expression.is_column() ? relations_.find(expression.column) : std::nullopt;
-  // A loop's variable is the same in all rows of a round, so it splits no group.
-  if (source && !source->relation->in_star) add_key(expression);
+  const bool is_subquery = expression.is_column() && below_.gives(expression.column);
+  // A loop's variable and a scalar subquery are the same in all rows, so they split no group.
+  if (source ? !source->relation->in_star
+             : is_subquery && !below_.depends_on_row(expression.column))
+    add_key(expression);
 
   if (const PlanColumn* key = column_of_key(expression)) {
     const SourceRange range = expression.range;
     expression = Expr::reference(*key);
     expression.range = range;
+  } else if (is_subquery) {
+    fail(expression.range, "this condition is neither a grouping key nor inside an aggregate");
   } else if (source) {
     fail(expression.range,
          fmt::format("the column \"{}\" is neither a grouping key nor inside an aggregate",
@@ -66,15 +71,13 @@ void Grouping::lift(Expr& expression) {
   for (Expr& argument : expression.arguments) lift(argument);
 }
 
-Subqueries Grouping::take_subqueries(Subqueries& all) const {
-  if (all.empty()) return Subqueries(context_);
-  std::vector<Expr> below = keys_;
-  below.insert(below.end(), calls_.begin(), calls_.end());
-  return all.take_read_by(below);
+void Grouping::take_subqueries(Subqueries& all) {
+  all.move_to(below_, keys_);
+  all.move_to(below_, calls_);
 }
 
-Plan Grouping::build(Plan input, Subqueries subqueries) {
-  Plan node = over(Plan::Kind::aggregate, subqueries.attach_above(std::move(input)));
+Plan Grouping::build(Plan input) {
+  Plan node = over(Plan::Kind::aggregate, below_.attach_above(std::move(input)));
   node.count = std::ssize(keys_);
   node.expressions = std::move(keys_);
   node.columns = std::move(key_columns_);

@@ -13,7 +13,7 @@ namespace codims::binder {
 class Grouping {
  public:
   Grouping(Context& context, const Relations& relations)
-      : context_(context), relations_(relations) {}
+      : context_(context), relations_(relations), below_(context) {}
 
   // Returns the columns of the result. Equal calls share them.
   std::vector<PlanColumn> add_aggregate(Expr call);
@@ -25,18 +25,20 @@ class Grouping {
   std::size_t calls_seen() const { return calls_seen_; }
   const PlanColumn* record_field(std::string_view name) const;
 
+  // Takes the subqueries that keys and aggregates read. The others are computed for each group.
+  void take_subqueries(Subqueries& all);
+
   // Replaces each key in the expression with its column. Throws if a column of FROM is left.
   void lift(Expr& expression);
 
-  // Call it last. Takes the subqueries that keys and aggregates read.
-  Plan build(Plan input, Subqueries subqueries);
-  Subqueries take_subqueries(Subqueries& all) const;
+  Plan build(Plan input);  // the last call
 
  private:
   const PlanColumn* column_of_key(const Expr& expression) const;
 
   Context& context_;
   const Relations& relations_;
+  Subqueries below_;
   std::vector<Expr> keys_;
   std::vector<PlanColumn> key_columns_;
   std::vector<Expr> calls_;

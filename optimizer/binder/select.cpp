@@ -49,6 +49,7 @@ class SelectBinder {
       subqueries_.attach_to_join(plan_);
     }
     bind_items();
+    if (!select_.group_by.empty()) subqueries_.share_repeats();
     for (const ast::Expr& key : select_.group_by) bind_key(key);
     if (select_.having) having_ = as_condition(binder("HAVING", &grouping_).bind(*select_.having));
     for (const ast::OrderItem& item : order) bind_sort_key(item);
@@ -167,11 +168,11 @@ class SelectBinder {
 
   void group() {
     if (select_.group_by.empty()) add_implied_keys();
-    Subqueries below = grouping_.take_subqueries(subqueries_);
+    grouping_.take_subqueries(subqueries_);
     for (Output& output : outputs_) grouping_.lift(output.expression);
     if (having_) grouping_.lift(*having_);
     for (Expr* probe : subqueries_.probes()) grouping_.lift(*probe);
-    plan_ = grouping_.build(std::move(plan_), std::move(below));
+    plan_ = grouping_.build(std::move(plan_));
 
     if (!having_ && subqueries_.empty()) return;
     plan_ = over(Plan::Kind::join, std::move(plan_));

@@ -39,42 +39,54 @@ void raise(Plan& join) {
 
 }  // namespace
 
-Expr Subqueries::add(Waiting subquery, SourceRange range) {
+Expr Subqueries::add(Waiting subquery) {
+  for (const Waiting& earlier : waiting_) {
+    if (shares_repeats_ && earlier.syntax->kind == subquery.syntax->kind &&
+        earlier.probe == subquery.probe &&
+        earlier.syntax->query->text() == subquery.syntax->query->text()) {
+      return Expr::reference(earlier.result);
+    }
+  }
   if (++added_ > max_subqueries) {
     throw Error(ErrorKind::resource,
                 fmt::format("one SELECT can hold at most {} subqueries", max_subqueries), {},
-                range);
+                subquery.syntax->range);
   }
   waiting_.push_back(std::move(subquery));
   return Expr::reference(waiting_.back().result);
 }
 
 Expr Subqueries::add_aggregate(std::string_view program, std::vector<Expr> arguments, Plan rows,
-                               SourceRange range) {
+                               const ast::Expr& syntax) {
   Plan node = over(Plan::Kind::aggregate, std::move(rows));
   node.expressions =
-      list_of(call_aggregate(Environment{context_}, {program, std::move(arguments), range}));
+      list_of(call_aggregate(Environment{context_}, {program, std::move(arguments), syntax.range}));
   const PlanColumn result = context_.new_column({"subquery", node.expressions.front().type});
   node.columns = {result};
-  return add({result, std::move(node)}, range);
+  return add({&syntax, result, std::move(node)});
 }
 
-Expr Subqueries::add_scalar(Plan rows, SourceRange range) {
+Expr Subqueries::add_scalar(Plan rows, const ast::Expr& syntax) {
   std::vector<Expr> value = list_of(Expr::reference(rows.columns.front()));
-  return add_aggregate("single_value", std::move(value), std::move(rows), range);
+  return add_aggregate("single_value", std::move(value), std::move(rows), syntax);
 }
 
-Expr Subqueries::add_exists(Plan rows, SourceRange range) {
-  Expr count = add_aggregate("count", {}, limit(std::move(rows), 1), range);
-  return call_scalar(context_, ">", list_of(std::move(count), Expr::constant(0)), range);
+Expr Subqueries::add_exists(Plan rows, const ast::Expr& syntax) {
+  Expr count = add_aggregate("count", {}, limit(std::move(rows), 1), syntax);
+  return call_scalar(context_, ">", list_of(std::move(count), Expr::constant(0)), syntax.range);
 }
 
-Expr Subqueries::add_membership(Expr value, Plan rows, SourceRange range) {
-  const Type type = unify(value.type, rows.columns.front().type, "the two sides of IN", range);
-  return add(
-      {context_.new_column({"in_subquery", Type::boolean}),
-       convert_columns(context_, std::move(rows), {&type, 1}), convert(std::move(value), type)},
-      range);
+Expr Subqueries::add_membership(Expr value, Plan rows, const ast::Expr& syntax) {
+  const Type type =
+      unify(value.type, rows.columns.front().type, "the two sides of IN", syntax.range);
+  return add({&syntax, context_.new_column({"in_subquery", Type::boolean}),
+              convert_columns(context_, std::move(rows), {&type, 1}),
+              convert(std::move(value), type)});
+}
+
+bool Subqueries::gives(ColumnId column) const {
+  return std::any_of(waiting_.begin(), waiting_.end(),
+                     [&](const Waiting& subquery) { return subquery.result.id == column; });
 }
 
 bool Subqueries::depends_on_row(ColumnId column) const {
@@ -91,7 +103,7 @@ std::vector<Expr*> Subqueries::probes() {
   return probes;
 }
 
-Subqueries Subqueries::take_read_by(std::span<const Expr> expressions) {
+void Subqueries::move_to(Subqueries& taken, std::span<const Expr> expressions) {
   std::set<ColumnId> read;
   const auto note = [&](const Expr& expression) {
     for (const ColumnId id : expression.columns_read()) read.insert(id);
@@ -100,11 +112,10 @@ Subqueries Subqueries::take_read_by(std::span<const Expr> expressions) {
   for (auto subquery = waiting_.rbegin(); subquery != waiting_.rend(); ++subquery) {
     if (subquery->probe && read.contains(subquery->result.id)) note(*subquery->probe);
   }
-  Subqueries taken(context_);
+
   for (Waiting& subquery : std::exchange(waiting_, {})) {
     (read.contains(subquery.result.id) ? taken.waiting_ : waiting_).push_back(std::move(subquery));
   }
-  return taken;
 }
 
 void Subqueries::mark(Plan& input, Waiting subquery) {
