@@ -53,6 +53,13 @@ const PlanColumn* Plan::find_column(ColumnId id) const {
   return found == columns.end() ? nullptr : &*found;
 }
 
+bool Plan::reads_loop_input() const {
+  if (kind == Kind::loop_input) return true;
+  if (kind == Kind::loop) return inputs[0].reads_loop_input();  // its body reads its own
+  return std::any_of(inputs.begin(), inputs.end(),
+                     [](const Plan& input) { return input.reads_loop_input(); });
+}
+
 Origin find_origin(const Plan& plan, ColumnId column, const Registry& registry) {
   const PlanColumn* own = plan.find_column(column);
   if (own == nullptr) return {};

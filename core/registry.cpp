@@ -71,6 +71,11 @@ const Entry& by_extension(const std::deque<Entry>& entries, std::string_view pat
 
 }  // namespace
 
+void Registry::begin_plugin(std::string name) {
+  if (!name.empty()) plugins_.push_back(name);
+  plugin_ = std::move(name);
+}
+
 void Registry::stamp(Program& program) const {
   program.name = lower_case(program.name);
   program.plugin = plugin_;

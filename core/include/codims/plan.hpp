@@ -112,7 +112,8 @@ struct Plan {
     // `count` keys lead `expressions`, and calls to aggregates follow. The columns, all new, are
     // the keys and then the result fields of each call.
     aggregate,
-    // By `expressions` in `order`, keeping the order of ties.
+    // By `expressions` in `order`, keeping the order of ties. If `count` is positive, only that
+    // many rows are wanted.
     sort,
     // Skips `first` rows and keeps `count`, or all if that is negative.
     limit,
@@ -139,7 +140,8 @@ struct Plan {
   std::vector<EddyStep> steps = {};
 
   // Of a table node: columns whose values, taken together, never occur in two waves of its split.
-  // An aggregate that groups by them hands on its groups after each wave instead of holding all.
+  // An aggregate that groups by them hands on its groups after each wave instead of holding all;
+  // the optimizer says so by copying them to its node.
   std::vector<ColumnId> wave_columns = {};
 
   double estimated_rows = 1000;  // a table program sets its own, and the optimizer the rest
@@ -148,6 +150,9 @@ struct Plan {
   Schema schema() const;
   const PlanColumn* find_column(std::string_view name) const;  // by name or alias; null if none
   const PlanColumn* find_column(ColumnId id) const;
+
+  // Whether its rows change from one round of an enclosing loop to the next.
+  bool reads_loop_input() const;
 };
 
 // Where a column's values come from, if a table node's column reaches `plan` unchanged.

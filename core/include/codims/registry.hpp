@@ -41,7 +41,8 @@ struct HandleType {
 class Registry {
  public:
   // Later entries are credited to this plug-in; those of CoDIMS itself have no plug-in name.
-  void begin_plugin(std::string name) { plugin_ = std::move(name); }
+  void begin_plugin(std::string name);
+  const std::vector<std::string>& plugins() const { return plugins_; }
 
   void add(ScalarProgram program);
   void add(AggregateProgram program);
@@ -85,6 +86,7 @@ class Registry {
   void stamp(Program& program) const;
 
   std::string plugin_;
+  std::vector<std::string> plugins_;
   std::deque<ScalarProgram> scalars_;
   std::deque<AggregateProgram> aggregates_;
   std::deque<TableProgram> tables_;

@@ -1,0 +1,112 @@
+#include "operators/hash_index.hpp"
+
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "operators/selection.hpp"
+
+namespace codims {
+namespace {
+
+constexpr std::size_t fewest_rows_per_partition = std::size_t{1} << 16;
+constexpr std::size_t most_partitions = 16;  // each reads all the hashes
+constexpr std::size_t sparse_keys = std::size_t{1} << 13;
+
+std::vector<Type> column_types(const Batch& batch) {
+  std::vector<Type> types;
+  for (const Column& column : batch.columns) types.push_back(column.type());
+  return types;
+}
+
+}  // namespace
+
+HashIndex::HashIndex(Batch keys)
+    : keys_(std::move(keys)),
+      format_(column_types(keys_)),
+      packed_(format_.pack(keys_)),
+      next_(keys_.rows) {
+  const auto threads = static_cast<std::size_t>(tbb::this_task_arena::max_concurrency());
+  partitions_.resize(std::clamp<std::size_t>(keys_.rows / fewest_rows_per_partition, 1,
+                                             std::min(threads, most_partitions)));
+  const Selection complete = Selection::complete_rows(keys_);
+  std::atomic<bool> repeats = false;
+  tbb::parallel_for(std::size_t{0}, partitions_.size(), [&](std::size_t partition) {
+    const Selection rows = complete.subset(Selection::where(complete.size(), [&](std::size_t i) {
+      return partition_of(packed_.hashes[complete[i]], partitions_.size()) == partition;
+    }));
+    // A small table is kept sparse, as a collision is a mispredicted branch.
+    Buffer<HashSlot>& slots = partitions_[partition];
+    slots = free_slots(std::max(rows.size(), std::min(4 * rows.size(), sparse_keys)));
+    if (format_.exact() ? fill<true>(slots, rows) : fill<false>(slots, rows)) repeats = true;
+  });
+  has_repeats_ = repeats;
+  packed_.hashes = {};
+  if (format_.exact()) packed_.words = {};
+}
+
+template <bool exact>
+std::size_t HashIndex::slot_for(const Buffer<HashSlot>& slots, std::uint64_t hash,
+                                const std::uint64_t* key) const {
+  const auto is_other = [&](const HashSlot& slot) {
+    return slot.row != no_row &&
+           (slot.hash != hash ||
+            !(exact || format_.equal(key, &packed_.words[slot.row * format_.width()])));
+  };
+  const std::size_t mask = slots.size() - 1;
+  std::size_t at = hash & mask;
+  while (is_other(slots[at])) at = (at + 1) & mask;
+  return at;
+}
+
+// Backward, so that each key's chain of rows ascends. Returns whether a key was repeated.
+template <bool exact>
+bool HashIndex::fill(Buffer<HashSlot>& slots, std::span<const Row> rows) {
+  bool repeats = false;
+  for (std::size_t i = rows.size(); i-- > 0;) {
+    const Row ahead = rows[i - std::min(i, prefetch_distance)];
+    __builtin_prefetch(&slots[packed_.hashes[ahead] & (slots.size() - 1)]);
+    const Row row = rows[i];
+    const std::uint64_t hash = packed_.hashes[row];
+    HashSlot& slot = slots[slot_for<exact>(slots, hash, &packed_.words[row * format_.width()])];
+    repeats |= slot.row != no_row;
+    next_[row] = slot.row;
+    slot = {hash, row};
+  }
+  return repeats;
+}
+
+template <bool exact>
+void HashIndex::find_all(const KeyFormat::Packed& probes, Row* found) const {
+  const std::size_t rows = probes.hashes.size();
+  const std::uint64_t* hashes = probes.hashes.data();
+  const auto slots_of = [partitions = std::span(partitions_)](std::uint64_t hash) -> const auto& {
+    return partitions[partition_of(hash, partitions.size())];
+  };
+  for (std::size_t row = 0; row < rows; ++row) {
+    const std::uint64_t ahead = hashes[std::min(row + prefetch_distance, rows - 1)];
+    __builtin_prefetch(&slots_of(ahead)[ahead & (slots_of(ahead).size() - 1)]);
+    const Buffer<HashSlot>& slots = slots_of(hashes[row]);
+    found[row] =
+        slots[slot_for<exact>(slots, hashes[row], &probes.words[row * format_.width()])].row;
+  }
+}
+
+Buffer<Row> HashIndex::find(const Batch& probes) const {
+  Buffer<Row> found(probes.rows);
+  if (!format_.exact()) {
+    // A NULL's bit matches no indexed key.
+    find_all<false>(format_.pack(probes), found.data());
+    return found;
+  }
+  find_all<true>(format_.pack(probes), found.data());
+  const std::span<const bool> nulls = probes[0].nulls();
+  for (std::size_t row = 0; row < nulls.size(); ++row) {
+    if (nulls[row]) found[row] = no_row;
+  }
+  return found;
+}
+
+}  // namespace codims

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <codims/program.hpp>
+
+namespace codims {
+
+// Call only while handling an exception. Throws an Error that points at the call and, unless the
+// program is built in and chose its own words, names the program and its plug-in.
+[[noreturn]] void rethrow_from(const Program& program, SourceRange call);
+
+template <class Action>
+decltype(auto) run_program(const Program& program, SourceRange call, Action&& action) {
+  try {
+    return action();
+  } catch (...) {
+    rethrow_from(program, call);
+  }
+}
+
+// Refuses a column that the engine could not safely read as `rows` values of `type`.
+void check_result(const Column& column, const Type& type, std::size_t rows);
+
+}  // namespace codims
