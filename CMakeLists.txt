@@ -39,6 +39,7 @@ endif()
 if(CODIMS_RENDERING)
   add_subdirectory(apps/rendering)
 endif()
+add_subdirectory(apps/standard)
 add_subdirectory(apps/cli)
 
 if(CODIMS_TESTS)

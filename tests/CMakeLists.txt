@@ -8,6 +8,9 @@ target_compile_definitions(codims_test_support PRIVATE CODIMS_SOURCE_DIR="${PROJ
 # Tests spend their time in the libraries, and build much faster unoptimized.
 target_compile_options(codims_test_support PUBLIC -O0)
 
+add_library(codims_test_session STATIC support/session.cpp)
+target_link_libraries(codims_test_session PUBLIC codims_test_support codims_standard)
+
 # One program from the current folder's sources. Cases in the suite "slow" run only with --full.
 function(codims_unit_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)

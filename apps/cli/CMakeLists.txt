@@ -1,0 +1,15 @@
+find_package(CLI11 REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+if(NOT CODIMS_TRACING)
+  list(FILTER sources EXCLUDE REGEX "/trace_command.cpp$")
+endif()
+if(NOT CODIMS_RENDERING)
+  list(FILTER sources EXCLUDE REGEX "/render_command.cpp$")
+endif()
+
+add_executable(codims ${sources})
+target_link_libraries(codims PRIVATE codims_standard CLI11::CLI11)
+set_target_properties(codims PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1
+                            COMPILE_DEFINITIONS CODIMS_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <codims/value.hpp>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace codims::cli {
+
+struct Flag {
+  // "--seeds" or "-f,--file", or "FLOW" for an argument by position. What the user gives is known
+  // by the last name, in lower case and without its leading dashes.
+  std::string spelling;
+  Type type;  // a BOOLEAN flag takes no value
+  std::string help;
+  bool required = false;
+};
+
+// A command only writes query text. It also takes the flags that all queries do, such as
+// -o, which is `given["output"]`.
+struct Command {
+  std::string name;
+  std::string summary;
+  std::vector<Flag> flags;
+  std::function<std::string(const Options& given)> query;
+  bool needs_output = false;
+  bool typed_by_user = false;  // so that errors may point into the text
+};
+
+// Each is in the file of its name.
+Command query_command();
+Command info_command();
+Command trace_command();
+Command render_command();
+
+}  // namespace codims::cli

@@ -1,0 +1,163 @@
+#include "apps/cli/command_line.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <codims/text.hpp>
+
+namespace codims::cli {
+namespace {
+
+constexpr std::int64_t most_threads = 4096;
+
+[[noreturn]] void refuse(std::string_view flag, std::string_view wanted, std::string_view text) {
+  throw Error(ErrorKind::usage, fmt::format("{} takes {}, not \"{}\"", flag, wanted, text));
+}
+
+Value typed_value(const Flag& flag, const std::string& text) {
+  if (flag.type == Type::text) return text;
+  const std::optional<double> real = parse_real(text);
+  if (flag.type == Type::real) {
+    if (!real || !std::isfinite(*real)) refuse(flag.spelling, "a number", text);
+    return *real;
+  }
+  if (const auto integer = parse_integer(text)) return *integer;
+  // Large counts are often typed as 1e6.
+  if (!real || *real != std::trunc(*real) || std::abs(*real) > 1e15) {
+    refuse(flag.spelling, "a whole number", text);
+  }
+  return static_cast<std::int64_t>(*real);
+}
+
+std::size_t parse_size(const std::string& text) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789. "), text.size());
+  const std::optional<double> number = parse_real(text.substr(0, digits));
+  const std::string unit = lower_case(text.substr(digits));
+  double scale = 1;
+  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
+    const bool matches = unit == prefix || unit == prefix + "b" || unit == prefix + "ib";
+    if (matches && number && *number * scale >= 1 << 20 && *number * scale < 1e18) {
+      return static_cast<std::size_t>(*number * scale);
+    }
+    scale *= 1024;
+  }
+  refuse("--memory", "a size of at least 1M, such as 500M or 4G", text);
+}
+
+void add_flag(CLI::App& app, const Flag& flag, Options& given) {
+  std::string key = lower_case(flag.spelling.substr(flag.spelling.rfind(',') + 1));
+  key.erase(0, key.find_first_not_of('-'));
+  if (flag.type == Type::boolean) {
+    app.add_flag_callback(
+        flag.spelling, [key, &given] { given.set(key, true); }, flag.help);
+    return;
+  }
+  const auto store = [flag, key, &given](const std::string& text) {
+    given.set(key, typed_value(flag, text));
+  };
+  app.add_option_function<std::string>(flag.spelling, store, flag.help)
+      ->required(flag.required)
+      ->type_name(flag.type == Type::text   ? "TEXT"
+                  : flag.type == Type::real ? "X"
+                                            : "N");
+}
+
+void add_query_flags(CLI::App& app, Invocation& invocation, std::vector<std::string>& parameters) {
+  const std::vector<Flag> flags{
+      {"--threads", Type::integer, "How many threads to use; by default, one for each core"},
+      {"--memory", Type::text, "Fail rather than use more than this, such as 500M or 4G"},
+      {"--explain", Type::boolean, "Show the query and its plan instead of running it"},
+      {"--profile", Type::text, "Write the rows, times and routing of the run to this JSON file"}};
+  for (const Flag& flag : flags) add_flag(app, flag, invocation.given);
+  app.add_option("-p,--parameter", parameters, "Set a parameter; may be repeated")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  app.add_option("--plugin", invocation.plugins, "Load a plug-in library; may be repeated")
+      ->allow_extra_args(false);
+}
+
+void settle(Invocation& invocation, const std::vector<std::string>& parameters) {
+  for (const std::string& parameter : parameters) {
+    const std::size_t sign = parameter.find('=');
+    if (sign == 0 || sign == std::string::npos) refuse("-p", "NAME=VALUE", parameter);
+    invocation.parameters.emplace_back(trim(parameter.substr(0, sign)),
+                                       parse_parameter(parameter.substr(sign + 1)));
+  }
+  const Options& given = invocation.given;
+  if (given.has("threads")) {
+    const std::int64_t threads = given["threads"].integer();
+    if (threads < 1 || threads > most_threads) {
+      refuse("--threads", fmt::format("1 to {}", most_threads), std::to_string(threads));
+    }
+    invocation.control.threads = static_cast<std::size_t>(threads);
+  }
+  if (given.has("memory")) invocation.control.memory_limit = parse_size(given["memory"].text());
+  if (given.has("output")) invocation.run.output = given["output"].text();
+  if (given.has("profile")) invocation.run.profile = given["profile"].text();
+  invocation.run.explain = given.has("explain");
+  if (invocation.command != nullptr && invocation.command->needs_output &&
+      invocation.run.output.empty() && !invocation.run.explain) {
+    throw Error(ErrorKind::usage, "no output file is given", "name one with -o");
+  }
+}
+
+// CLI11 only lists what it did not expect, so the near name is found here.
+void refuse_extras(const CLI::App& app, std::span<const Command> commands) {
+  const CLI::App& used = app.get_subcommands().empty() ? app : *app.get_subcommands()[0];
+  const std::vector<std::string> extras = app.remaining(true);
+  if (extras.empty()) return;
+  const std::string& extra = extras[0];
+  std::vector<std::string> choices;
+  if (extra.starts_with('-')) {
+    for (const CLI::Option* option : used.get_options()) {
+      if (option->nonpositional()) choices.push_back(option->get_name());
+    }
+    throw Error(ErrorKind::usage, fmt::format("no option is named \"{}\"", extra),
+                suggest(extra, choices));
+  }
+  if (&used != &app) {
+    throw Error(ErrorKind::usage, fmt::format("\"{}\" is one argument too many", extra),
+                fmt::format("see `codims {} --help`", used.get_name()));
+  }
+  for (const Command& command : commands) choices.push_back(command.name);
+  throw Error(ErrorKind::usage, fmt::format("no command is named \"{}\"", extra),
+              suggest(extra, choices));
+}
+
+}  // namespace
+
+std::optional<Invocation> read_command_line(std::span<char*> arguments,
+                                            std::span<const Command> commands) {
+  Invocation invocation;
+  std::vector<std::string> parameters;
+  CLI::App app("Particle tracing and volume rendering as queries over your own files.", "codims");
+  app.set_version_flag("--version", "codims " CODIMS_VERSION);
+  app.allow_extras()->require_subcommand(0, 1);
+  add_query_flags(app, invocation, parameters);
+  for (const Command& command : commands) {
+    CLI::App& sub = *app.add_subcommand(command.name, command.summary);
+    for (const Flag& flag : command.flags) add_flag(sub, flag, invocation.given);
+    add_flag(sub, {"-o,--output", Type::text, "Write the result to this file, by its extension"},
+             invocation.given);
+    add_query_flags(sub, invocation, parameters);
+    sub.callback([&] { invocation.command = &command; });
+  }
+  try {
+    app.parse(static_cast<int>(arguments.size()), arguments.data());
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    refuse_extras(app, commands);
+    const std::vector<CLI::App*> used = app.get_subcommands();
+    throw Error(
+        ErrorKind::usage, error.what(),
+        fmt::format("see `codims {}--help`", used.empty() ? "" : used[0]->get_name() + " "));
+  }
+  refuse_extras(app, commands);
+  settle(invocation, parameters);
+  return invocation;
+}
+
+}  // namespace codims::cli

@@ -1,0 +1,77 @@
+#include <malloc.h>
+
+#include <csignal>
+
+#include "apps/cli/command_line.hpp"
+#include "apps/cli/interrupts.hpp"
+#include "apps/cli/terminal.hpp"
+#include "apps/standard/standard_registry.hpp"
+
+namespace codims::cli {
+namespace {
+
+constexpr int failed_job = 1;
+constexpr int wrong_call = 2;
+
+std::vector<Command> commands() {
+  std::vector<Command> all{query_command(), info_command()};
+#ifdef CODIMS_WITH_TRACING
+  all.push_back(trace_command());
+#endif
+#ifdef CODIMS_WITH_RENDERING
+  all.push_back(render_command());
+#endif
+  return all;
+}
+
+// Sets `typed` to the query's text if errors should point into it.
+void run(const Invocation& invocation, Terminal& terminal, std::string& typed) {
+  const Command* command = invocation.command;
+  if (command == nullptr)
+    throw Error(ErrorKind::usage, "no command is given", "see `codims --help`");
+  const std::string text = command->query(invocation.given);
+  if (command->typed_by_user) typed = text;
+
+  Control control(standard_registry(), terminal, invocation.control);
+  for (const std::string& plugin : invocation.plugins) control.load_plugin(plugin);
+  for (const auto& [name, value] : invocation.parameters) {
+    control.scope().parameters.set(name, value);
+  }
+  if (invocation.run.explain) terminal.show_plan(text + "\n\n");
+  const Interrupts interrupts(control);
+  control.run(text, invocation.run);
+  control.warn_of_unread_parameters();
+}
+
+int run(std::span<char*> arguments) {
+  Terminal terminal;
+  std::string typed;
+  try {
+    const std::vector<Command> known = commands();
+    if (const auto invocation = read_command_line(arguments, known))
+      run(*invocation, terminal, typed);
+    return 0;
+  } catch (const Error& error) {
+    terminal.show_error(error, error.kind() == ErrorKind::cancelled ? "" : typed);
+    // A script that runs many jobs stops only if this one dies of the signal.
+    if (Interrupts::received() != 0) std::raise(Interrupts::received());
+    return error.kind() == ErrorKind::usage ? wrong_call : failed_job;
+  } catch (const std::bad_alloc&) {
+    terminal.show_error(Error(ErrorKind::resource, "the system has no more memory to give"), {});
+  } catch (const std::exception& error) {
+    terminal.show_error(Error(ErrorKind::internal, error.what()), {});
+  }
+  return failed_job;
+}
+
+}  // namespace
+}  // namespace codims::cli
+
+int main(int argc, char** argv) {
+  // Batches come and go all the time, and handing their pages back costs more than making them.
+  mallopt(M_MMAP_THRESHOLD, 8 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  // A file past the size limit then fails its write, which is reported and cleaned up.
+  std::signal(SIGXFSZ, SIG_IGN);
+  return codims::cli::run({argv, static_cast<std::size_t>(argc)});
+}

@@ -1,0 +1,8 @@
+codims_module(standard USES codims_engine codims_wrappers)
+foreach(module tracing rendering)
+  if(TARGET codims_${module})
+    string(TOUPPER ${module} upper)
+    target_link_libraries(codims_standard PUBLIC codims_${module})
+    target_compile_definitions(codims_standard PUBLIC CODIMS_WITH_${upper})
+  endif()
+endforeach()

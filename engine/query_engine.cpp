@@ -1,0 +1,74 @@
+#include "engine/query_engine.hpp"
+
+#include <tbb/collaborative_call_once.h>
+
+#include <codims/memory.hpp>
+
+#include "operators/evaluator.hpp"
+#include "operators/merge.hpp"
+
+namespace codims {
+namespace {
+
+constexpr std::int64_t memory_check_period_ns = 5'000'000;
+
+}  // namespace
+
+// Threads that wait for the object help with the parallel loops that build it.
+struct QueryEngine::SharedObject {
+  tbb::collaborative_once_flag once;
+  std::shared_ptr<void> object;
+};
+
+QueryEngine::QueryEngine(const Registry& registry, Client& client,
+                         const std::atomic<bool>& cancelled)
+    : registry_(registry), client_(client), cancelled_(cancelled) {}
+
+QueryEngine::~QueryEngine() = default;
+
+void QueryEngine::run(const Plan& plan, Writer& writer) {
+  const Prepared open = prepare(plan, context_);
+  drain(*open(), [&](const Batch& rows) { return writer.prepare(rows); });
+  check_cancelled();
+}
+
+std::size_t QueryEngine::memory_limit() const { return codims::memory_limit(); }
+
+void QueryEngine::check_cancelled() const {
+  if (cancelled_) throw Error(ErrorKind::cancelled, "the query was cancelled");
+  if (const std::int64_t now = now_ns(); now >= next_memory_check_ns_) {
+    next_memory_check_ns_ = now + memory_check_period_ns;
+    check_memory();
+  }
+}
+
+void QueryEngine::warn(const std::string& message) {
+  const std::lock_guard lock(mutex_);
+  if (warnings_.insert(message).second) client_.warn(message);
+}
+
+void QueryEngine::report_progress(double fraction) {
+  const std::lock_guard lock(mutex_);
+  client_.show_progress(fraction);
+}
+
+Batch QueryEngine::collect(Split& split, const Schema& schema) {
+  return codims::collect(split, schema);
+}
+
+Evaluator QueryEngine::compile(const Expr& expression, std::span<const PlanColumn> layout) {
+  return codims::compile(expression, layout, context_);
+}
+
+std::shared_ptr<void> QueryEngine::shared_object(
+    const std::string& key, const std::function<std::shared_ptr<void>()>& make) {
+  std::unique_lock lock(mutex_);
+  std::unique_ptr<SharedObject>& slot = shared_[key];
+  if (!slot) slot = std::make_unique<SharedObject>();
+  SharedObject& shared = *slot;
+  lock.unlock();
+  tbb::collaborative_call_once(shared.once, [&] { shared.object = make(); });
+  return shared.object;
+}
+
+}  // namespace codims

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "engine/client.hpp"
+#include "operators/context.hpp"
+
+namespace codims {
+
+// Runs the plans of one statement, and is the runtime of their programs.
+class QueryEngine final : public Runtime {
+ public:
+  QueryEngine(const Registry& registry, Client& client, const std::atomic<bool>& cancelled);
+  ~QueryEngine() override;
+
+  // Settings for the runs to come.
+  Context& context() { return context_; }
+  Profile& profile() { return profile_; }
+
+  // Does not finish the writer.
+  void run(const Plan& plan, Writer& writer);
+
+  const Registry& registry() const override { return registry_; }
+  std::size_t memory_limit() const override;
+  void check_cancelled() const override;
+  void warn(const std::string& message) override;
+  void report_progress(double fraction) override;
+  Batch collect(Split& split, const Schema& schema) override;
+  Evaluator compile(const Expr& expression, std::span<const PlanColumn> layout) override;
+
+ private:
+  struct SharedObject;
+
+  std::shared_ptr<void> shared_object(const std::string& key,
+                                      const std::function<std::shared_ptr<void>()>& make) override;
+
+  const Registry& registry_;
+  Client& client_;
+  const std::atomic<bool>& cancelled_;
+  Profile profile_;
+  Context context_{*this, profile_};
+  mutable std::atomic<std::int64_t> next_memory_check_ns_ = 0;
+
+  std::mutex mutex_;
+  std::set<std::string> warnings_;
+  std::map<std::string, std::unique_ptr<SharedObject>> shared_;
+};
+
+}  // namespace codims

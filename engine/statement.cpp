@@ -1,0 +1,178 @@
+#include "engine/statement.hpp"
+
+#include <fmt/core.h>
+
+#include <codims/text.hpp>
+#include <filesystem>
+
+#include "engine/plan_report.hpp"
+#include "operators/program_errors.hpp"
+#include "optimizer/optimize.hpp"
+
+namespace codims {
+namespace {
+
+class Discard final : public Writer {
+ public:
+  std::function<void()> prepare(const Batch& /*rows*/) override {
+    return [] {};
+  }
+  void finish() override {}
+};
+
+// Makes a sink's failures name it.
+class NamedWriter final : public Writer {
+ public:
+  NamedWriter(std::unique_ptr<Writer> writer, const SinkProgram& sink, SourceRange range)
+      : writer_(std::move(writer)), sink_(sink), range_(range) {}
+
+  std::function<void()> prepare(const Batch& rows) override {
+    return [this, write = run_program(sink_, range_, [&] { return writer_->prepare(rows); })] {
+      if (write) run_program(sink_, range_, write);
+    };
+  }
+  void finish() override {
+    run_program(sink_, range_, [&] { writer_->finish(); });
+  }
+
+ private:
+  std::unique_ptr<Writer> writer_;
+  const SinkProgram& sink_;
+  SourceRange range_;
+};
+
+// A slip in `-o` must not cost an input. COPY spells the file out, and may replace it.
+void refuse_replacing_input(const Plan& plan, const std::string& output) {
+  for (const auto& [name, value] : plan.call.options) {
+    std::error_code missing;
+    if (value.type() == Type::text && std::filesystem::equivalent(value.text(), output, missing)) {
+      throw Error(ErrorKind::usage, fmt::format("the output \"{}\" is also an input", output),
+                  "choose another file, or use COPY ... TO if you mean to replace it");
+    }
+  }
+  for (const Plan& input : plan.inputs) refuse_replacing_input(input, output);
+}
+
+}  // namespace
+
+Statement::Statement(Control& control, const ast::Statement& parsed, std::string_view script,
+                     const RunOptions& options)
+    : control_(control),
+      parsed_(parsed),
+      text_(script.substr(parsed.range.begin, parsed.range.end - parsed.range.begin)),
+      options_(options),
+      engine_(control.registry_, control.client_, control.cancelled_),
+      binder_(engine_, control.scope_) {}
+
+void Statement::run() {
+  engine_.check_cancelled();
+  std::visit([this](const auto& form) { run(form); }, parsed_.form);
+}
+
+void Statement::run(const ast::QueryPtr& query) {
+  if (options_.output.empty()) return execute(plan(*query), {});
+  const SinkProgram& sink = sink_for(options_.output);
+  const Plan planned = plan(*query);
+  refuse_replacing_input(planned, options_.output);
+  execute(planned, {options_.output, &sink});
+}
+
+void Statement::run(const ast::Copy& copy) {
+  Destination destination{.path = binder_.path(copy.path), .range = copy.path.range};
+  try {
+    destination.sink = &sink_for(destination.path);
+  } catch (const Error& error) {
+    throw Error(ErrorKind::query, error.what(), error.hint(), destination.range);
+  }
+  destination.options = binder_.bind_options(*destination.sink, copy.options, destination.range);
+  execute(plan(*copy.query), destination);
+}
+
+void Statement::run(const ast::CreateView& create) {
+  const ast::Name& name = create.view.name;
+  if (!create.replace && control_.scope_.views.contains(lower_case(name.text))) {
+    throw Error(ErrorKind::query, fmt::format("a view named \"{}\" already exists", name.text),
+                "use CREATE OR REPLACE VIEW", name.range);
+  }
+  if (create.persistent) {
+    throw Error(ErrorKind::query, "persistent views need a catalog", {}, name.range);
+  }
+  binder_.check(create);
+  control_.scope_.views.insert_or_assign(lower_case(name.text), View::of(create));
+}
+
+void Statement::run(const ast::CreateDataset& create) {
+  throw Error(ErrorKind::query, "named data sets need a catalog", {}, create.name.range);
+}
+
+void Statement::run(const ast::Drop& drop) {
+  auto& views = control_.scope_.views;
+  if (views.erase(lower_case(drop.name.text)) > 0 || drop.if_exists) return;
+  std::vector<std::string> names;
+  for (const auto& entry : views) names.push_back(entry.first);
+  throw Error(ErrorKind::query, fmt::format("no view is named \"{}\"", drop.name.text),
+              suggest(drop.name.text, names), drop.name.range);
+}
+
+void Statement::run(const ast::Set& set) {
+  Value value = binder_.setting_value(set);
+  control_.scope_.settings[lower_case(set.name.text)] = std::move(value);
+}
+
+void Statement::run(const ast::Load& load) {
+  try {
+    control_.load_plugin(binder_.path(load.path));
+  } catch (Error& error) {
+    error.locate(load.path.range);
+    throw;
+  }
+}
+
+const SinkProgram& Statement::sink_for(const std::string& path) const {
+  const bool is_stream = path == "-" || path == "/dev/stdout" || path == "/dev/null";
+  return control_.registry_.sink_for(is_stream ? ".csv" : path);
+}
+
+Plan Statement::plan(const ast::Query& query) {
+  engine_.context().adaptive = binder_.setting("eddy").boolean();
+  Plan plan = binder_.bind(query);
+  optimize(plan, binder_, {.keep_written_order = !engine_.context().adaptive});
+  return plan;
+}
+
+void Statement::execute(const Plan& plan, const Destination& destination) {
+  Client& client = control_.client_;
+  const Registry& registry = control_.registry_;
+  if (options_.explain || parsed_.explain == ast::Explain::plan) {
+    return client.show_plan(plan_as_text(plan, registry));
+  }
+  const std::unique_ptr<Writer> writer = open_writer(plan.schema(), destination);
+  engine_.run(plan, *writer);
+  writer->finish();
+
+  const double seconds = static_cast<double>(now_ns() - start_ns_) / 1e9;
+  if (parsed_.explain == ast::Explain::analyze) {
+    client.show_plan(plan_as_text(plan, registry, &engine_.profile()) +
+                     fmt::format("Total time: {:.2f} ms\n", seconds * 1e3));
+  }
+  if (!options_.profile.empty()) {
+    profile_ = run_as_json(text_, seconds, plan, registry, engine_.profile());
+  }
+}
+
+std::unique_ptr<Writer> Statement::open_writer(const Schema& schema,
+                                               const Destination& destination) {
+  if (destination.sink == nullptr) {
+    if (parsed_.explain == ast::Explain::analyze) return std::make_unique<Discard>();
+    return control_.client_.open_result(schema, engine_);
+  }
+  const SinkProgram& sink = *destination.sink;
+  return std::make_unique<NamedWriter>(
+      run_program(sink, destination.range,
+                  [&] {
+                    return sink.create({destination.path, schema, destination.options}, engine_);
+                  }),
+      sink, destination.range);
+}
+
+}  // namespace codims

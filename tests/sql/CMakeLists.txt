@@ -1,0 +1,1 @@
+codims_unit_tests(sql codims_test_session)

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <codims/registry.hpp>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/control.hpp"
+
+namespace codims::testing {
+
+struct Result {
+  Schema schema;
+  Batch batch;
+
+  std::size_t size() const { return batch.rows; }
+  const Column& column(std::string_view name) const;
+  Value at(std::size_t row, std::string_view name) const { return column(name).get(row); }
+
+  // One line for each row, with blanks between the values. Empty text is "(empty)".
+  std::vector<std::string> lines() const;
+};
+
+// Runs query text with every built-in program. Link the test with codims_test_session.
+class Session final : private Client {
+ public:
+  explicit Session(std::size_t threads = 2, const std::function<void(Registry&)>& extend = {});
+
+  // The rows of the last query in the text.
+  Result run(std::string_view text);
+
+  // The one value of a query.
+  Value value(std::string_view text);
+
+  // What a user would see. Fails the test if the text runs.
+  std::string error(std::string_view text);
+
+  // Of the last EXPLAIN.
+  const std::string& plan() const { return plan_; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+  void set(std::string_view parameter, Value value);
+  Control& control() { return control_; }
+
+ private:
+  std::unique_ptr<Writer> open_result(const Schema& schema, Runtime& runtime) override;
+  void show_plan(const std::string& text) override { plan_ = text; }
+  void warn(const std::string& message) override { warnings_.push_back(message); }
+
+  Control control_;
+  Result result_;
+  std::string plan_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace codims::testing
