@@ -2,6 +2,8 @@
 
 #include <codims/registry.hpp>
 
+#include "wrappers/programs.hpp"
+
 namespace codims {
 namespace {
 
@@ -16,6 +18,11 @@ void add_dataset_format(Registry& registry, const std::vector<std::string>& exte
 void install_wrappers(Registry& registry) {
   add_dataset_format(registry, {".vtu", ".vti", ".pvtu", ".pvti", ".pvd"}, open_vtk_xml);
   add_dataset_format(registry, {".nrrd", ".nhdr"}, open_nrrd);
+
+  registry.add(read_csv_program());
+  registry.add(FileTable{{".csv", ".tsv", ".txt", ".dat"}, "read_csv"});
+
+  registry.add(csv_sink());
 }
 
 }  // namespace codims

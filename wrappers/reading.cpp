@@ -32,6 +32,10 @@ void cut_short(const std::string& path, std::string_view what) {
            "it may be an incomplete copy, or still being written");
 }
 
+void changed_while_read(const std::string& path) {
+  bad_file(path, "the file changed while it was being read");
+}
+
 std::size_t declared_product(const std::string& path, std::size_t a, std::size_t b) {
   constexpr std::size_t limit = std::size_t{1} << 56;
   if (b != 0 && a > limit / b) bad_file(path, "it declares more values than any file can hold");

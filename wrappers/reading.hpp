@@ -18,6 +18,8 @@ namespace codims {
 // For a file that ends before `what` does.
 [[noreturn]] void cut_short(const std::string& path, std::string_view what);
 
+[[noreturn]] void changed_while_read(const std::string& path);
+
 // The product of counts that a file declares, which is refused if no file could be that large.
 std::size_t declared_product(const std::string& path, std::size_t a, std::size_t b);
 

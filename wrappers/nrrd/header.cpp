@@ -147,7 +147,7 @@ SharedBytes decode_with_teem(const Header& header) {
   const Buffer<std::byte> out(header.bytes);
   const Loaded loaded(header.path, true);
   if (nrrdElementNumber(loaded.nrrd.get()) * nrrdElementSize(loaded.nrrd.get()) != out.size()) {
-    bad_file(header.path, "the file changed while it was being read");
+    changed_while_read(header.path);
   }
   copy_bytes(out.data(), static_cast<const std::byte*>(loaded.nrrd->data), out.size());
   return out.owner();

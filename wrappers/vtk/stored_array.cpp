@@ -166,7 +166,7 @@ SharedBytes decompress_blocks(const StoredArray& array, const ByteStream& stream
 
 InputFile Storage::map() const {
   InputFile file = InputFile::open(path);
-  if (file.size != file_size) bad_file(path, "the file changed while it was being read");
+  if (file.size != file_size) changed_while_read(path);
   return file;
 }
 

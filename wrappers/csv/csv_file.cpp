@@ -1,0 +1,307 @@
+#include "wrappers/csv/csv_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <codims/error.hpp>
+#include <codims/runtime.hpp>
+#include <codims/text.hpp>
+
+#include "wrappers/csv/cells.hpp"
+#include "wrappers/csv/rows.hpp"
+#include "wrappers/parallel.hpp"
+#include "wrappers/reading.hpp"
+#include "wrappers/unicode.hpp"
+
+namespace codims::csv {
+namespace {
+
+constexpr std::size_t chunk_bytes = 256 << 10;
+constexpr std::size_t chunks_per_round = 256;
+
+// The pages of a larger file are given back as soon as they have been read.
+constexpr std::size_t largest_resident_file = 32 << 20;
+
+InputFile open_text(const std::string& path, std::string encoding) {
+  InputFile file = InputFile::open(path);
+  const std::string_view start = file.text().substr(0, 256);
+  if (encoding.empty() && (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff"))) {
+    encoding = "UTF-16";
+  }
+  if (!encoding.empty()) return to_utf8(path, file, encoding);
+  if (start.substr(0, 16).find('\0') != std::string_view::npos) {
+    bad_file(path, "this is not a table in UTF-8 text",
+             "if it is text in another encoding, use read_csv(path, encoding => 'utf-16le')");
+  }
+  return file;
+}
+
+// Converts the cells of one column.
+struct ColumnFiller {
+  std::size_t position;
+  Column* column;
+  Type::Kind kind;
+  void* elements;
+
+  template <class T>
+  void put(std::size_t row, T value, bool null = false) const {
+    static_cast<T*>(elements)[row] = value;
+    if (null) column->writable_nulls()[row] = true;
+  }
+
+  void put_number_or_boolean(std::size_t row, std::string_view text) const {
+    const bool null = is_missing(text);
+    if (kind == Type::real)
+      put(row, null ? 0 : real_of(text), null);
+    else if (kind == Type::integer)
+      put(row, null ? 0 : integer_of(text), null);
+    else
+      put(row, same_name(text, "true"), null);
+  }
+};
+
+}  // namespace
+
+// The first cell of each form in a column.
+class CsvFile::FormsSeen {
+ public:
+  void add(Form form, std::string_view cell) {
+    std::string_view& first = first_[static_cast<std::size_t>(form)];
+    if (first.empty()) first = cell;
+  }
+  void add(const FormsSeen& later) {
+    for (std::size_t form = 0; form < form_count; ++form) {
+      add(static_cast<Form>(form), later.first_[form]);
+    }
+  }
+
+  // Of the first of these forms that has been seen. Empty if none has.
+  template <class... Forms>
+  std::string_view first(Form form, Forms... others) const {
+    const std::string_view cell = first_[static_cast<std::size_t>(form)];
+    if constexpr (sizeof...(others) > 0) return cell.empty() ? first(others...) : cell;
+    return cell;
+  }
+  template <class... Forms>
+  bool has(Forms... forms) const {
+    return !first(forms...).empty();
+  }
+
+  // A cell that keeps the column from holding numbers, if there is one.
+  std::string_view obstacle(std::optional<char> decimal) const {
+    const std::string_view point = first(Form::point_real, Form::point_or_thousands);
+    const std::string_view comma = first(Form::comma_real, Form::comma_or_thousands);
+    if (has(Form::text, Form::boolean)) return first(Form::text, Form::boolean);
+    if (decimal) return *decimal == ',' ? point : comma;
+    if (!point.empty() && !comma.empty()) return point.data() < comma.data() ? comma : point;
+    // Such digits are a label rather than an amount, and a REAL would lose some of them.
+    return has_reals() ? std::string_view() : first(Form::huge_integer);
+  }
+
+  Type type(std::optional<char> decimal) const {
+    const bool numbers = has_reals() || has(Form::integer, Form::huge_integer);
+    if (numbers && obstacle(decimal).empty()) {
+      return has_reals() || has(Form::huge_integer) ? Type::real : Type::integer;
+    }
+    if (!numbers && !has(Form::text) && has(Form::boolean)) return Type::boolean;
+    // With no values at all, as in a file of only a header, numbers are the likelier use.
+    return numbers || has(Form::text, Form::missing) ? Type::text : Type::integer;
+  }
+
+ private:
+  bool has_reals() const {
+    return has(Form::unmarked_real, Form::point_real, Form::comma_real, Form::point_or_thousands,
+               Form::comma_or_thousands);
+  }
+
+  std::array<std::string_view, form_count> first_;
+};
+
+struct CsvFile::Survey {
+  Chunk chunk;
+  std::vector<FormsSeen> columns;
+  // If a row is malformed, the chunk ends at its start.
+  bool stopped = false;
+};
+
+CsvFile::CsvFile(std::string path, const ReadOptions& options, Runtime& runtime)
+    : path_(std::move(path)),
+      file_(open_text(path_, options.encoding)),
+      layout_(find_layout(path_, file_.text(), options)) {
+  choose_types(survey_all(runtime), options, runtime);
+  for (const std::string& note : layout_.notes) runtime.warn(note);
+}
+
+// Visits the rows that begin before `stop`, up to the first that is malformed.
+template <class Visit>
+CsvFile::Chunk CsvFile::for_each_row(std::size_t begin, std::size_t stop, Visit&& visit) const {
+  const std::size_t width = layout_.names.size();
+  const std::size_t hash_width = layout_.hash_is_data ? width : 0;
+  RowReader reader(file_.text(), layout_.separator, begin);
+  Chunk chunk{begin, begin};
+  for (; chunk.end < stop; chunk.end = reader.position()) {
+    if (reader.skip_comment(hash_width)) continue;
+    reader.read_row();
+    if (reader.used() == 0) continue;
+    if (!reader.fits(width) || reader.unclosed_quote()) break;
+    visit(reader.cells().data(), chunk.rows++);
+  }
+  if (file_.size > largest_resident_file) {
+    file_.release(file_.text().substr(begin, chunk.end - begin));
+  }
+  return chunk;
+}
+
+CsvFile::Survey CsvFile::survey(std::size_t begin, std::size_t stop) const {
+  Survey found{{}, std::vector<FormsSeen>(layout_.names.size())};
+  found.chunk = for_each_row(begin, stop, [&](const Cell* cell, std::size_t) {
+    for (FormsSeen& seen : found.columns) {
+      if (!seen.has(Form::text)) seen.add(form_of(cell->text), cell->text);
+      ++cell;
+    }
+  });
+  found.stopped = found.chunk.end < stop;
+  return found;
+}
+
+// Each thread guesses that a row begins after a line end. That is wrong only within quotes, and
+// shows when the chunk before ends elsewhere; such a chunk is then surveyed again.
+std::vector<CsvFile::FormsSeen> CsvFile::survey_all(Runtime& runtime) {
+  const std::string_view text = file_.text();
+  const auto boundary = [&](std::size_t chunk) {
+    RowReader lines(text, layout_.separator,
+                    std::min(layout_.body + chunk * chunk_bytes, text.size()));
+    if (chunk > 0) lines.skip_line();
+    return lines.position();
+  };
+  const std::size_t count = (text.size() - layout_.body + chunk_bytes - 1) / chunk_bytes;
+  std::vector<FormsSeen> seen(layout_.names.size());
+  std::size_t position = layout_.body;
+  for (std::size_t first = 0; first < count; first += chunks_per_round) {
+    runtime.check_cancelled();
+    std::vector<Survey> surveys(std::min(chunks_per_round, count - first));
+    for_each_index(surveys.size(), [&](std::size_t i) {
+      surveys[i] = survey(boundary(first + i), boundary(first + i + 1));
+    });
+    for (std::size_t i = 0; i < surveys.size(); ++i) {
+      Survey& found = surveys[i];
+      if (found.chunk.begin != position) found = survey(position, boundary(first + i + 1));
+      position = found.chunk.end;
+      if (found.stopped) refuse_row(position);
+      for (std::size_t c = 0; c < seen.size(); ++c) seen[c].add(found.columns[c]);
+      if (found.chunk.rows > 0) chunks_.push_back(found.chunk);
+      rows_ += found.chunk.rows;
+    }
+  }
+  return seen;
+}
+
+void CsvFile::refuse_row(std::size_t position) const {
+  RowReader reader(file_.text(), layout_.separator, position);
+  reader.read_row();
+  if (reader.unclosed_quote()) {
+    bad_file(path_, fmt::format("a quote in line {} is never closed",
+                                line_number(file_.text(), position)));
+  }
+  const std::size_t width = layout_.names.size();
+  refuse_width(path_, file_.text(), position,
+               reader.used() > width ? reader.used() : reader.cells().size(), width);
+}
+
+void CsvFile::choose_types(const std::vector<FormsSeen>& seen, const ReadOptions& options,
+                           Runtime& runtime) {
+  bool points = false;
+  bool commas = false;
+  for (std::size_t i = 0; i < seen.size(); ++i) {
+    schema_.push_back({layout_.names[i], seen[i].type(options.decimal)});
+    if (schema_[i].type != Type::real) continue;
+    points = points || seen[i].has(Form::point_real);
+    commas = commas || seen[i].has(Form::comma_real);
+  }
+  std::vector<bool> as_text(seen.size());
+  for (const std::string& name : options.text_columns) {
+    const std::optional<std::size_t> column = find_field(schema_, name);
+    if (!column) {
+      throw Error(ErrorKind::query, fmt::format("{} has no column \"{}\"", path_, name),
+                  suggest(name, layout_.names));
+    }
+    schema_[*column].type = Type::text;
+    as_text[*column] = true;
+  }
+
+  // Semicolons separate cells where the comma is the decimal mark.
+  const bool comma_is_decimal = commas || (layout_.separator == ';' && !points);
+  ambiguous_.resize(seen.size());
+  for (std::size_t i = 0; i < seen.size(); ++i) {
+    const FormsSeen& forms = seen[i];
+    if (schema_[i].type == Type::real && !options.decimal) {
+      if (!comma_is_decimal) ambiguous_[i] = forms.first(Form::comma_or_thousands);
+      if (commas && !forms.has(Form::point_real)) {
+        ambiguous_[i] = forms.first(Form::point_or_thousands);
+      }
+    } else if (schema_[i].type == Type::text && layout_.numeric[i] && !as_text[i]) {
+      runtime.warn(fmt::format("{}: {} makes the whole column TEXT", path_,
+                               describe_cell(forms.obstacle(options.decimal), i)));
+    }
+  }
+}
+
+std::string CsvFile::describe_cell(std::string_view cell, std::size_t column) const {
+  const auto position = static_cast<std::size_t>(cell.data() - file_.text().data());
+  return fmt::format(R"("{}" in line {}, column "{}",)", excerpt(cell),
+                     line_number(file_.text(), position), layout_.names[column]);
+}
+
+void CsvFile::check_unambiguous(std::size_t column) const {
+  const std::string_view cell = ambiguous_[column];
+  if (cell.empty()) return;
+  bad_file(path_,
+           fmt::format("{} may have a decimal mark or a thousands separator",
+                       describe_cell(cell, column)),
+           fmt::format("for a decimal mark use read_csv(path, decimal => '{}'); otherwise save the "
+                       "file without thousands separators",
+                       cell[cell.size() - 4]));
+}
+
+Batch CsvFile::read(std::size_t chunk, std::span<const std::size_t> columns) const {
+  const Chunk& part = chunks_[chunk];
+  Batch batch{std::vector<Column>(schema_.size()), part.rows};
+  if (columns.empty()) return batch;
+  const auto store = std::make_shared<TextStore>();
+  std::vector<ColumnFiller> fillers;
+  for (const std::size_t position : columns) {
+    Column& column = batch.columns[position] = Column(schema_[position].type, part.rows);
+    const Type::Kind kind = column.type().kind();
+    fillers.push_back(
+        {position, &column, kind, visit_kind(kind, [&]<class T>(std::type_identity<T>) {
+           return static_cast<void*>(column.writable<T>().data());
+         })});
+    if (kind == Type::text) column.retain(store);
+  }
+
+  std::string scratch;
+  const auto text_of = [&](const Cell& cell) {
+    if (!is_utf8(cell.text)) {
+      refuse_encoding(path_, file_.text(),
+                      static_cast<std::size_t>(cell.text.data() - file_.text().data()));
+    }
+    return store->add(cell_value(cell, scratch));
+  };
+  const Chunk found = for_each_row(part.begin, part.end, [&](const Cell* cells, std::size_t row) {
+    if (row == part.rows) changed_while_read(path_);
+    for (const ColumnFiller& filler : fillers) {
+      const Cell& cell = cells[filler.position];
+      if (filler.kind != Type::text) {
+        filler.put_number_or_boolean(row, cell.text);
+      } else {
+        filler.put(row, text_of(cell),
+                   cell.text.empty() && (!cell.quoted || layout_.quotes_everything));
+      }
+    }
+  });
+  if (found.rows != part.rows) changed_while_read(path_);
+  return batch;
+}
+
+}  // namespace codims::csv

@@ -1,0 +1,212 @@
+#include "wrappers/csv/layout.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <codims/text.hpp>
+
+#include "wrappers/csv/sample.hpp"
+#include "wrappers/names.hpp"
+#include "wrappers/reading.hpp"
+#include "wrappers/unicode.hpp"
+
+namespace codims::csv {
+namespace {
+
+std::string_view line_at(std::string_view text, std::size_t position) {
+  return text.substr(position, text.find_first_of("\r\n", position) - position);
+}
+
+// Tells a table's header from the titles above it and the rows below it, mainly by the columns of
+// numbers: a row with words in those is not one of the data.
+class LayoutFinder {
+ public:
+  LayoutFinder(const std::string& path, std::string_view text, Sample sample)
+      : path_(path), text_(text), sample_(std::move(sample)), rows_(sample_.rows) {
+    layout_.separator = sample_.separator;
+    layout_.hash_is_data = sample_.hash_is_data;
+    for (std::size_t column = 0; column < sample_.width; ++column) {
+      layout_.numeric.push_back(holds_numbers(column));
+    }
+    numeric_count_ =
+        static_cast<std::size_t>(std::count(layout_.numeric.begin(), layout_.numeric.end(), true));
+  }
+
+  Layout find(std::optional<bool> has_header) && {
+    const std::size_t top = top_row();
+    const SampleRow& row = rows_[top];
+    const std::optional<SampleRow> comment = header_in_comment(row);
+    const bool labelled = labels(row) > 0 && !has_fractions(row);
+    const bool guess = labelled || (row.numbers == 0 && !comment);
+    check_titles(top, labelled || has_header.has_value());
+
+    layout_.names.resize(sample_.width);
+    layout_.body = row.begin;
+    if (comment && !guess && has_header.value_or(true)) {
+      take_names(*comment);
+      layout_.body = comment->end;
+    } else if (has_header.value_or(guess)) {
+      take_names(row);
+      layout_.body = row.end;
+      if (top + 2 < rows_.size()) skip_units(rows_[top + 1], rows_[top + 2]);
+    }
+    make_distinct(layout_.names);
+    return std::move(layout_);
+  }
+
+ private:
+  bool fits(const SampleRow& row) const { return row.fits(sample_.width); }
+
+  // Headers and units stand above the numbers, so words count only from the first number on.
+  bool holds_numbers(std::size_t column) const {
+    std::size_t numbers = 0;
+    std::size_t words = 0;
+    std::size_t words_above = 0;
+    for (const SampleRow& row : rows_) {
+      if (!fits(row)) continue;
+      if (is_number(row.forms[column]))
+        ++numbers;
+      else if (row.forms[column] > Form::missing)
+        ++(numbers > 0 ? words : words_above);
+    }
+    constexpr std::size_t usual_headers = 2;
+    return numbers > 0 && numbers >= words && numbers + usual_headers > words_above;
+  }
+
+  // The count of words that stand in columns of numbers.
+  std::size_t labels(const SampleRow& row) const {
+    std::size_t count = 0;
+    for (std::size_t column = 0; column < sample_.width; ++column) {
+      if (layout_.numeric[column] && row.forms[column] == Form::text) ++count;
+    }
+    return count;
+  }
+
+  // Columns may be named by years or positions, so only fractions rule out a header.
+  bool has_fractions(const SampleRow& row) const {
+    return row.numbers > labels(row) &&
+           std::any_of(row.forms.begin(), row.forms.end(),
+                       [](Form form) { return form >= Form::point_real; });
+  }
+
+  // The header if there is one, and else the first row of data. A spreadsheet pads its titles to
+  // the table's width, so a row gives way to a later row of words that is fuller or set apart.
+  std::size_t top_row() const {
+    std::size_t top = 0;
+    while (!fits(rows_[top])) ++top;
+    for (std::size_t i = top; i < rows_.size(); ++i) {
+      const SampleRow& row = rows_[i];
+      if (!fits(row)) continue;
+      if (row.numbers > 0 && row.filled == sample_.width) break;
+      if (row.numbers > 0) continue;
+      const bool fuller = row.filled > rows_[top].filled;
+      const bool all_labels = labels(row) > 0 && labels(row) + 1 >= numeric_count_;
+      const bool set_apart = row.filled == rows_[top].filled && row.after_gap;
+      if (numeric_count_ > 0 ? all_labels && (fuller || set_apart)
+                             : fuller && rows_[top].used == 1) {
+        top = i;
+      }
+    }
+    return top;
+  }
+
+  // Rows that are left out as titles must not be data, or a header of another width.
+  void check_titles(std::size_t top, bool header_is_clear) const {
+    for (std::size_t i = 0; i < top; ++i) {
+      const SampleRow& row = rows_[i];
+      const bool is_data = row.numbers > 1 && row.numbers == row.filled;
+      const bool may_be_header =
+          i + 1 == top && !rows_[top].after_gap && !header_is_clear && sample_.separator != blanks;
+      if ((is_data && !header_is_clear) || (may_be_header && row.used > 1)) {
+        refuse_width(path_, text_, row.begin, row.used, sample_.width);
+      }
+      const std::string_view first = line_at(text_, rows_[top].begin);
+      if (may_be_header && sample_.separator == ',' && is_number(form_of(first))) {
+        bad_file(path_,
+                 fmt::format("\"{}\" in line {} may be two numbers, or one with a decimal comma",
+                             excerpt(first), line_number(text_, rows_[top].begin)),
+                 "read it with read_csv(path, separator => ';') for one column, or with "
+                 "header => false for two");
+      }
+    }
+  }
+
+  // NumPy, gnuplot and OpenFOAM write the names as a comment: the last one above the data that has
+  // a word for each column.
+  std::optional<SampleRow> header_in_comment(const SampleRow& below) const {
+    std::optional<SampleRow> header;
+    RowReader reader(text_, sample_.separator, 0);
+    for (const std::size_t begin : sample_.comments) {
+      if (begin > below.begin) break;
+      reader.move_to(text_.find('#', begin) + 1);
+      SampleRow row = SampleRow::read(reader);
+      if (fits(row) && row.numbers == 0 && row.filled == sample_.width && labels(row) > 0) {
+        header = std::move(row);
+      }
+    }
+    return header;
+  }
+
+  void take_names(const SampleRow& header) {
+    std::string scratch;
+    for (std::size_t column = 0; column < sample_.width; ++column) {
+      layout_.names[column] = trim(cell_value(header.cells[column], scratch));
+      if (!is_utf8(layout_.names[column])) refuse_encoding(path_, text_, header.begin);
+    }
+    layout_.quotes_everything =
+        std::all_of(header.cells.begin(), header.cells.begin() + std::ssize(layout_.names),
+                    [](const Cell& cell) { return cell.quoted; });
+  }
+
+  void skip_units(const SampleRow& row, const SampleRow& next) {
+    if (!fits(row) || row.numbers > 0 || labels(row) < 2 || next.numbers < numeric_count_) return;
+    layout_.body = row.end;
+    layout_.notes.push_back(fmt::format("{}: line {} (\"{}\") is taken as units, not as a row",
+                                        path_, line_number(text_, row.begin),
+                                        excerpt(line_at(text_, row.begin))));
+  }
+
+  const std::string& path_;
+  std::string_view text_;
+  Sample sample_;
+  const std::vector<SampleRow>& rows_;
+  Layout layout_;
+  std::size_t numeric_count_ = 0;
+};
+
+}  // namespace
+
+void refuse_width(const std::string& path, std::string_view text, std::size_t position,
+                  std::size_t cells, std::size_t width) {
+  bad_file(
+      path,
+      fmt::format("line {} has {} {} where the table has {}: \"{}\"", line_number(text, position),
+                  cells, cells == 1 ? "cell" : "cells", width, excerpt(line_at(text, position))),
+      "put quotes around text that holds the separator, and # before a remark; read_csv also "
+      "takes separator => and skip =>");
+}
+
+void refuse_encoding(const std::string& path, std::string_view text, std::size_t position) {
+  bad_file(path, fmt::format("line {} is not UTF-8 text", line_number(text, position)),
+           "save the file as UTF-8, or use read_csv(path, encoding => 'windows-1252')");
+}
+
+Layout find_layout(const std::string& path, std::string_view text, const ReadOptions& options) {
+  RowReader lines(text, ',', text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+  for (std::size_t i = 0; i < options.skip && lines.position() < text.size(); ++i)
+    lines.skip_line();
+  std::optional<char> separator = options.separator;
+  // Excel's way of naming the separator.
+  if (const std::string_view line = line_at(text, lines.position());
+      line.size() == 5 && same_name(line.substr(0, 4), "sep=")) {
+    separator = separator.value_or(line[4]);
+    lines.skip_line();
+  }
+  Sample sample = separator
+                      ? take_sample(text, lines.position(), *separator)
+                      : best_sample(text, lines.position(), !lower_case(path).ends_with("sv"));
+  if (sample.rows.empty()) bad_file(path, "the file has no rows, and no header");
+  return LayoutFinder(path, text, std::move(sample)).find(options.header);
+}
+
+}  // namespace codims::csv

@@ -1,0 +1,53 @@
+#include "wrappers/unicode.hpp"
+
+#include <fmt/core.h>
+#include <iconv.h>
+
+#include <codims/buffer.hpp>
+#include <codims/error.hpp>
+#include <cstdint>
+#include <locale>
+
+#include "wrappers/reading.hpp"
+
+namespace codims {
+
+std::optional<std::u32string> decode_utf8(std::string_view text) {
+  using Utf8 = std::codecvt<char32_t, char8_t, std::mbstate_t>;
+  static const Utf8& utf8 = std::use_facet<Utf8>(std::locale::classic());
+  std::u32string decoded(text.size(), 0);
+  std::mbstate_t state{};
+  const auto* in = reinterpret_cast<const char8_t*>(text.data());
+  char32_t* out = decoded.data();
+  if (utf8.in(state, in, in + text.size(), in, out, out + decoded.size(), out) != Utf8::ok) {
+    return std::nullopt;
+  }
+  decoded.resize(static_cast<std::size_t>(out - decoded.data()));
+  return decoded;
+}
+
+bool is_utf8(std::string_view text) {
+  unsigned bits = 0;
+  for (const char c : text) bits |= static_cast<unsigned char>(c);
+  return bits < 0x80 || decode_utf8(text).has_value();
+}
+
+InputFile to_utf8(const std::string& path, const InputFile& file, const std::string& encoding) {
+  constexpr std::size_t most_growth = 3;
+  const Buffer<char> converted(most_growth * file.size);
+  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    throw Error(ErrorKind::query, fmt::format("no encoding is named \"{}\"", encoding),
+                "usual ones are 'utf-8', 'utf-16', 'latin1' and 'windows-1252'");
+  }
+  char* in = const_cast<char*>(file.text().data());
+  char* out = converted.data();
+  std::size_t unread = file.size;
+  std::size_t room = converted.size();
+  iconv(converter, &in, &unread, &out, &room);
+  iconv_close(converter);
+  if (unread != 0) bad_file(path, fmt::format("byte {} is not {}", file.size - unread, encoding));
+  return {converted.owner(), converted.size() - room};
+}
+
+}  // namespace codims
