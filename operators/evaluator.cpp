@@ -1,6 +1,7 @@
 #include "operators/evaluator.hpp"
 
 #include "operators/apply.hpp"
+#include "operators/functions/membership.hpp"
 
 namespace codims {
 namespace {
@@ -104,6 +105,10 @@ class Constant {
   Column filled_ = Column(type_, 0);
 };
 
+std::span<const Expr> arguments_read(const Expr& call) {
+  return {call.arguments.data(), functions::has_hashed_list(call) ? 1 : call.arguments.size()};
+}
+
 }  // namespace
 
 Evaluator compile(const Expr& expression, Layout layout, const Context& context) {
@@ -117,7 +122,7 @@ Evaluator compile(const Expr& expression, Layout layout, const Context& context)
         return batch[position];
       };
     case Expr::Kind::call:
-      return [arguments = compile_all(expression.arguments, layout, context),
+      return [arguments = compile_all(arguments_read(expression), layout, context),
               kernel = apply_program(expression, context),
               type = expression.type](const Batch& batch) {
         return batch.empty() ? Column(type, 0) : kernel(arguments(batch));

@@ -1,3 +1,5 @@
+#include "operators/functions/membership.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <functional>
@@ -99,26 +101,19 @@ Column in_list(const Batch& in) {
   return result;
 }
 
-std::optional<Column> constant_items(const Expr& call, Type::Kind kind, Runtime& runtime) {
-  ColumnBuilder items(kind);
-  for (const Expr& item : std::span(call.arguments).subspan(1)) {
-    std::optional<Value> value = constant_value(item, runtime);
-    if (!value) return std::nullopt;
-    items.append(std::move(*value));
-  }
-  return items.finish();
+template <class T>
+Kernel create_in(const Expr& call, Runtime& /*runtime*/) {
+  if (!has_hashed_list(call)) return in_list<T>;
+  ColumnBuilder items(kind_of<T>());
+  for (const Expr& item : std::span(call.arguments).subspan(1)) items.append(item.value);
+  return [set = ItemSet<T>(items.finish())](const Batch& in) { return in_set(in, set); };
 }
 
 template <class T>
 void add_in(Registry& registry) {
   ScalarProgram program;
   program.result = Type::boolean;
-  program.create = [](const Expr& call, Runtime& runtime) -> Kernel {
-    if (call.arguments.size() - 1 <= short_list) return in_list<T>;
-    std::optional<Column> items = constant_items(call, kind_of<T>(), runtime);
-    if (!items) return in_list<T>;
-    return [set = ItemSet<T>(std::move(*items))](const Batch& in) { return in_set(in, set); };
-  };
+  program.create = create_in<T>;
   declare(registry,
           {.names = {"in"},
            .arguments = {"value", "item"},
@@ -130,6 +125,12 @@ void add_in(Registry& registry) {
 }
 
 }  // namespace
+
+bool has_hashed_list(const Expr& call) {
+  return call.is_call_to("in") && call.arguments.size() - 1 > short_list &&
+         std::all_of(call.arguments.begin() + 1, call.arguments.end(),
+                     [](const Expr& item) { return item.kind == Expr::Kind::constant; });
+}
 
 void add_membership(Registry& registry) {
   add_in<Integer>(registry);

@@ -89,9 +89,9 @@ class Quantile final : public Accumulator {
   CountedVector<double> values_;
 };
 
-std::unique_ptr<Accumulator> make_quantile(const Expr& call, Runtime& runtime) {
+std::unique_ptr<Accumulator> make_quantile(const Expr& call, Runtime& /*runtime*/) {
   const Expr& argument = call.arguments[1];
-  const Value fraction = constant_value(argument, runtime).value_or(Value());
+  const Value& fraction = argument.value;
   if (fraction.is_null() || !(fraction.real() >= 0 && fraction.real() <= 1)) {
     throw Error(ErrorKind::query, "the fraction of a quantile must be a constant from 0 to 1",
                 "quantile(x, 0.95) is the 95th percentile", argument.range);

@@ -1,7 +1,5 @@
 #include "operators/functions/signature.hpp"
 
-#include <algorithm>
-
 namespace codims::functions {
 namespace {
 
@@ -21,16 +19,6 @@ void add_under_each_name(Registry& registry, const Signature& signature, Kinds k
   }
 }
 
-bool is_constant(const Expr& expression, const Registry& registry) {
-  if (expression.is_column()) return false;
-  if (expression.kind == Expr::Kind::call &&
-      !registry.scalar(expression.call).traits.deterministic) {
-    return false;
-  }
-  return std::all_of(expression.arguments.begin(), expression.arguments.end(),
-                     [&](const Expr& argument) { return is_constant(argument, registry); });
-}
-
 }  // namespace
 
 void declare(Registry& registry, const Signature& signature, Kinds kinds, ScalarProgram program) {
@@ -48,12 +36,6 @@ void declare(Registry& registry, const Signature& signature, Kinds kinds, Type::
   program.result = result;
   program.create = [kernel](const Expr&, Runtime&) -> Kernel { return kernel; };
   declare(registry, signature, kinds, std::move(program));
-}
-
-std::optional<Value> constant_value(const Expr& argument, Runtime& runtime) {
-  if (argument.kind == Expr::Kind::constant) return argument.value;
-  if (!is_constant(argument, runtime.registry())) return std::nullopt;
-  return runtime.compile(argument, {})(Batch{.rows = 1}).get(0);
 }
 
 }  // namespace codims::functions

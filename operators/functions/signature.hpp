@@ -2,7 +2,6 @@
 
 #include <codims/registry.hpp>
 #include <initializer_list>
-#include <optional>
 
 namespace codims::functions {
 
@@ -25,8 +24,5 @@ void declare(Registry& registry, const Signature& signature, Kinds kinds, Aggreg
 // For a kernel that is the same in every call.
 void declare(Registry& registry, const Signature& signature, Kinds kinds, Type::Kind result,
              Column (*kernel)(const Batch&));
-
-// The value of an argument that is the same in every row.
-std::optional<Value> constant_value(const Expr& argument, Runtime& runtime);
 
 }  // namespace codims::functions
