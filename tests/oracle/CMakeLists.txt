@@ -1,0 +1,2 @@
+find_package(SQLite3 REQUIRED)
+codims_unit_tests(oracle codims_test_session SQLite::SQLite3)
