@@ -2,6 +2,7 @@
 
 #include <codims/registry.hpp>
 
+#include "wrappers/png/png_sink.hpp"
 #include "wrappers/programs.hpp"
 
 namespace codims {
@@ -23,6 +24,7 @@ void install_wrappers(Registry& registry) {
   registry.add(FileTable{{".csv", ".tsv", ".txt", ".dat"}, "read_csv"});
 
   registry.add(csv_sink());
+  registry.add(png_sink());
 }
 
 }  // namespace codims

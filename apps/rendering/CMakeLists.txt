@@ -1,0 +1,7 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(hwy REQUIRED)
+find_package(pugixml REQUIRED)
+
+codims_module(rendering PRIVATE Eigen3::Eigen hwy::hwy pugixml::pugixml)
+# Its loops over pixels are left to the compiler's vectorizer.
+set_source_files_properties(partial_image.cpp PROPERTIES COMPILE_OPTIONS -O3)

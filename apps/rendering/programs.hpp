@@ -1,0 +1,16 @@
+#pragma once
+
+#include <codims/program.hpp>
+
+namespace codims {
+
+TableProgram blocks_program();
+AggregateProgram composite_program();
+
+// Hands the field that a constant visSpec names to the `blocks` that raycast reads from.
+Rewrite field_from_vis_spec();
+
+// The option of `blocks` that this rewrite sets. Users set `field`, which goes before it.
+inline constexpr const char* vis_spec_field_option = "visspec_field";
+
+}  // namespace codims

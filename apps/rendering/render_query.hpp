@@ -1,0 +1,12 @@
+#pragma once
+
+#include <codims/value.hpp>
+#include <string>
+
+namespace codims {
+
+// The query that gives a picture for each time and frame of the volume `data`. The other options,
+// which may all be missing, are `view`, `orbit`, `blocks`, `field` and `time`.
+std::string render_query(const Options& options);
+
+}  // namespace codims

@@ -1,0 +1,124 @@
+// Part of ray_kernel.cpp, which includes it once for each Highway target.
+#if defined(CODIMS_SHADING_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef CODIMS_SHADING_INL
+#undef CODIMS_SHADING_INL
+#else
+#define CODIMS_SHADING_INL
+#endif
+
+#include <hwy/contrib/math/math-inl.h>
+#include <hwy/highway.h>
+
+#include <array>
+#include <cmath>
+
+#include "apps/rendering/rays-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace codims::HWY_NAMESPACE {
+
+// Lights both sides of a surface alike, with white Blinn-Phong highlights. It works in the
+// camera's space.
+class Shader {
+ public:
+  explicit Shader(const View& view) {
+    if (!view.lighting) return;
+    const Lighting& lighting = *view.lighting;
+    ambient_ = static_cast<float>(lighting.ambient);
+    shininess_ = static_cast<float>(lighting.shininess);
+    shiny_ = lighting.specular > 0;
+    dull_ = shiny_ ? std::pow(1e-4F, 1 / shininess_) : 1;
+    double brightest = lighting.ambient;
+    for (const Light& light : lighting.lights) {
+      lamps_[lamp_count_++] = {narrow(light.direction),
+                               static_cast<float>(lighting.diffuse * light.intensity),
+                               static_cast<float>(lighting.specular * light.intensity)};
+      brightest += (lighting.diffuse + lighting.specular) * light.intensity;
+    }
+    brightest_ = std::max(1.F, static_cast<float>(brightest));
+    gradient_to_camera_ = {narrow(view.right), narrow(view.up), narrow(view.forward)};
+    for (std::size_t axis = 0; axis < 3; ++axis) to_camera_[axis] = narrow(view.to_camera[axis]);
+  }
+
+  // No sample's colour, and no background, is brighter than this.
+  float brightest() const { return brightest_; }
+
+  HWY_INLINE Triple shade(const Triple& rgb, const Triple& gradient, const Rays& rays,
+                          std::size_t i) const {
+    const Triple normal = unit(transform(gradient_to_camera_, gradient));
+    Floats brightness = splat(ambient_);
+    for (std::size_t l = 0; l < lamp_count_; ++l) {
+      const Floats facing = hn::Abs(dot(splat_all(lamps_[l].direction), normal));
+      brightness = hn::MulAdd(facing, splat(lamps_[l].diffuse), brightness);
+    }
+    const Floats white = shiny_ ? highlight(normal, rays.get_triple(Rays::stride, i)) : splat(0);
+    return {hn::MulAdd(rgb[0], brightness, white), hn::MulAdd(rgb[1], brightness, white),
+            hn::MulAdd(rgb[2], brightness, white)};
+  }
+
+ private:
+  using Vector = std::array<float, 3>;
+  using Matrix = std::array<Vector, 3>;
+  struct Lamp {
+    Vector direction;
+    float diffuse;
+    float specular;
+  };
+
+  static Vector narrow(Vec3 v) {
+    return {static_cast<float>(v.x), static_cast<float>(v.y), static_cast<float>(v.z)};
+  }
+  static HWY_INLINE Triple splat_all(const Vector& v) {
+    return {splat(v[0]), splat(v[1]), splat(v[2])};
+  }
+  static HWY_INLINE Floats dot(const Triple& a, const Triple& b) {
+    return hn::MulAdd(a[0], b[0], hn::MulAdd(a[1], b[1], a[2] * b[2]));
+  }
+  static HWY_INLINE Triple transform(const Matrix& m, const Triple& v) {
+    return {dot(splat_all(m[0]), v), dot(splat_all(m[1]), v), dot(splat_all(m[2]), v)};
+  }
+
+  // Zero for a vector that is zero or not finite. Scaling comes first, because the square of a
+  // gradient in the data's own units may not fit a float.
+  static HWY_INLINE Triple unit(const Triple& v) {
+    const Floats size = hn::Abs(v[0]) + hn::Abs(v[1]) + hn::Abs(v[2]);
+    const Mask sound = hn::And(hn::Gt(size, splat(2e-38)), hn::Lt(size, splat(8e37)));
+    const Floats shrink = hn::ApproximateReciprocal(size);
+    const Triple small = {v[0] * shrink, v[1] * shrink, v[2] * shrink};
+    const Floats factor = splat(1) / hn::Sqrt(dot(small, small));
+    return {hn::IfThenElseZero(sound, small[0] * factor),
+            hn::IfThenElseZero(sound, small[1] * factor),
+            hn::IfThenElseZero(sound, small[2] * factor)};
+  }
+
+  HWY_NOINLINE Floats highlight(const Triple& normal, const Triple& stride) const {
+    const Triple away = transform(to_camera_, stride);
+    Floats sum = splat(0);
+    for (std::size_t l = 0; l < lamp_count_; ++l) {
+      const Triple to_lamp = splat_all(lamps_[l].direction);
+      const Triple halfway = {to_lamp[0] - away[0], to_lamp[1] - away[1], to_lamp[2] - away[2]};
+      const Floats facing =
+          hn::Abs(dot(halfway, normal)) / hn::Sqrt(dot(halfway, halfway) + splat(1e-12));
+      const Mask gleams = hn::Gt(facing, splat(dull_));
+      if (hn::AllFalse(df, gleams)) continue;
+      const Floats power = hn::Exp(df, splat(shininess_) * hn::Log(df, facing));
+      sum = hn::MulAdd(hn::IfThenElseZero(gleams, power), splat(lamps_[l].specular), sum);
+    }
+    return sum;
+  }
+
+  std::array<Lamp, max_lights> lamps_ = {};
+  std::size_t lamp_count_ = 0;
+  Matrix gradient_to_camera_ = {};
+  Matrix to_camera_ = {};
+  float ambient_ = 1;
+  float shininess_ = 1;
+  float dull_ = 1;  // a surface that faces the halfway vector less than this has no highlight
+  float brightest_ = 1;
+  bool shiny_ = false;
+};
+
+}  // namespace codims::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

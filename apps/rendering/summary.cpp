@@ -1,0 +1,167 @@
+#include "apps/rendering/summary.hpp"
+
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "apps/rendering/bricks.hpp"
+
+namespace codims {
+namespace {
+
+constexpr std::size_t inner_probes = 1 << 16;
+constexpr std::size_t face_probes = 6 << 9;
+constexpr std::size_t fewest_telling_probes = 64;
+
+struct Probe {
+  double value;
+  Vec3 place;
+};
+
+// The points of this sequence cover a cube evenly, and follow no pattern that a volume might have.
+Index3 scattered_point(std::size_t number, const Index3& size) {
+  constexpr std::array<std::uint32_t, 3> strides = {3518319155, 2882110345, 2360945575};
+  const auto along = [&](std::size_t axis) {
+    return std::size_t{static_cast<std::uint32_t>(number * strides[axis])} * size[axis] >> 32;
+  };
+  return {along(0), along(1), along(2)};
+}
+
+Vec3 place_of(const UniformGrid& grid, Index3 point) {
+  return subgrid(grid, {point, point}).origin;
+}
+
+template <class Choose>
+void add_probes(const Snapshot& snapshot, std::size_t count, Choose point_at,
+                std::vector<Probe>& probes) {
+  const Voxels voxels = Voxels::whole(snapshot.values, snapshot.grid.size);
+  const std::size_t first = probes.size();
+  probes.resize(first + count);
+  tbb::parallel_for(std::size_t{0}, count, [&](std::size_t i) {
+    const Index3 point = point_at(first + i);
+    const double value = visit_scalar(voxels.array.type, [&]<class T>(std::type_identity<T>) {
+      return static_cast<double>(
+          reinterpret_cast<const T*>(voxels.array.data.get())[voxels.index(point)]);
+    });
+    probes[first + i] = {value, place_of(snapshot.grid, point)};
+  });
+}
+
+std::vector<double> finite_values(const std::vector<Probe>& probes) {
+  std::vector<double> values;
+  values.reserve(probes.size());
+  for (const Probe& probe : probes) {
+    if (std::isfinite(probe.value)) values.push_back(probe.value);
+  }
+  return values;
+}
+
+double median(std::vector<double> values) {
+  if (values.empty()) return 0;
+  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
+}
+
+struct Sphere {
+  Vec3 centre;
+  double radius;
+};
+
+Sphere sphere_around(const std::vector<Probe>& probes) {
+  Vec3 low = probes.front().place;
+  Vec3 high = low;
+  for (const auto& [value, place] : probes) {
+    low = {std::min(low.x, place.x), std::min(low.y, place.y), std::min(low.z, place.z)};
+    high = {std::max(high.x, place.x), std::max(high.y, place.y), std::max(high.z, place.z)};
+  }
+  const Vec3 centre = 0.5 * (low + high);
+  double farthest = 0;
+  for (const Probe& probe : probes) {
+    const Vec3 off = probe.place - centre;
+    farthest = std::max(farthest, off.x * off.x + off.y * off.y + off.z * off.z);
+  }
+  return {centre, std::sqrt(farthest)};
+}
+
+struct Survey {
+  std::vector<Probe> inside;
+  std::vector<Probe> faces;
+  std::vector<Probe> corners;
+};
+
+void add_snapshot(const Snapshot& snapshot, std::size_t share, Survey& survey) {
+  const Index3& size = snapshot.grid.size;
+  add_probes(
+      snapshot, inner_probes / share, [&](std::size_t i) { return scattered_point(i, size); },
+      survey.inside);
+  const auto on_face = [&](std::size_t i) {
+    Index3 point = scattered_point(i / 6, size);
+    point[i % 3] = i % 2 * (size[i % 3] - 1);
+    return point;
+  };
+  add_probes(snapshot, face_probes / share, on_face, survey.faces);
+  const auto at_corner = [&](std::size_t i) {
+    return Index3{i % 2 * (size[0] - 1), i / 2 % 2 * (size[1] - 1), i / 4 % 2 * (size[2] - 1)};
+  };
+  add_probes(snapshot, 8, at_corner, survey.corners);
+}
+
+// For features so small that the probes may have missed them, which takes every voxel.
+std::vector<double> extremes(const Snapshot& snapshot) {
+  const Block whole(nullptr, snapshot.grid, 1, 0,
+                    Voxels::whole(snapshot.values, snapshot.grid.size));
+  const std::optional<ValueRange> range = value_range(whole);
+  if (!range || !std::isfinite(range->max - range->min)) return {};
+  return {range->min, range->max};
+}
+
+}  // namespace
+
+VolumeSummary summarize(std::size_t count,
+                        const std::function<std::shared_ptr<const Snapshot>(std::size_t)>& read) {
+  Survey survey;
+  for (std::size_t i = 0; i < count; ++i) add_snapshot(*read(i), count, survey);
+
+  std::vector<double> usual = finite_values(survey.faces);
+  const bool masked = usual.size() < fewest_telling_probes;
+  if (masked) usual = finite_values(survey.inside);
+  VolumeSummary summary = {.background = median(usual)};
+  for (double& value : usual) value = std::abs(value - summary.background);
+  // Of normal noise, one value in twenty thousand lies this many median deviations out.
+  const double noise = masked ? -1 : 6 * median(usual);
+  std::vector<Probe> striking;
+  for (const Probe& probe : survey.inside) {
+    if (std::abs(probe.value - summary.background) > noise) striking.push_back(probe);
+  }
+
+  // Where the faces vary as much as the inside, there is no object to tell from a background.
+  const bool has_object = striking.size() >= fewest_telling_probes;
+  std::vector<double> values = finite_values(has_object ? striking : survey.inside);
+  for (std::size_t i = 0; i < count && !has_object && noise <= 0; ++i) {
+    if (i == 0) values.clear();
+    for (const double value : extremes(*read(i))) values.push_back(value);
+  }
+  if (values.empty()) values = {summary.background};
+  std::sort(values.begin(), values.end());
+  for (std::size_t i = 0; i < summary.quantiles.size(); ++i) {
+    constexpr std::size_t steps = VolumeSummary::quantile_steps;
+    summary.quantiles[i] = values[(i * (values.size() - 1) + steps / 2) / steps];
+  }
+
+  // The picture closes in on an object that the probes have outlined well, unless it may move.
+  Sphere sphere = sphere_around(survey.corners);
+  if (count == 1 && striking.size() > inner_probes / 100) {
+    const Sphere object = sphere_around(striking);
+    const double radius = std::max(1.06 * object.radius, sphere.radius / 2);
+    if (radius < sphere.radius) sphere = {object.centre, radius};
+  }
+  summary.centre = sphere.centre;
+  summary.radius = sphere.radius;
+  return summary;
+}
+
+}  // namespace codims

@@ -1,0 +1,138 @@
+#include "apps/rendering/volume_series.hpp"
+
+#include <fmt/core.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <cmath>
+#include <codims/error.hpp>
+#include <codims/text.hpp>
+#include <cstring>
+
+#include "apps/rendering/summary.hpp"
+
+namespace codims {
+namespace {
+
+constexpr std::size_t most_sampled_snapshots = 9;
+
+// A scalar field if there is one that fits the name, and else one with more components.
+const FieldInfo& choose_field(const Dataset& dataset, std::string_view name) {
+  std::size_t components = SIZE_MAX;
+  for (const FieldInfo& field : dataset.fields()) {
+    if (name.empty() || same_name(field.name, name)) {
+      components = std::min(components, field.components);
+    }
+  }
+  return dataset.choose_field(name, components == SIZE_MAX ? 1 : components);
+}
+
+Array lengths_of(const Array& vectors) {
+  return visit_scalar(vectors.type, [&]<class T>(std::type_identity<T>) {
+    using Length = std::conditional_t<sizeof(T) == sizeof(double), double, float>;
+    const Buffer<Length> lengths(vectors.tuples);
+    const std::span<const T> values = vectors.values<T>();
+    tbb::parallel_for(tbb::blocked_range<std::size_t>(0, vectors.tuples), [&](const auto& part) {
+      for (std::size_t i = part.begin(); i < part.end(); ++i) {
+        double sum = 0;
+        for (const T value : values.subspan(i * vectors.components, vectors.components)) {
+          sum += static_cast<double>(value) * static_cast<double>(value);
+        }
+        lengths[i] = static_cast<Length>(std::sqrt(sum));
+      }
+    });
+    return Array::of(lengths);
+  });
+}
+
+UniformGrid thickened(UniformGrid grid) {
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (grid.size[axis] > 1) continue;
+    grid.size[axis] = 2;
+    grid.origin = grid.origin - 0.5 * grid.axes[axis];
+  }
+  return grid;
+}
+
+Array thickened(const Array& values, Index3 from, Index3 to) {
+  const Voxels source = Voxels::whole(values, from);
+  const std::size_t size = scalar_size(values.type);
+  const std::size_t points = to[0] * to[1] * to[2];
+  const std::shared_ptr<std::byte> copy = allocate(points, size);
+  const std::size_t row_bytes = from[0] * size;
+  std::byte* out = copy.get();
+  for (std::size_t z = 0; z < to[2]; ++z) {
+    for (std::size_t y = 0; y < to[1]; ++y) {
+      for (std::size_t x = 0; x < to[0]; x += from[0], out += row_bytes) {
+        std::memcpy(out, source.address({0, y % from[1], z % from[2]}), row_bytes);
+      }
+    }
+  }
+  return {values.type, 1, points, copy};
+}
+
+}  // namespace
+
+UniformGrid uniform_grid_of(const Dataset& dataset, std::size_t snapshot) {
+  const std::shared_ptr<const Geometry> geometry = dataset.geometry(snapshot);
+  const auto* grid = std::get_if<UniformGrid>(&geometry->shape);
+  if (grid == nullptr) {
+    throw Error(ErrorKind::data, fmt::format("\"{}\" is a mesh, not a volume", dataset.path()),
+                "a volume is a uniform grid, as in a .vti or NRRD file");
+  }
+  if (geometry->point_count() == 0) {
+    throw Error(ErrorKind::data, fmt::format("\"{}\" has no points", dataset.path()));
+  }
+  return *grid;
+}
+
+VolumeSeries::VolumeSeries(std::shared_ptr<const Dataset> dataset, std::string_view field)
+    : dataset_(std::move(dataset)), field_(choose_field(*dataset_, field)) {}
+
+UniformGrid VolumeSeries::stored_grid(std::size_t snapshot) const {
+  UniformGrid grid = uniform_grid_of(*dataset_, snapshot);
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (field_.location != FieldInfo::Location::cells || grid.size[axis] == 1) continue;
+    --grid.size[axis];
+    grid.origin = grid.origin + 0.5 * grid.axes[axis];
+  }
+  return grid;
+}
+
+UniformGrid VolumeSeries::grid(std::size_t snapshot) const {
+  return thickened(stored_grid(snapshot));
+}
+
+std::shared_ptr<const Snapshot> VolumeSeries::read(std::size_t snapshot) const {
+  if (auto held = held_.lock(); held && snapshot == held_number_) return held;
+  const UniformGrid stored = stored_grid(snapshot);
+  Snapshot result = {thickened(stored), dataset_->read(field_, snapshot)};
+  if (result.values.components > 1) result.values = lengths_of(result.values);
+  if (result.grid.size != stored.size) {
+    result.values = thickened(result.values, stored.size, result.grid.size);
+  }
+  return std::make_shared<const Snapshot>(std::move(result));
+}
+
+std::shared_ptr<const Snapshot> VolumeSeries::hold(std::size_t snapshot) {
+  std::shared_ptr<const Snapshot> result = read(snapshot);
+  const std::lock_guard lock(summary_mutex_);
+  held_ = result;
+  held_number_ = snapshot;
+  return result;
+}
+
+VolumeSummary VolumeSeries::summary() const {
+  const std::lock_guard lock(summary_mutex_);
+  if (summary_) return *summary_;
+  const std::size_t last = dataset_->times().size() - 1;
+  const std::size_t count = std::min(last + 1, most_sampled_snapshots);
+  // Reading may use all threads, and this one must not take a task that needs the lock.
+  return summary_.emplace(tbb::this_task_arena::isolate([&] {
+    return summarize(count,
+                     [&](std::size_t i) { return read(i == 0 ? 0 : i * last / (count - 1)); });
+  }));
+}
+
+}  // namespace codims
