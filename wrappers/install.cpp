@@ -12,6 +12,7 @@ void add_dataset_format(Registry& registry, const std::vector<std::string>& exte
                         std::shared_ptr<const Dataset> (*open)(const std::string&)) {
   registry.add(
       DatasetReader{extensions, [open](const std::string& path, Runtime&) { return open(path); }});
+  registry.add(FileTable{extensions, "points"});
 }
 
 }  // namespace
@@ -20,11 +21,17 @@ void install_wrappers(Registry& registry) {
   add_dataset_format(registry, {".vtu", ".vti", ".pvtu", ".pvti", ".pvd"}, open_vtk_xml);
   add_dataset_format(registry, {".nrrd", ".nhdr"}, open_nrrd);
 
+  registry.add(points_program());
+  registry.add(info_program());
+
   registry.add(read_csv_program());
   registry.add(FileTable{{".csv", ".tsv", ".txt", ".dat"}, "read_csv"});
 
   registry.add(csv_sink());
   registry.add(png_sink());
+  registry.add(json_lines_sink());
+  registry.add(npy_sink());
+  registry.add(polyline_sink());
 }
 
 }  // namespace codims

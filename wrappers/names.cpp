@@ -7,13 +7,14 @@
 
 namespace codims {
 
-void make_distinct(std::vector<std::string>& names) {
+void make_names_distinct(Schema& schema) {
   std::unordered_map<std::string, std::size_t> uses;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (names[i].empty()) names[i] = fmt::format("column{}", i + 1);
-    uses[lower_case(names[i])] = 0;
+  for (std::size_t i = 0; i < schema.size(); ++i) {
+    if (schema[i].name.empty()) schema[i].name = fmt::format("column{}", i + 1);
+    uses[lower_case(schema[i].name)] = 0;
   }
-  for (std::string& name : names) {
+  for (Field& field : schema) {
+    std::string& name = field.name;
     std::size_t& count = uses[lower_case(name)];
     if (++count == 1) continue;
     while (!uses.emplace(lower_case(fmt::format("{}_{}", name, count)), 1).second) ++count;

@@ -10,6 +10,7 @@
 
 #include "wrappers/csv/cells.hpp"
 #include "wrappers/csv/rows.hpp"
+#include "wrappers/names.hpp"
 #include "wrappers/parallel.hpp"
 #include "wrappers/reading.hpp"
 #include "wrappers/unicode.hpp"
@@ -219,6 +220,7 @@ void CsvFile::choose_types(const std::vector<FormsSeen>& seen, const ReadOptions
     points = points || seen[i].has(Form::point_real);
     commas = commas || seen[i].has(Form::comma_real);
   }
+  make_names_distinct(schema_);
   std::vector<bool> as_text(seen.size());
   for (const std::string& name : options.text_columns) {
     const std::optional<std::size_t> column = find_field(schema_, name);
@@ -250,7 +252,7 @@ void CsvFile::choose_types(const std::vector<FormsSeen>& seen, const ReadOptions
 std::string CsvFile::describe_cell(std::string_view cell, std::size_t column) const {
   const auto position = static_cast<std::size_t>(cell.data() - file_.text().data());
   return fmt::format(R"("{}" in line {}, column "{}",)", excerpt(cell),
-                     line_number(file_.text(), position), layout_.names[column]);
+                     line_number(file_.text(), position), schema_[column].name);
 }
 
 void CsvFile::check_unambiguous(std::size_t column) const {

@@ -6,7 +6,6 @@
 #include <codims/text.hpp>
 
 #include "wrappers/csv/sample.hpp"
-#include "wrappers/names.hpp"
 #include "wrappers/reading.hpp"
 #include "wrappers/unicode.hpp"
 
@@ -50,7 +49,6 @@ class LayoutFinder {
       layout_.body = row.end;
       if (top + 2 < rows_.size()) skip_units(rows_[top + 1], rows_[top + 2]);
     }
-    make_distinct(layout_.names);
     return std::move(layout_);
   }
 

@@ -1,17 +1,14 @@
 #include "wrappers/sinks/flat_columns.hpp"
 
+#include <fmt/core.h>
+
+#include <cmath>
+#include <codims/error.hpp>
+
 #include "wrappers/names.hpp"
 
 namespace codims {
 namespace {
-
-Schema with_distinct_names(Schema schema) {
-  std::vector<std::string> names;
-  for (const Field& field : schema) names.push_back(field.name);
-  make_distinct(names);
-  for (std::size_t i = 0; i < schema.size(); ++i) schema[i].name = names[i];
-  return schema;
-}
 
 Type plain_type(const Type& type) {
   if (type.kind() == Type::handle) return Type::text;
@@ -32,7 +29,8 @@ Column described(const Column& handles) {
 Schema plain_schema(const Schema& schema) {
   Schema plain;
   for (const Field& field : schema) plain.push_back({field.name, plain_type(field.type)});
-  return with_distinct_names(std::move(plain));
+  make_names_distinct(plain);
+  return plain;
 }
 
 Schema flat_schema(const Schema& schema) {
@@ -46,7 +44,8 @@ Schema flat_schema(const Schema& schema) {
       flat.push_back({component_name(field.name, axis), Type::real});
     }
   }
-  return with_distinct_names(std::move(flat));
+  make_names_distinct(flat);
+  return flat;
 }
 
 Batch plain_batch(const Batch& rows) {
@@ -56,6 +55,20 @@ Batch plain_batch(const Batch& rows) {
     if (column.type() == Type::any) column = Column::repeat(Type::integer, {}, rows.rows);
   }
   return plain;
+}
+
+double exact_real(std::int64_t value) {
+  constexpr std::int64_t largest_exact = std::int64_t{1} << 53;
+  if (value >= -largest_exact && value <= largest_exact) return static_cast<double>(value);
+  throw Error(ErrorKind::query,
+              fmt::format("this format cannot hold both NULL and {} in one column", value),
+              "replace NULL with coalesce(), or CAST the column to REAL");
+}
+
+double FlatColumn::real_at(std::size_t row) const {
+  if (is_null(row)) return NAN;
+  if (kind == Type::real) return at<double>(row);
+  return exact_real(kind == Type::integer ? at<std::int64_t>(row) : at<bool>(row) ? 1 : 0);
 }
 
 std::vector<FlatColumn> flat_columns(const Batch& plain_rows) {

@@ -30,8 +30,18 @@ struct FlatColumn {
   T at(std::size_t row) const {
     return static_cast<const T*>(elements)[row * stride];
   }
+
+  // Of numbers or booleans. NULL is NaN.
+  double real_at(std::size_t row) const;
+  bool has_null(std::size_t rows) const {
+    return nulls != nullptr && std::find(nulls, nulls + rows, true) != nulls + rows;
+  }
 };
 
 std::vector<FlatColumn> flat_columns(const Batch& plain_rows);
+
+// A format without NULL holds a column of integers that has one as reals, with NaN. Throws if that
+// would change the value.
+double exact_real(std::int64_t value);
 
 }  // namespace codims

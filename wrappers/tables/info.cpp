@@ -1,0 +1,114 @@
+#include "wrappers/tables/info.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <codims/registry.hpp>
+#include <codims/text.hpp>
+#include <mutex>
+
+#include "wrappers/programs.hpp"
+
+namespace codims {
+namespace {
+
+const Schema& info_schema() {
+  static const Schema schema = {{"property", Type::text}, {"value", Type::text}};
+  return schema;
+}
+
+struct ColumnSummary {
+  Range range;
+  std::size_t nulls = 0;
+};
+
+template <class T>
+Range range_of_elements(const Column& column) {
+  const auto* elements = reinterpret_cast<const std::byte*>(column.values<T>().data());
+  return range_of({scalar_type_of<T>(), 1, column.size(), {std::shared_ptr<void>(), elements}});
+}
+
+ColumnSummary summarize(Column column) {
+  std::vector<Row> present;
+  for (Row row = 0; row < column.nulls().size(); ++row) {
+    if (!column.is_null(row)) present.push_back(row);
+  }
+  const std::size_t nulls = column.nulls().size() - present.size();
+  if (!column.type().is_number()) return {{}, nulls};
+  if (nulls > 0) column = column.take(present);
+  return {column.type() == Type::real ? range_of_elements<double>(column)
+                                      : range_of_elements<std::int64_t>(column),
+          nulls};
+}
+
+Properties describe_table(SplitPtr rows, const Schema& schema, Runtime& runtime) {
+  std::vector<ColumnSummary> summaries(schema.size());
+  std::size_t count = 0;
+  std::mutex mutex;
+  const SplitPtr summing = transform_batches(std::move(rows), [&](const Batch& batch) {
+    std::vector<ColumnSummary> parts;
+    for (const Column& column : batch.columns) parts.push_back(summarize(column));
+    const std::lock_guard lock(mutex);
+    count += batch.rows;
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      summaries[i].range.add(parts[i].range);
+      summaries[i].nulls += parts[i].nulls;
+    }
+    return Batch();
+  });
+  runtime.collect(*summing, {});
+
+  Properties out = {{"kind", "table"}, {"rows", std::to_string(count)}};
+  for (std::size_t i = 0; i < schema.size(); ++i) {
+    const Type& type = schema[i].type;
+    std::string text = type.name();
+    if (type.is_number()) text += ", " + summaries[i].range.describe(type == Type::integer);
+    if (summaries[i].nulls > 0) text += fmt::format(", {} NULL", summaries[i].nulls);
+    out.push_back({"column " + schema[i].name, text});
+  }
+  return out;
+}
+
+bool is_dataset(const std::string& path, const Registry& registry) {
+  const std::string lower_path = lower_case(path);
+  return std::any_of(
+      registry.readers().begin(), registry.readers().end(), [&](const DatasetReader& reader) {
+        return std::any_of(
+            reader.extensions.begin(), reader.extensions.end(),
+            [&](const std::string& extension) { return lower_path.ends_with(extension); });
+      });
+}
+
+void bind(Plan& node, Planner& planner) {
+  const std::string& path = node.call.options["path"].text();
+  const Registry& registry = planner.runtime().registry();
+  if (!is_dataset(path, registry)) {
+    const TableProgram& table = registry.table({registry.file_table_for(path).program});
+    node.inputs.push_back(planner.bind_table(table.name, {{table.options.at(0).name, path}}));
+  }
+  for (const Field& field : info_schema()) node.columns.push_back(planner.new_column(field));
+  node.estimated_rows = 20;
+}
+
+SplitPtr open(const Plan& node, std::vector<SplitPtr> inputs, Runtime& runtime) {
+  const auto table = std::make_shared<SplitPtr>(inputs.empty() ? nullptr : std::move(inputs[0]));
+  return split_later([table, path = node.call.options["path"].text(),
+                      schema = node.inputs.empty() ? Schema() : node.inputs[0].schema(), &runtime] {
+    return split_rows(
+        batch_of(info_schema(), *table ? describe_table(std::move(*table), schema, runtime)
+                                       : describe_dataset(*runtime.open_dataset(path), runtime)));
+  });
+}
+
+}  // namespace
+
+TableProgram info_program() {
+  return {{.name = "info",
+           .options = {{"path", Type::text, Option::required}},
+           .traits = {.division = Division::whole,
+                      .summary = "What a mesh, a volume or a table holds."}},
+          bind,
+          open};
+}
+
+}  // namespace codims
