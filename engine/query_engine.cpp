@@ -6,6 +6,7 @@
 
 #include "operators/evaluator.hpp"
 #include "operators/merge.hpp"
+#include "optimizer/optimize.hpp"
 
 namespace codims {
 namespace {
@@ -54,6 +55,14 @@ void QueryEngine::report_progress(double fraction) {
 
 Batch QueryEngine::collect(Split& split, const Schema& schema) {
   return codims::collect(split, schema);
+}
+
+Batch QueryEngine::evaluate(Plan plan, Planner& planner) {
+  optimize(plan, planner, {});
+  Profile unreported;
+  const Context context{*this, unreported};
+  const Prepared open = prepare(plan, context);
+  return collect(*open(), plan.schema());
 }
 
 Evaluator QueryEngine::compile(const Expr& expression, std::span<const PlanColumn> layout) {

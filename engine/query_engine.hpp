@@ -29,6 +29,7 @@ class QueryEngine final : public Runtime {
   void warn(const std::string& message) override;
   void report_progress(double fraction) override;
   Batch collect(Split& split, const Schema& schema) override;
+  Batch evaluate(Plan plan, Planner& planner) override;
   Evaluator compile(const Expr& expression, std::span<const PlanColumn> layout) override;
 
  private:

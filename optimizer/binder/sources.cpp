@@ -64,6 +64,15 @@ Plan bind_path(Context& context, const std::string& path, SourceRange range) {
   }
 }
 
+// Whether an argument can only be a relation, and no constant.
+bool is_relation(Context& context, const ast::Expr& value) {
+  if (value.kind == Syntax::subquery) return true;
+  if (value.names.size() != 1) return false;
+  const std::string& name = value.names.front().text;
+  if (value.kind == Syntax::call) return context.registry().table_named(name) != nullptr;
+  return value.kind == Syntax::name && !context.scope().parameters.has(name);
+}
+
 Plan bind_table_call(const Environment& environment, const ast::Expr& call) {
   const Context::Hold level = environment.context.descend(2, call.range);
   const TableProgram& program = table_named(environment.context.registry(), call.names.front());
@@ -75,7 +84,15 @@ Plan bind_table_call(const Environment& environment, const ast::Expr& call) {
     const Option& option =
         i < positional ? options.claim(i, given.range) : options.claim(given.names.front());
     const ast::Expr& value = i < positional ? given : given.operands.front();
-    if (option.form == Option::table) {
+    const bool takes_either = option.form == Option::constant_or_table;
+    const std::optional<std::string> dataset =
+        takes_either && value.kind == Syntax::name
+            ? environment.context.dataset_path(value.names.front().text)
+            : std::nullopt;
+    if (dataset) {
+      options.set(option, *dataset, value.range);
+    } else if (option.form == Option::table ||
+               (takes_either && is_relation(environment.context, value))) {
       options.set(option, bind_source(environment, value));
     } else {
       options.set(option,

@@ -57,6 +57,9 @@ class Bench final : public Runtime {
   Batch collect(Split& /*split*/, const Schema& /*schema*/) override {
     throw std::logic_error("collect");
   }
+  Batch evaluate(Plan /*plan*/, Planner& /*planner*/) override {
+    throw std::logic_error("evaluate");
+  }
   Evaluator compile(const Expr& /*expression*/, std::span<const PlanColumn> /*layout*/) override {
     throw std::logic_error("compile");
   }

@@ -39,7 +39,8 @@ struct Option {
   enum Need : std::uint8_t { optional, required };
   enum Form : std::uint8_t {
     constant,
-    table,  // a quoted path, a view, a table program or a query, which becomes an input
+    table,              // a quoted path, a view, a table program or a query, which becomes an input
+    constant_or_table,  // as table, but a path or any other constant stays a constant
   };
 
   std::string name;

@@ -12,6 +12,7 @@
 namespace codims {
 
 class Dataset;
+class Planner;
 class Registry;
 
 // Computes an expression for each row of a batch. Safe to call from several threads.
@@ -39,6 +40,9 @@ class Runtime {
 
   // Runs a split on all threads, and returns its rows in order.
   virtual Batch collect(Split& split, const Schema& schema) = 0;
+
+  // Optimizes and runs a plan at once, for a program that needs a relation's rows to bind.
+  virtual Batch evaluate(Plan plan, Planner& planner) = 0;
 
   // For batches that hold the columns `layout`, in that order.
   virtual Evaluator compile(const Expr& expression, std::span<const PlanColumn> layout) = 0;
