@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+#include <codims/dataset.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "apps/tracing/field/vectors.hpp"
+
+namespace codims::tracing {
+
+// A domain numbers its cells and points in an order of its own.
+using CellIndex = std::int64_t;
+inline constexpr CellIndex no_cell = -1;
+
+// A point still counts as in a cell when it is outside by this share of the cell's height.
+// Without it, rounding would send a walk back and forth across a face.
+inline constexpr double cell_slack = 1e-6;
+
+// The corners of a cell, and the weight of each at some point.
+struct Stencil {
+  std::size_t size = 0;
+  std::array<std::size_t, 8> points;
+  std::array<double, 8> weights;
+};
+
+// How far a straight line gets through cells that share faces.
+struct Leg {
+  enum End : std::uint8_t { arrived, at_boundary, stalled };
+
+  End end;
+  CellIndex cell;
+  double fraction = 1;  // of the line
+
+  // Of the boundary face.
+  Vec3 normal = {};      // outward, of length 1
+  double height = 0;     // of the cell above it
+  unsigned corners = 0;  // a bit for each entry of the cell's stencil that lies on it
+};
+
+// The cells of a flow, indexed for search. These are the exact, one-at-a-time questions; the
+// kernels ask them only for seeds and near the boundary. Safe to use from several threads.
+class Domain {
+ public:
+  virtual ~Domain() = default;
+
+  // One cell that holds the point, or is within tolerance() of it: always the same one.
+  virtual CellIndex find(Vec3 point) const = 0;
+
+  // Like find, with no allowance for points outside.
+  virtual CellIndex find_strictly(Vec3 point) const = 0;
+
+  // `from` lies in `cell`, up to rounding.
+  virtual Leg walk(CellIndex cell, Vec3 from, Vec3 to) const = 0;
+
+  // A point outside the cell gets the weights of one on its surface.
+  virtual Stencil stencil(CellIndex cell, Vec3 point) const = 0;
+
+  // The outward normals of the boundary faces at a point, where the boundary may be curved.
+  virtual std::vector<Vec3> normals_around(std::size_t point) const = 0;
+
+  // The distance by which the rounding of coordinates may have moved the boundary.
+  virtual double tolerance() const = 0;
+
+  virtual std::int64_t id_in_file(CellIndex cell) const = 0;
+
+  // A vector for each point of the file, as float32 tuples in the domain's order and layout.
+  virtual Array arrange(const Array& vectors) const = 0;
+};
+
+// Throws a data error that names `path` if the cells are not of a kind that can be traced through.
+void check_traceable(const Geometry& geometry, const std::string& path);
+std::unique_ptr<const Domain> make_domain(const Geometry& geometry, const std::string& path);
+
+// The points of a cell, both numbered as in the file.
+struct Corners {
+  std::array<std::size_t, 8> points;
+  std::size_t size = 0;
+
+  const std::size_t* begin() const { return points.data(); }
+  const std::size_t* end() const { return points.data() + size; }
+};
+
+// For a traceable geometry.
+Corners corners_of(const Geometry& geometry, std::size_t cell);
+
+}  // namespace codims::tracing

@@ -1,0 +1,124 @@
+#include "apps/tracing/field/flow_field.hpp"
+
+#include <fmt/core.h>
+
+#include <codims/error.hpp>
+
+#include "apps/tracing/field/parallel.hpp"
+
+namespace codims::tracing {
+namespace {
+
+constexpr std::size_t snapshot_budget = std::size_t{64} << 20;
+
+Vec3 tuple_of(const Array& vectors, std::size_t point) {
+  const float* v = reinterpret_cast<const float*>(vectors.data.get()) + point * vectors.components;
+  return {v[0], v[1], v[2]};
+}
+
+}  // namespace
+
+Vec3 Interval::at_point(std::size_t point, double time) const {
+  return between(tuple_of(early, point), tuple_of(late, point), blend(time));
+}
+
+Vec3 Interval::at(const Stencil& stencil, double time) const {
+  Vec3 velocity{};
+  for (std::size_t i = 0; i < stencil.size; ++i) {
+    velocity = velocity + stencil.weights[i] * at_point(stencil.points[i], time);
+  }
+  return velocity;
+}
+
+FlowField::FlowField(std::shared_ptr<const Dataset> dataset, FieldInfo field,
+                     std::shared_ptr<const Domain> domain)
+    : dataset_(std::move(dataset)), field_(std::move(field)), domain_(std::move(domain)) {
+  // One long step samples three intervals, which have six snapshots.
+  const std::size_t bytes = 4 * sizeof(float) * dataset_->geometry(0)->point_count();
+  capacity_ = std::clamp<std::size_t>(snapshot_budget / bytes, 6, 16);
+}
+
+std::shared_ptr<FlowField::Slot> FlowField::slot_for(std::size_t snapshot) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::find_if(slots_.begin(), slots_.end(),
+                                  [&](const auto& slot) { return slot->snapshot == snapshot; });
+  if (found != slots_.end()) {
+    slots_.splice(slots_.begin(), slots_, found);
+  } else {
+    if (slots_.size() == capacity_) slots_.pop_back();
+    slots_.emplace_front(std::make_shared<Slot>())->snapshot = snapshot;
+  }
+  return slots_.front();
+}
+
+Array FlowField::velocities(std::size_t snapshot) const {
+  const std::shared_ptr<Slot> slot = slot_for(snapshot);
+  const std::lock_guard lock(slot->reading);
+  if (!slot->velocities.data) {
+    in_isolation(
+        [&] { slot->velocities = domain_->arrange(read_velocities(*dataset_, field_, snapshot)); });
+  }
+  return slot->velocities;
+}
+
+Interval FlowField::interval(std::size_t index) const {
+  const Timeline times = timeline();
+  const Array early = velocities(index);
+  if (times.steady()) return {early, early};
+  return {early, velocities(index + 1), times[index], 1 / (times[index + 1] - times[index])};
+}
+
+Interval FlowField::interval_at(double time, double dt) const {
+  return interval(timeline().steady() ? 0 : timeline().interval_at(time, dt));
+}
+
+void FlowField::preload(std::size_t first, std::size_t last) const {
+  if (last - first >= capacity_) return;
+  for_each_index(last - first + 1, 1, [&](std::size_t i) { velocities(first + i); });
+}
+
+void FlowField::sample(std::span<const Vec3> points, std::span<const double> times,
+                       std::span<Vec3> velocities, std::span<Sample> outcomes) const {
+  if (times.size() != points.size() || velocities.size() != points.size() ||
+      outcomes.size() != points.size()) {
+    throw Error(ErrorKind::internal, "a flow was sampled with spans of unequal length");
+  }
+  const Timeline snapshots = timeline();
+  std::size_t held_index = SIZE_MAX;
+  Interval held;
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    velocities[i] = {};
+    const CellIndex cell = domain_->find(points[i]);
+    outcomes[i] = cell == no_cell              ? Sample::outside
+                  : snapshots.covers(times[i]) ? Sample::found
+                                               : Sample::out_of_time;
+    if (outcomes[i] != Sample::found) continue;
+    const std::size_t index = snapshots.steady() ? 0 : snapshots.interval_at(times[i], 1);
+    if (index != std::exchange(held_index, index)) held = interval(index);
+    velocities[i] = held.at(domain_->stencil(cell, points[i]), times[i]);
+  }
+}
+
+const FieldInfo& choose_velocity(const Dataset& dataset, std::string_view name) {
+  const FieldInfo& field = dataset.choose_field(name, 3);
+  if (field.location != FieldInfo::Location::points) {
+    throw Error(
+        ErrorKind::data,
+        fmt::format("the field \"{}\" of \"{}\" is on cells, and tracing needs it on points",
+                    field.name, dataset.path()),
+        "ParaView's Cell Data to Point Data filter converts it");
+  }
+  return field;
+}
+
+Array read_velocities(const Dataset& dataset, const FieldInfo& field, std::size_t snapshot) {
+  if (dataset.geometry(snapshot) != dataset.geometry(0)) {
+    throw Error(ErrorKind::data,
+                fmt::format("the mesh of \"{}\" moves or changes at time {}", dataset.path(),
+                            dataset.times()[snapshot]),
+                "tracing needs the same mesh in every snapshot");
+  }
+  return dataset.read(field, snapshot);
+}
+
+}  // namespace codims::tracing

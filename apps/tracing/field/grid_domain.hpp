@@ -1,0 +1,49 @@
+#pragma once
+
+#include "apps/tracing/field/domain.hpp"
+
+namespace codims::tracing {
+
+// A uniform grid. A cell has the number of its lowest corner. Along an axis with only one point,
+// the flow is the same everywhere.
+class GridDomain final : public Domain {
+ public:
+  struct Axis {
+    Vec3 step;            // from one point to the next
+    Vec3 gradient;        // of the index along this axis; zero if the axis is flat
+    std::int64_t cells;   // 1 if the axis is flat
+    std::int64_t stride;  // between the numbers of neighbouring points; 0 if the axis is flat
+  };
+  using Indices = std::array<std::int64_t, 3>;
+
+  GridDomain(const Geometry& geometry, const std::string& path);
+
+  CellIndex find(Vec3 point) const override;
+  CellIndex find_strictly(Vec3 point) const override;
+  Leg walk(CellIndex cell, Vec3 from, Vec3 to) const override;
+  Stencil stencil(CellIndex cell, Vec3 point) const override;
+  std::vector<Vec3> normals_around(std::size_t /*point*/) const override { return {}; }
+  double tolerance() const override { return tolerance_; }
+  std::int64_t id_in_file(CellIndex cell) const override;
+  Array arrange(const Array& vectors) const override { return vectors.as(ScalarType::float32); }
+
+  Vec3 origin() const { return origin_; }
+  const std::array<Axis, 3>& axes() const { return axes_; }
+  Indices indices_of(CellIndex cell) const;
+
+  // How far a point is along each axis of a cell, from 0 to 1.
+  std::array<double, 3> fractions(CellIndex cell, Vec3 point) const;
+
+ private:
+  double index_of(Vec3 point, const Axis& axis) const {
+    return dot(axis.gradient, point - origin_);
+  }
+  CellIndex nearest_cell(Vec3 point) const;
+  CellIndex find_within(Vec3 point, double slack, double distance) const;
+
+  Vec3 origin_;
+  std::array<Axis, 3> axes_;
+  double tolerance_;
+};
+
+}  // namespace codims::tracing

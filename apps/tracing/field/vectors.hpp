@@ -1,0 +1,49 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <codims/type.hpp>
+#include <limits>
+
+namespace codims::tracing {
+
+inline double dot(Vec3 a, Vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+inline double length(Vec3 a) { return std::sqrt(dot(a, a)); }
+inline Vec3 unit(Vec3 a) { return (1 / length(a)) * a; }
+inline Vec3 between(Vec3 a, Vec3 b, double fraction) { return a + fraction * (b - a); }
+
+inline Vec3 cross(Vec3 a, Vec3 b) {
+  return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+}
+
+inline bool is_finite(Vec3 a) {
+  return std::isfinite(a.x) && std::isfinite(a.y) && std::isfinite(a.z);
+}
+
+inline double largest_component(Vec3 a) {
+  return std::max({std::abs(a.x), std::abs(a.y), std::abs(a.z)});
+}
+
+// Empty until it includes a point.
+struct Box {
+  static constexpr double far = std::numeric_limits<double>::infinity();
+
+  Vec3 low{far, far, far};
+  Vec3 high{-far, -far, -far};
+
+  void include(const Box& b) {
+    low = {std::min(low.x, b.low.x), std::min(low.y, b.low.y), std::min(low.z, b.low.z)};
+    high = {std::max(high.x, b.high.x), std::max(high.y, b.high.y), std::max(high.z, b.high.z)};
+  }
+  void include(Vec3 point) { include(Box{point, point}); }
+
+  bool holds(Vec3 p, double margin) const {
+    return p.x >= low.x - margin && p.x <= high.x + margin && p.y >= low.y - margin &&
+           p.y <= high.y + margin && p.z >= low.z - margin && p.z <= high.z + margin;
+  }
+
+  // The size of the coordinates, which sets how finely they are rounded.
+  double magnitude() const { return std::max(largest_component(low), largest_component(high)); }
+};
+
+}  // namespace codims::tracing

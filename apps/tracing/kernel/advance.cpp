@@ -1,0 +1,301 @@
+#include "apps/tracing/kernel/advance.hpp"
+
+#include <memory>
+
+#include "apps/tracing/kernel/boundary.hpp"
+#include "apps/tracing/kernel/itinerary.hpp"
+
+// Lanes need vectors of four floats, of a size known to the compiler. So the fallback for CPUs
+// without SIMD is the emulated vector and not the scalar.
+#define HWY_BROKEN_EMU128 0
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "apps/tracing/kernel/advance.cpp"
+#include <hwy/foreach_target.h>
+// After foreach_target.h, so that each target gets its own copy.
+#include "apps/tracing/kernel/grid_lanes-inl.hpp"
+#include "apps/tracing/kernel/sampler-inl.hpp"
+#include "apps/tracing/kernel/tet_lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace codims::tracing::HWY_NAMESPACE {
+
+// Steps the particles in its lanes together. When one stops or pauses, the next takes its lane.
+// Between steps, each lane's sample is at its position and its time.
+template <class CellLanes, bool unsteady>
+class Packet {
+ public:
+  Packet(const FlowField& flow, const Course& course, std::span<Particle> particles,
+         std::span<Vec3> trails)
+      : lanes_(flow, course.dt),
+        flow_(flow),
+        course_(course),
+        particles_(particles),
+        trails_(trails) {}
+
+  void run() {
+    while (count_ < max_lanes && board_next(count_)) ++count_;
+    while (count_ > 0) {
+      step();
+      ++tick_;
+      if (!trails_.empty()) {
+        for (Lane lane = 0; lane < count_; ++lane) {
+          if (!riders_[lane].halted) *riders_[lane].trail++ = lanes_.position.get(lane);
+        }
+      }
+      if (tick_ >= next_due_) attend();
+    }
+  }
+
+ private:
+  struct Rider {
+    Particle* particle;
+    Vec3* trail;
+    std::int64_t pause_step;
+    std::int64_t due;  // the tick at which its stint ends
+    bool halted;       // it has stopped within this step, and the particle is up to date
+  };
+
+  // What time it is for a lane.
+  struct Clock {
+    double start_time;
+    double step_at_tick_0;
+    double pace;
+  };
+
+  void step() {
+    std::copy_n(lanes_.cell.begin(), count_, cell_before_.begin());
+    if (course_.method == Method::euler) return finish_step<true>(1);
+    stage<true>(1, 0.5);
+    stage<false>(2, 0.5, true);
+    stage<false>(2, 1);
+    finish_step<false>(1.0 / 6);
+  }
+
+  // Adds the velocities at the samples to the sum, and samples next where they lead in `reach` of
+  // a step.
+  template <bool first>
+  HWY_INLINE void stage(float weight, double reach, bool same_time = false) {
+    const Vector times = hn::Set(wide, weight);
+    const Vector duration = hn::Set(wide, static_cast<float>(reach * course_.dt));
+    const std::span<const Lane> lost = lanes_.aim(count_, [&](std::size_t lane) {
+      const Vector k = slope(lane);
+      hn::Store(first ? k : hn::MulAdd(times, k, hn::Load(wide, sum_[lane])), wide, sum_[lane]);
+      return hn::Mul(duration, k);
+    });
+    for (const Lane lane : lost) rescue_sample(lane, reach);
+    if (!same_time) set_times(reach);
+  }
+
+  // Adds the last velocities to the sum, and moves by `share` of it. Positions are doubles, so
+  // only the increments are rounded to floats.
+  template <bool first>
+  HWY_INLINE void finish_step(double share) {
+    const auto duration = hn::Set(doubles, share * course_.dt);
+    constexpr hn::Rebind<float, Doubles> floats;
+    bool any_at_rest = false;
+    for (std::size_t lane = 0; lane < count_; lane += lanes_per_vector) {
+      const Vector sum = first ? slope(lane) : hn::Add(slope(lane), hn::Load(wide, sum_[lane]));
+      hn::Store(sum, wide, sum_[lane]);
+      if constexpr (!unsteady) {
+        const unsigned zero = bits_of(wide, hn::Eq(sum, hn::Zero(wide)));
+        any_at_rest |= (zero & zero >> 1 & zero >> 2 & 0x1111) != 0;
+      }
+    }
+    for (std::size_t i = 0; i < 4 * count_; i += hn::MaxLanes(doubles)) {
+      const auto before = hn::Load(doubles, &lanes_.position.values[i]);
+      const auto sum = hn::PromoteTo(doubles, hn::Load(floats, &sum_.values[i]));
+      const auto after = hn::MulAdd(duration, sum, before);
+      hn::Store(before, doubles, &position_before_.values[i]);
+      hn::Store(after, doubles, &lanes_.position.values[i]);
+      const auto local = hn::Sub(after, hn::Load(doubles, &lanes_.origin.values[i]));
+      hn::Store(hn::DemoteTo(floats, local), floats, &lanes_.local.values[i]);
+    }
+    if (any_at_rest) halt_stagnant();
+    for (const Lane lane : lanes_.aim(count_, [](std::size_t) { return hn::Zero(wide); })) {
+      rescue_position(lane);
+    }
+    if (first) set_times(1);
+  }
+
+  HWY_INLINE Vector slope(std::size_t lane) const {
+    const Vector velocity = lanes_.velocity(lane);
+    return unsteady ? hn::Mul(velocity, hn::Load(wide, pace_[lane])) : velocity;
+  }
+
+  double time_of(Lane lane, double reach) const {
+    const Clock& clock = clocks_[lane];
+    return course_.time_after(
+        clock.start_time, clock.step_at_tick_0 + static_cast<double>(tick_) + reach * clock.pace);
+  }
+
+  std::int64_t step_of(Lane lane) const {
+    return static_cast<std::int64_t>(clocks_[lane].step_at_tick_0) + tick_;
+  }
+
+  HWY_INLINE void set_times(double reach) {
+    if constexpr (unsteady) {
+      for (Lane lane = 0; lane < count_; ++lane) lanes_.set_time(lane, time_of(lane, reach));
+    }
+  }
+
+  Move move_of(Lane lane, Vec3 from, Vec3 to, double reach) const {
+    return {cell_before_[lane], from, to, time_of(lane, 0),
+            reach * clocks_[lane].pace * course_.dt};
+  }
+
+  // A stage that would sample outside the domain samples as near as the particle could get.
+  HWY_NOINLINE void rescue_sample(Lane lane, double reach) {
+    const Vec3 from = lanes_.position.get(lane);
+    const Vec3 to = from + lanes_.offset.get(lane);
+    if (!is_finite(to)) halt(lane, from, Status::bad_value);
+    if (riders_[lane].halted) return lanes_.place(lane, cell_before_[lane], from);
+    const Arrival arrival = travel(flow_, move_of(lane, from, to, reach));
+    lanes_.place(lane, arrival.cell, arrival.point);
+  }
+
+  HWY_NOINLINE void rescue_position(Lane lane) {
+    const Move move = move_of(lane, position_before_.get(lane), lanes_.position.get(lane), 1);
+    if (!is_finite(move.to)) halt(lane, move.from, Status::bad_value);
+    if (riders_[lane].halted) return;
+    const Arrival arrival = travel(flow_, move);
+    if (!arrival.left) {
+      lanes_.position.set(lane, arrival.point);
+      return lanes_.place(lane, arrival.cell, arrival.point);
+    }
+    halt(lane, move.from, Status::left_domain);
+    if (arrival.fraction == 0) return;
+    const Arrival exit = refine_exit(flow_, move, arrival);
+    Particle& particle = *riders_[lane].particle;
+    particle.point = exit.point;
+    particle.time += exit.fraction * move.duration;
+    ++particle.step;
+    if (!trails_.empty()) *riders_[lane].trail = exit.point;
+  }
+
+  HWY_NOINLINE void halt_stagnant() {
+    for (Lane lane = 0; lane < count_; ++lane) {
+      if (sum_.get(lane) == Vec3{}) halt(lane, position_before_.get(lane), Status::stagnant);
+    }
+  }
+
+  // Stops a particle where it was before this step.
+  void halt(Lane lane, Vec3 point, Status status) {
+    Rider& rider = riders_[lane];
+    if (std::exchange(rider.halted, true)) return;
+    *rider.particle = {point,         clocks_[lane].start_time, time_of(lane, 0),
+                       step_of(lane), cell_before_[lane],       status};
+    next_due_ = rider.due = tick_;
+  }
+
+  // Brings a lane's particle up to date after a step.
+  void write_back(Lane lane) {
+    if (riders_[lane].halted) return;
+    Particle& particle = *riders_[lane].particle;
+    particle.point = lanes_.position.get(lane);
+    particle.cell = lanes_.cell[lane];
+    particle.step = step_of(lane);
+    particle.time = time_of(lane, 0);
+    if (clocks_[lane].pace < 1) {
+      particle.time = flow_.timeline().finish(course_.dt);
+      particle.status = Status::out_of_time;
+    }
+  }
+
+  // Gives each lane whose stint has ended a new one, or else another particle, or else gives it up.
+  HWY_NOINLINE void attend() {
+    next_due_ = INT64_MAX;
+    for (Lane lane = count_; lane-- > 0;) {
+      if (riders_[lane].due > tick_) {
+        next_due_ = std::min(next_due_, riders_[lane].due);
+        continue;
+      }
+      write_back(lane);
+      if (board(lane, riders_[lane]) || board_next(lane)) continue;
+      // The last lane moves down. It has been attended to, so it may not have stepped yet.
+      if (--count_ != lane) {
+        if (step_of(count_) != riders_[count_].particle->step) write_back(count_);
+        board(lane, riders_[count_]);
+      }
+      lanes_.vacate(count_);
+    }
+  }
+
+  bool board_next(Lane lane) {
+    while (boarded_ < particles_.size()) {
+      const std::size_t i = boarded_++;
+      Particle& particle = particles_[i];
+      Vec3* const trail = trails_.empty() ? nullptr : &trails_[i * course_.window];
+      const std::int64_t steps = std::min(course_.window, course_.pause_step - particle.step);
+      if (board(lane, {&particle, trail, particle.step + steps})) return true;
+    }
+    return false;
+  }
+
+  // False if the particle has no steps to take.
+  bool board(Lane lane, Rider rider) {
+    Particle& particle = *rider.particle;
+    const Stint stint = next_stint(flow_.timeline(), course_, rider.pause_step, particle);
+    if (stint.steps == 0) return false;
+    rider.due = tick_ + std::min(stint.steps, INT64_MAX - tick_);
+    next_due_ = std::min(next_due_, rider.due);
+    riders_[lane] = rider;
+    clocks_[lane] = {particle.start_time, static_cast<double>(particle.step - tick_), stint.pace};
+    std::fill_n(pace_[lane], 4, static_cast<float>(stint.pace));
+    lanes_.position.set(lane, particle.point);
+    lanes_.set_time(lane, time_of(lane, 0));
+    lanes_.place(lane, particle.cell, particle.point);
+    return true;
+  }
+
+  Sampler<CellLanes, unsteady> lanes_;
+  Quads<float> sum_{};  // of this step's velocities so far, with their Runge-Kutta weights
+  Quads<float> pace_{};
+  Quads<double> position_before_{};
+  PerLane<CellIndex> cell_before_{};
+  PerLane<Clock> clocks_{};
+  PerLane<Rider> riders_{};
+  Lane count_ = 0;
+  std::int64_t tick_ = 0;  // steps that the packet has taken
+  std::int64_t next_due_ = INT64_MAX;
+  std::size_t boarded_ = 0;
+  const FlowField& flow_;
+  Course course_;
+  std::span<Particle> particles_;
+  std::span<Vec3> trails_;
+};
+
+template <class CellLanes>
+void advance_through(const FlowField& flow, const Course& course, std::span<Particle> particles,
+                     std::span<Vec3> trails) {
+  if (flow.timeline().steady()) {
+    std::make_unique<Packet<CellLanes, false>>(flow, course, particles, trails)->run();
+  } else {
+    std::make_unique<Packet<CellLanes, true>>(flow, course, particles, trails)->run();
+  }
+}
+
+void advance_particles(const FlowField& flow, const Course& course, std::span<Particle> particles,
+                       std::span<Vec3> trails) {
+  if (dynamic_cast<const GridDomain*>(&flow.domain()) != nullptr) {
+    advance_through<GridLanes>(flow, course, particles, trails);
+  } else {
+    advance_through<TetLanes>(flow, course, particles, trails);
+  }
+}
+
+}  // namespace codims::tracing::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace codims::tracing {
+
+HWY_EXPORT(advance_particles);
+
+void advance(const FlowField& flow, const Course& course, std::span<Particle> particles,
+             std::span<Vec3> trails) {
+  HWY_DYNAMIC_DISPATCH(advance_particles)(flow, course, particles, trails);
+}
+
+}  // namespace codims::tracing
+#endif

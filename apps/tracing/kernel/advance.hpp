@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "apps/tracing/field/flow_field.hpp"
+
+namespace codims::tracing {
+
+enum class Method : std::uint8_t { rk4, euler };
+
+enum class Status : std::uint8_t {
+  moving,
+  done,
+  left_domain,
+  seed_outside,
+  out_of_time,
+  stagnant,
+  bad_value,
+  stopped,
+};
+
+std::string_view status_name(Status status);
+
+// All that a particle's future depends on.
+struct Particle {
+  Vec3 point;
+  double start_time;
+  double time;  // Course::time_after its steps, unless its last step was cut short
+  std::int64_t step;
+  CellIndex cell;
+  Status status;
+};
+
+// How particles move, and how far one call takes them.
+struct Course {
+  double dt;
+  Method method = Method::rk4;
+  std::int64_t last_step = 1;           // a particle that has taken this many steps is done
+  std::int64_t window = INT64_MAX;      // the most steps that a particle takes in one call
+  std::int64_t pause_step = INT64_MAX;  // no particle goes beyond this step
+  double horizon = std::copysign(Box::far, dt);  // no step that ends after this time is taken
+
+  // A product and not a running sum, so that times do not drift.
+  double time_after(double start_time, double steps) const { return start_time + steps * dt; }
+};
+
+// A particle at step 0, which may have stopped already.
+Particle release(const FlowField& flow, Vec3 point, double time);
+
+// Moves each particle until it stops or reaches the end of the window or the horizon. The result
+// for a particle does not depend on the others, or on how its steps are divided among calls.
+// If `trails` is not empty, trails[i * window + k] gets particle i's point after k + 1 more steps.
+void advance(const FlowField& flow, const Course& course, std::span<Particle> particles,
+             std::span<Vec3> trails = {});
+
+}  // namespace codims::tracing

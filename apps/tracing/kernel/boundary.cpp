@@ -1,0 +1,154 @@
+#include "apps/tracing/kernel/boundary.hpp"
+
+namespace codims::tracing {
+namespace {
+
+// Flow through a face that is less than this share of the cell's top speed is rounding.
+constexpr double least_outflow = 1e-4;
+
+// Faces whose normals differ by less than 40 degrees stand for one smooth surface.
+constexpr double smooth_cosine = 0.766;
+
+// How far beyond a face to look for more cells, as a share of the cell's height.
+constexpr double seam_width = 1e-4;
+
+constexpr int max_legs = 32;
+
+// What the flow does at the corners of the boundary face that a leg has reached.
+class FaceFlow {
+ public:
+  FaceFlow(const FlowField& flow, const Leg& leg, Vec3 point, double time, double direction)
+      : domain_(flow.domain()), leg_(leg), stencil_(domain_.stencil(leg.cell, point)) {
+    const Interval interval = flow.interval_at(time, direction);
+    for (std::size_t i = 0; i < stencil_.size; ++i) {
+      velocities_[i] = std::copysign(1.0, direction) * interval.at_point(stencil_.points[i], time);
+      noise_ = std::max(noise_, least_outflow * length(velocities_[i]));
+    }
+  }
+
+  bool sealed() const {
+    for (std::size_t i = 0; i < stencil_.size; ++i) {
+      if (crosses(i)) return false;
+    }
+    return true;
+  }
+
+  bool flows_out() const {
+    double outflow = 0;
+    for (std::size_t i = 0; i < stencil_.size; ++i) {
+      if (crosses(i) && !follows_curve(i)) {
+        outflow += stencil_.weights[i] * dot(velocities_[i], leg_.normal);
+      }
+    }
+    return outflow > 0;
+  }
+
+ private:
+  bool crosses(std::size_t i) const {
+    return (leg_.corners >> i & 1) != 0 && std::abs(dot(velocities_[i], leg_.normal)) > noise_;
+  }
+
+  // Flow along a curved wall points out of some of the flat faces around a corner and into others.
+  bool follows_curve(std::size_t i) const {
+    const Vec3 velocity = velocities_[i];
+    const double through = dot(velocity, leg_.normal);
+    if (through * through > (1 - smooth_cosine * smooth_cosine) * dot(velocity, velocity)) {
+      return false;
+    }
+    const std::vector<Vec3> normals = domain_.normals_around(stencil_.points[i]);
+    return std::any_of(normals.begin(), normals.end(), [&](Vec3 normal) {
+      return dot(normal, leg_.normal) > smooth_cosine &&
+             std::copysign(1.0, through) * dot(velocity, normal) <= noise_;
+    });
+  }
+
+  const Domain& domain_;
+  const Leg& leg_;
+  Stencil stencil_;
+  std::array<Vec3, 8> velocities_;
+  double noise_ = 0;
+};
+
+// The cell on the other side of a face that has no neighbour, if the mesh goes on there.
+CellIndex cell_beyond(const Domain& domain, const Leg& leg, Vec3 point, Vec3 heading) {
+  const double reach = seam_width * leg.height + 2 * domain.tolerance();
+  for (const Vec3 direction : {unit(heading), leg.normal}) {
+    const CellIndex cell = domain.find_strictly(point + reach * direction);
+    if (cell != no_cell && cell != leg.cell) return cell;
+  }
+  return no_cell;
+}
+
+// Where a move that hit a wall at `contact` goes instead. It keeps half of its distance from the
+// wall, since a particle that landed on a wall at rest would never get away again.
+Vec3 along_wall(const Leg& leg, Vec3 from, Vec3 contact, Vec3 to) {
+  const double clearance = std::max(0.5 * dot(contact - from, leg.normal), cell_slack * leg.height);
+  return to - (dot(to - contact, leg.normal) + clearance) * leg.normal;
+}
+
+}  // namespace
+
+Arrival travel(const FlowField& flow, const Move& move) {
+  const Domain& domain = flow.domain();
+  Arrival at{move.cell, move.from, 0};
+  Vec3 to = move.to;
+  for (int legs = 0; legs < max_legs; ++legs) {
+    const Vec3 from = at.point;
+    const Leg leg = domain.walk(at.cell, from, to);
+    if (leg.end == Leg::arrived) return {leg.cell, to, 1, false, at.deflected};
+    at.cell = leg.cell;
+    at.point = between(from, to, leg.fraction);
+    at.fraction += (1 - at.fraction) * leg.fraction;
+    if (leg.end == Leg::stalled) break;
+
+    const double time = move.time + at.fraction * move.duration;
+    const FaceFlow face(flow, leg, at.point, time, move.duration);
+    const CellIndex beyond =
+        face.sealed() ? no_cell : cell_beyond(domain, leg, at.point, to - from);
+    if (beyond != no_cell) {
+      at.cell = beyond;
+    } else if (face.flows_out()) {
+      at.left = true;
+      if (length(at.point - move.from) <= cell_slack * leg.height) at.fraction = 0;
+      return at;
+    } else {
+      to = along_wall(leg, from, at.point, to);
+      at.deflected = true;
+    }
+  }
+  if (const CellIndex cell = domain.find(to); cell != no_cell) return {cell, to};
+  return {at.cell, at.point, 1, false, true};
+}
+
+Arrival refine_exit(const FlowField& flow, const Move& move, Arrival exit) {
+  if (exit.deflected) return exit;
+  const Domain& domain = flow.domain();
+  const auto velocity = [&](CellIndex cell, Vec3 point, double elapsed) {
+    const double time = move.time + elapsed;
+    return flow.interval_at(time, move.duration).at(domain.stencil(cell, point), time);
+  };
+  const Vec3 first = velocity(move.cell, move.from, 0);
+
+  // Aim again with the mean velocity up to the exit, by Simpson's rule on a cubic path.
+  for (int round = 0; round < 3 && exit.fraction > 0; ++round) {
+    const double elapsed = exit.fraction * move.duration;
+    const Vec3 last = velocity(exit.cell, exit.point, elapsed);
+    const Vec3 halfway = between(move.from, exit.point, 0.5) + (elapsed / 8) * (first - last);
+    const Vec3 middle =
+        velocity(domain.walk(move.cell, move.from, halfway).cell, halfway, elapsed / 2);
+    const Vec3 to = move.from + (move.duration / 6) * (first + 4 * middle + last);
+    if (!is_finite(to)) break;
+    const Leg leg = domain.walk(move.cell, move.from, to);
+    if (leg.end != Leg::at_boundary) break;
+    const Vec3 point = between(move.from, to, leg.fraction);
+    // Another cell's face may be a wall or a seam.
+    if (leg.cell != exit.cell) {
+      const Arrival other = travel(flow, {move.cell, move.from, to, move.time, move.duration});
+      if (!other.left || other.point != point) break;
+    }
+    exit = {leg.cell, point, leg.fraction, true};
+  }
+  return exit;
+}
+
+}  // namespace codims::tracing

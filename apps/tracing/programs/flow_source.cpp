@@ -1,0 +1,104 @@
+#include "apps/tracing/programs/flow_source.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+namespace codims::tracing {
+namespace {
+
+// The shared object must keep what is at this address alive.
+std::string key_of(std::string_view kind, const void* address) {
+  return fmt::format("tracing {} {}", kind, address);
+}
+
+Value flow_in(Plan relation, Planner& planner) {
+  const auto refusal = [range = relation.range] {
+    return Error(ErrorKind::query, "a flow must be a path in quotes, or the one row of flow(...)",
+                 "flow(cells => query, velocities => query) builds one from relations", range);
+  };
+  const Type flow_type = Type::handle_to(FlowData(nullptr).type_name());
+  if (relation.columns.size() != 1) throw refusal();
+  const Type type = relation.columns[0].type;
+  if (type != flow_type && type != Type::text) throw refusal();
+  const Batch rows = planner.runtime().evaluate(std::move(relation), planner);
+  if (rows.rows != 1 || rows[0].is_null(0)) throw refusal();
+  return rows[0].get(0);
+}
+
+bool same_values(const Array& a, const Array& b) {
+  return a.type == b.type && a.size() == b.size() &&
+         std::memcmp(a.data.get(), b.data.get(), a.size() * scalar_size(a.type)) == 0;
+}
+
+}  // namespace
+
+std::shared_ptr<const Dataset> bind_dataset(Plan& node, Planner& planner) {
+  Options& options = node.call.options;
+  const bool is_input =
+      options["flow"] == Value(0) && node.inputs.size() > (options.has("seeds") ? 1 : 0);
+  if (is_input) {
+    options.set("flow", flow_in(std::move(node.inputs.front()), planner));
+    node.inputs.erase(node.inputs.begin());
+  } else if (options["flow"].type() != Type::text &&
+             options["flow"].type().kind() != Type::handle) {
+    throw Error(ErrorKind::query,
+                fmt::format("a flow must be a path in quotes or flow(...), but this one is {}",
+                            options["flow"].to_sql()));
+  }
+  std::shared_ptr<const Dataset> dataset = open_dataset(options, planner.runtime());
+  check_traceable(*dataset->geometry(0), dataset->path());
+  return dataset;
+}
+
+std::shared_ptr<const Dataset> bind_velocity(Plan& node, Planner& planner) {
+  std::shared_ptr<const Dataset> dataset = bind_dataset(node, planner);
+  Options& options = node.call.options;
+  const std::string name = options.has("field") ? options["field"].text() : "";
+  options.set("field", choose_velocity(*dataset, name).name);
+  return dataset;
+}
+
+std::shared_ptr<const Dataset> open_dataset(const Options& options, Runtime& runtime) {
+  const Value& flow = options["flow"];
+  if (flow.type() == Type::text) return runtime.open_dataset(flow.text());
+  return flow.handle().as<FlowData>().dataset();
+}
+
+std::shared_ptr<const CellSet> open_cells(const Options& options, Runtime& runtime) {
+  const std::shared_ptr<const Dataset> dataset = open_dataset(options, runtime);
+  const std::shared_ptr<const Geometry> geometry = dataset->geometry(0);
+  return runtime.shared<const CellSet>(key_of("cells", geometry.get()), [&] {
+    return std::make_shared<CellSet>(geometry, dataset->path());
+  });
+}
+
+std::shared_ptr<const Domain> open_domain(const CellSet& cells, Runtime& runtime) {
+  return runtime.shared<const Domain>(key_of("domain", &cells),
+                                      [&] { return make_domain(*cells.geometry(), cells.path()); });
+}
+
+std::shared_ptr<const FlowField> open_field(const Options& options, Runtime& runtime) {
+  const std::shared_ptr<const Dataset> dataset = open_dataset(options, runtime);
+  const FieldInfo& field =
+      choose_velocity(*dataset, options.has("field") ? options["field"].text() : "");
+  return runtime.shared<const FlowField>(key_of("field", &field), [&] {
+    return std::make_shared<FlowField>(dataset, field,
+                                       open_domain(*open_cells(options, runtime), runtime));
+  });
+}
+
+bool same_geometry(const Geometry& a, const Geometry& b) {
+  if (&a == &b) return true;
+  if (a.shape.index() != b.shape.index()) return false;
+  if (const auto* grid = std::get_if<UniformGrid>(&a.shape)) {
+    return *grid == std::get<UniformGrid>(b.shape);
+  }
+  const Mesh& first = std::get<Mesh>(a.shape);
+  const Mesh& second = std::get<Mesh>(b.shape);
+  return same_values(first.points, second.points) &&
+         same_values(first.cell_types, second.cell_types) &&
+         same_values(first.cell_points.items, second.cell_points.items);
+}
+
+}  // namespace codims::tracing

@@ -1,0 +1,216 @@
+#include <atomic>
+
+#include "apps/tracing/field/spatial_order.hpp"
+#include "apps/tracing/programs/flow_source.hpp"
+#include "apps/tracing/programs/path_rows.hpp"
+#include "apps/tracing/programs/step_options.hpp"
+#include "apps/tracing/programs/trace_node.hpp"
+#include "apps/tracing/programs/tracer_state.hpp"
+
+namespace codims::tracing {
+namespace {
+
+// Particles that start out close have drifted apart after this many steps, and share no cache.
+constexpr std::int64_t steps_between_sorts = 100;
+
+// Steps beyond the one that fails a stop condition are wasted.
+constexpr std::int64_t steps_between_stops = 128;
+
+// What one task does, so that threads stay even, rows stay few and a cancellation is prompt.
+constexpr std::int64_t output_rows_per_task = std::int64_t{1} << 16;
+constexpr std::int64_t longest_silent_window = 20'000;
+constexpr std::size_t most_particles_per_task = 1000;
+constexpr std::size_t fewest_particles_per_task = 16;
+
+// The particles of a cohort that have yet to reach some step.
+struct Movers {
+  std::vector<Row> rows;
+  std::int64_t most_steps = 0;  // that one has left
+  double earliest = 0;          // in the direction of tracing
+};
+
+// A cohort first goes through silent waves, up to the first step whose rows are wanted. They give
+// no rows, so they are free to keep the particles in spatial order. The waves after them give
+// rows, with the particles in the order of the seeds.
+class Tracer final : public Stepper {
+ public:
+  Tracer(const Plan& node, Runtime& runtime)
+      : node_(node),
+        runtime_(runtime),
+        course_(course_of(node.call.options)),
+        path_rows_(node, runtime) {
+    const Options& options = node.call.options;
+    // One step more than is wanted tells whether the last wanted row has a status.
+    course_.last_step =
+        std::clamp<std::int64_t>(options["to_step"].integer() + 1, 0, course_.last_step);
+    const std::int64_t from_step =
+        options["ends"].boolean() ? course_.last_step : options["from_step"].integer();
+    if (!path_rows_.has_stop_conditions() && (from_step > 1 || from_step >= course_.last_step)) {
+      silent_steps_ = std::min(from_step, course_.last_step);
+    }
+  }
+
+  std::size_t cohort_rows() const override { return std::size_t{1} << 20; }
+
+  Batch start(const Batch& cohort) override {
+    if (!flow_) flow_ = open_field(node_.call.options, runtime_);
+    cohort_steps_ = static_cast<double>(cohort.rows) * static_cast<double>(course_.last_step);
+    steps_done_ = 0;
+    return state::of_seeds(cohort);
+  }
+
+  Wave plan_wave(Batch& rows) override {
+    if (const Movers movers = movers_of(rows, silent_steps_); !movers.rows.empty()) {
+      return plan_silent_wave(rows, movers);
+    }
+    restore_seed_order(rows);
+    const Movers movers = movers_of(rows, course_.last_step);
+    const std::int64_t longest =
+        path_rows_.has_stop_conditions() ? steps_between_stops : longest_window;
+    Wave wave = plan_window(movers, longest, false);
+    const auto fitting = output_rows_per_task / (wave.window["steps"].integer() + 1);
+    wave.rows_per_task = std::clamp<std::size_t>(fitting, 1, batch_rows);
+    return wave;
+  }
+
+  Advance advance(const Batch& rows, const Wave& wave) const override {
+    const bool silent = wave.window["silent"].boolean();
+    Course course = course_;
+    course.window = wave.window["steps"].integer();
+    course.horizon = wave.window["horizon"].real();
+    if (silent) course.pause_step = silent_steps_;
+
+    std::vector<Particle> particles = state::particles_of(rows);
+    const double work_before = work_done(particles);
+    for (Particle& particle : particles) {
+      if (particle.status == Status::moving && particle.cell == no_cell) {
+        particle = release(*flow_, particle.point, particle.time);
+      }
+    }
+    const Buffer<Vec3> trails(silent ? 0 : particles.size() * course.window);
+    tracing::advance(*flow_, course, particles, trails.span());
+    const Stretch stretch{rows, particles, trails.span(), course};
+    path_rows_.apply_stop_conditions(stretch);
+    report_progress(work_done(particles) - work_before);
+
+    Batch next = state::with_particles(rows, particles);
+    if (silent) return {{}, next};
+    std::vector<Row> moving;
+    for (Row row = 0; row < particles.size(); ++row) {
+      if (particles[row].status == Status::moving) moving.push_back(row);
+    }
+    next.select(moving);
+    return {path_rows_.rows(stretch), next};
+  }
+
+ private:
+  Movers movers_of(const Batch& rows, std::int64_t goal) const {
+    const std::span<const std::int64_t> statuses = rows[state::status].values<std::int64_t>();
+    const std::span<const std::int64_t> steps = rows[state::step].values<std::int64_t>();
+    const std::span<const double> times = rows[state::time].values<double>();
+    Movers movers;
+    movers.rows.reserve(rows.rows);
+    for (Row row = 0; row < rows.rows; ++row) {
+      if (static_cast<Status>(statuses[row]) != Status::moving || steps[row] >= goal) continue;
+      if (movers.rows.empty() || (times[row] - movers.earliest) * course_.dt < 0) {
+        movers.earliest = times[row];
+      }
+      movers.most_steps = std::max(movers.most_steps, goal - steps[row]);
+      movers.rows.push_back(row);
+    }
+    return movers;
+  }
+
+  Wave plan_silent_wave(Batch& rows, const Movers& movers) {
+    state::reorder(rows, movers_first(rows, movers.rows));
+    const std::size_t count = movers.rows.size();
+    // A wave also copies the particles that have stopped, so it is longer when few move.
+    const std::size_t crowd = std::max(rows.rows, 20 * most_particles_per_task);
+    const auto window = static_cast<std::int64_t>(steps_between_sorts * crowd / count);
+    Wave wave = plan_window(movers, std::min(window, longest_silent_window), true);
+    wave.rows_per_task = std::clamp(std::max(count / 16, rows.rows / batch_rows),
+                                    fewest_particles_per_task, most_particles_per_task);
+    return wave;
+  }
+
+  // The movers in spatial order, and then the other rows.
+  static std::vector<Row> movers_first(const Batch& rows, std::span<const Row> movers) {
+    const Column points = rows[state::point].take(movers);
+    std::vector<Row> order;
+    order.reserve(rows.rows);
+    for (const std::uint32_t i : spatial_order(points.values<Vec3>())) order.push_back(movers[i]);
+    auto mover = movers.begin();
+    for (Row row = 0; row < rows.rows; ++row) {
+      if (mover != movers.end() && *mover == row) {
+        ++mover;
+      } else {
+        order.push_back(row);
+      }
+    }
+    return order;
+  }
+
+  // Silent waves drop no rows, so a cohort that is out of order still has all of its seeds.
+  static void restore_seed_order(Batch& rows) {
+    const std::span<const std::int64_t> seeds = rows[state::seed].values<std::int64_t>();
+    if (std::is_sorted(seeds.begin(), seeds.end())) return;
+    std::vector<Row> order(rows.rows);
+    for (Row row = 0; row < rows.rows; ++row) order[seeds[row]] = row;
+    state::reorder(rows, order);
+  }
+
+  // In an unsteady flow, a wave goes only as far as the snapshots that can be kept at once.
+  Wave plan_window(const Movers& movers, std::int64_t longest, bool silent) const {
+    const Timeline timeline = flow_->timeline();
+    const double dt = course_.dt;
+    std::int64_t steps = std::min(movers.most_steps, longest);
+    double horizon = course_.horizon;
+    if (!timeline.steady() && steps > 0) {
+      const double now = std::clamp(movers.earliest, timeline.start(1), timeline.finish(1));
+      const std::size_t interval = timeline.interval_at(now, dt);
+      // One place is spare, for a step that rounding takes just past the horizon.
+      const std::size_t ahead = flow_->capacity() - 2;
+      if (dt > 0 ? interval + ahead < timeline.size() - 1 : interval + 1 > ahead) {
+        const double edge = timeline[dt > 0 ? interval + ahead : interval + 1 - ahead];
+        const double reach = std::max((edge - now) / dt, 1.25);
+        horizon = now + reach * dt;
+        steps = static_cast<std::int64_t>(std::min(static_cast<double>(steps), reach + 1));
+      }
+      const double until = now + std::min(static_cast<double>(steps), (horizon - now) / dt) * dt;
+      const std::size_t last = timeline.interval_at(until, dt);
+      flow_->preload(std::min(interval, last), std::max(interval, last) + 1);
+    }
+    return {.window = {{"steps", steps}, {"horizon", horizon}, {"silent", silent}}};
+  }
+
+  // In steps, counting those that stopped particles will never take.
+  double work_done(std::span<const Particle> particles) const {
+    double steps = 0;
+    for (const Particle& particle : particles) {
+      steps += static_cast<double>(particle.status == Status::moving ? particle.step
+                                                                     : course_.last_step);
+    }
+    return steps;
+  }
+
+  void report_progress(double steps) const {
+    if (steps > 0) runtime_.report_progress((steps_done_ += steps) / cohort_steps_);
+  }
+
+  const Plan& node_;
+  Runtime& runtime_;
+  Course course_;
+  PathRows path_rows_;
+  std::int64_t silent_steps_ = 0;
+  std::shared_ptr<const FlowField> flow_;
+  double cohort_steps_ = 0;
+  mutable std::atomic<double> steps_done_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Stepper> make_tracer(const Plan& node, Runtime& runtime) {
+  return std::make_unique<Tracer>(node, runtime);
+}
+
+}  // namespace codims::tracing
