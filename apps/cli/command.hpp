@@ -16,8 +16,9 @@ struct Flag {
   bool required = false;
 };
 
-// A command only writes query text. It also takes the flags that all queries do, such as
-// -o, which is `given["output"]`.
+// A command with a `query` only writes query text. It also takes the flags that all queries do,
+// such as -o, which is `given["output"]`. One with an `action` takes only its own flags, and
+// returns the exit status. One with neither is a group: "grid", listed before "grid up".
 struct Command {
   std::string name;
   std::string summary;
@@ -25,7 +26,11 @@ struct Command {
   std::function<std::string(const Options& given)> query;
   bool needs_output = false;
   bool typed_by_user = false;  // so that errors may point into the text
+  std::function<int(const Options& given)> action = {};
 };
+
+// The bytes in a size such as 500M or 4G. Throws a usage error that names the flag.
+std::size_t parse_size(std::string_view flag, const std::string& text);
 
 // Each is in the file of its name.
 Command query_command();

@@ -30,21 +30,6 @@ Value typed_value(const Flag& flag, const std::string& text) {
   return static_cast<std::int64_t>(*real);
 }
 
-std::size_t parse_size(const std::string& text) {
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789. "), text.size());
-  const std::optional<double> number = parse_real(text.substr(0, digits));
-  const std::string unit = lower_case(text.substr(digits));
-  double scale = 1;
-  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
-    const bool matches = unit == prefix || unit == prefix + "b" || unit == prefix + "ib";
-    if (matches && number && *number * scale >= 1 << 20 && *number * scale < 1e18) {
-      return static_cast<std::size_t>(*number * scale);
-    }
-    scale *= 1024;
-  }
-  refuse("--memory", "a size of at least 1M, such as 500M or 4G", text);
-}
-
 void add_flag(CLI::App& app, const Flag& flag, Options& given) {
   std::string key = lower_case(flag.spelling.substr(flag.spelling.rfind(',') + 1));
   key.erase(0, key.find_first_not_of('-'));
@@ -92,7 +77,8 @@ void settle(Invocation& invocation, const std::vector<std::string>& parameters) 
     }
     invocation.control.threads = static_cast<std::size_t>(threads);
   }
-  if (given.has("memory")) invocation.control.memory_limit = parse_size(given["memory"].text());
+  if (given.has("memory"))
+    invocation.control.memory_limit = parse_size("--memory", given["memory"].text());
   if (given.has("output")) invocation.run.output = given["output"].text();
   if (given.has("profile")) invocation.run.profile = given["profile"].text();
   invocation.run.explain = given.has("explain");
@@ -102,9 +88,21 @@ void settle(Invocation& invocation, const std::vector<std::string>& parameters) 
   }
 }
 
+const CLI::App& command_used(const CLI::App& app) {
+  return app.get_subcommands().empty() ? app : command_used(*app.get_subcommands()[0]);
+}
+
+std::string full_name(const CLI::App& app) {
+  return (app.get_parent() == nullptr ? "" : full_name(*app.get_parent()) + " ") + app.get_name();
+}
+
+std::string help_hint(const CLI::App& app) {
+  return fmt::format("see `{} --help`", full_name(command_used(app)));
+}
+
 // CLI11 only lists what it did not expect, so the near name is found here.
-void refuse_extras(const CLI::App& app, std::span<const Command> commands) {
-  const CLI::App& used = app.get_subcommands().empty() ? app : *app.get_subcommands()[0];
+void refuse_extras(const CLI::App& app) {
+  const CLI::App& used = command_used(app);
   const std::vector<std::string> extras = app.remaining(true);
   if (extras.empty()) return;
   const std::string& extra = extras[0];
@@ -116,16 +114,31 @@ void refuse_extras(const CLI::App& app, std::span<const Command> commands) {
     throw Error(ErrorKind::usage, fmt::format("no option is named \"{}\"", extra),
                 suggest(extra, choices));
   }
-  if (&used != &app) {
+  for (const CLI::App* command : used.get_subcommands({})) choices.push_back(command->get_name());
+  if (choices.empty()) {
     throw Error(ErrorKind::usage, fmt::format("\"{}\" is one argument too many", extra),
-                fmt::format("see `codims {} --help`", used.get_name()));
+                help_hint(app));
   }
-  for (const Command& command : commands) choices.push_back(command.name);
   throw Error(ErrorKind::usage, fmt::format("no command is named \"{}\"", extra),
               suggest(extra, choices));
 }
 
 }  // namespace
+
+std::size_t parse_size(std::string_view flag, const std::string& text) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789. "), text.size());
+  const std::optional<double> number = parse_real(text.substr(0, digits));
+  const std::string unit = lower_case(text.substr(digits));
+  double scale = 1;
+  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
+    const bool matches = unit == prefix || unit == prefix + "b" || unit == prefix + "ib";
+    if (matches && number && *number * scale >= 1 << 20 && *number * scale < 1e18) {
+      return static_cast<std::size_t>(*number * scale);
+    }
+    scale *= 1024;
+  }
+  refuse(flag, "a size of at least 1M, such as 500M or 4G", text);
+}
 
 std::optional<Invocation> read_command_line(std::span<char*> arguments,
                                             std::span<const Command> commands) {
@@ -136,12 +149,20 @@ std::optional<Invocation> read_command_line(std::span<char*> arguments,
   app.allow_extras()->require_subcommand(0, 1);
   add_query_flags(app, invocation, parameters);
   for (const Command& command : commands) {
-    CLI::App& sub = *app.add_subcommand(command.name, command.summary);
+    const std::size_t space = command.name.find(' ');
+    CLI::App& group =
+        space == std::string::npos ? app : *app.get_subcommand(command.name.substr(0, space));
+    CLI::App& sub = *group.add_subcommand(command.name.substr(space + 1), command.summary);
+    if (!command.query && !command.action) {
+      sub.require_subcommand(1);
+      continue;
+    }
+    sub.callback([&] { invocation.command = &command; });
     for (const Flag& flag : command.flags) add_flag(sub, flag, invocation.given);
+    if (command.action) continue;
     add_flag(sub, {"-o,--output", Type::text, "Write the result to this file, by its extension"},
              invocation.given);
     add_query_flags(sub, invocation, parameters);
-    sub.callback([&] { invocation.command = &command; });
   }
   try {
     app.parse(static_cast<int>(arguments.size()), arguments.data());
@@ -149,13 +170,10 @@ std::optional<Invocation> read_command_line(std::span<char*> arguments,
     app.exit(request);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
-    refuse_extras(app, commands);
-    const std::vector<CLI::App*> used = app.get_subcommands();
-    throw Error(
-        ErrorKind::usage, error.what(),
-        fmt::format("see `codims {}--help`", used.empty() ? "" : used[0]->get_name() + " "));
+    refuse_extras(app);
+    throw Error(ErrorKind::usage, error.what(), help_hint(app));
   }
-  refuse_extras(app, commands);
+  refuse_extras(app);
   settle(invocation, parameters);
   return invocation;
 }

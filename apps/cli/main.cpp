@@ -48,8 +48,12 @@ int run(std::span<char*> arguments) {
   std::string typed;
   try {
     const std::vector<Command> known = commands();
-    if (const auto invocation = read_command_line(arguments, known))
-      run(*invocation, terminal, typed);
+    const auto invocation = read_command_line(arguments, known);
+    if (!invocation) return 0;
+    if (invocation->command != nullptr && invocation->command->action) {
+      return invocation->command->action(invocation->given);
+    }
+    run(*invocation, terminal, typed);
     return 0;
   } catch (const Error& error) {
     terminal.show_error(error, error.kind() == ErrorKind::cancelled ? "" : typed);

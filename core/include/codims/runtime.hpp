@@ -11,6 +11,7 @@
 
 namespace codims {
 
+class BlockStore;
 class Dataset;
 class Planner;
 class Registry;
@@ -59,6 +60,9 @@ class Runtime {
 
   // Opens a mesh or volume with the reader registered for its extension, once per statement.
   std::shared_ptr<const Dataset> open_dataset(const std::string& path);
+
+  // Reads blocks from depots. It is set up on first use. A runtime that has none throws.
+  virtual BlockStore& block_store();
 
  protected:
   virtual std::shared_ptr<void> shared_object(

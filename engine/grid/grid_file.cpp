@@ -1,0 +1,109 @@
+#include "engine/grid/grid_file.hpp"
+
+#include <fmt/core.h>
+
+#include <codims/error.hpp>
+#include <codims/files.hpp>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "engine/transport/endpoint.hpp"
+
+namespace codims {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int grid_file_version = 1;
+constexpr int most_depth = 16;
+
+// `GridFile::read` adds the file's name.
+[[noreturn]] void refuse(const std::string& fault) { throw std::invalid_argument(fault); }
+
+std::string text_of(const Json& object, const std::string& name, const std::string& owner) {
+  if (!object.contains(name) || !object[name].is_string()) {
+    refuse(fmt::format("{} needs \"{}\" as text in quotes", owner, name));
+  }
+  return object[name];
+}
+
+LaunchNotes notes_of(const Json& object, const std::string& owner) {
+  LaunchNotes notes;
+  if (!object.contains("launch")) return notes;
+  for (const auto& note : object["launch"].items()) {
+    notes[note.key()] = text_of(object["launch"], note.key(), "the \"launch\" of " + owner);
+  }
+  return notes;
+}
+
+GridNode node_of(const Json& entry, const std::string& owner) {
+  const std::optional<PublicKey> key = PublicKey::parse(text_of(entry, "key", owner));
+  if (!key) refuse(fmt::format("the key of {} is not 64 hexadecimal digits", owner));
+  const std::string address = text_of(entry, "address", owner);
+  if (Endpoint::parse(address).value_or(Endpoint{}).port == 0) {
+    refuse(fmt::format("the address of {} is \"{}\", not HOST:PORT", owner, address));
+  }
+  return {text_of(entry, "name", owner), *key, address, notes_of(entry, owner)};
+}
+
+GridFile grid_of(const Json& root) {
+  if (!root.contains("codims_grid")) refuse("it has no \"codims_grid\" version");
+  if (root["codims_grid"] != grid_file_version) {
+    refuse(fmt::format("it has version {}, and this program reads version {}",
+                       root["codims_grid"].dump(), grid_file_version));
+  }
+  if (!root.contains("nodes") || !root["nodes"].is_array()) refuse("it has no list of \"nodes\"");
+  GridFile grid{.launch = notes_of(root, "the grid")};
+  std::set<std::string> names;
+  std::set<PublicKey> keys;
+  for (const Json& entry : root["nodes"]) {
+    const std::string owner = fmt::format("node {}", grid.nodes.size() + 1);
+    const GridNode& node = grid.nodes.emplace_back(node_of(entry, owner));
+    if (!names.insert(node.name).second) refuse(owner + " has the name of an earlier node");
+    if (!keys.insert(node.key).second) refuse(owner + " has the key of an earlier node");
+  }
+  return grid;
+}
+
+}  // namespace
+
+GridFile GridFile::read(const std::string& path) {
+  const InputFile file = InputFile::open(path);
+  const auto limit_depth = [](int depth, Json::parse_event_t, const Json&) {
+    if (depth > most_depth) refuse("it is nested too deeply");
+    return true;
+  };
+  std::string fault;
+  try {
+    return grid_of(Json::parse(file.text(), limit_depth));
+  } catch (const Json::exception& error) {
+    // The rest quotes the file, which may be a key file given by mistake.
+    fault = error.what();
+    fault = fault.substr(0, fault.find("; last read")).substr(fault.find(' ') + 1);
+  } catch (const std::invalid_argument& error) {
+    fault = error.what();
+  }
+  throw Error(ErrorKind::data, fmt::format("\"{}\" is not a usable grid file: {}", path, fault));
+}
+
+void GridFile::write(const std::string& path) const {
+  Json root{{"codims_grid", grid_file_version}, {"nodes", Json::array()}};
+  for (const GridNode& node : nodes) {
+    Json entry{{"name", node.name}, {"key", node.key.hex()}, {"address", node.address}};
+    if (!node.launch.empty()) entry["launch"] = node.launch;
+    root["nodes"].push_back(std::move(entry));
+  }
+  if (!launch.empty()) root["launch"] = launch;
+  OutputFile file(path);
+  file.write(root.dump(2) + "\n");
+  file.commit();
+}
+
+std::vector<NodeAddress> GridFile::addresses() const {
+  std::vector<NodeAddress> all;
+  all.reserve(nodes.size());
+  for (const GridNode& node : nodes) all.push_back(node.where());
+  return all;
+}
+
+}  // namespace codims
