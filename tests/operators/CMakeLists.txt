@@ -1,0 +1,1 @@
+codims_unit_tests(operators codims_test_session)
