@@ -92,7 +92,7 @@ Value Binder::setting(std::string_view name) const {
 
 Plan Binder::bind_table(std::string_view program, Options options,
                         std::vector<std::pair<std::string, Plan>> inputs) {
-  return binder::bind_table(*context_, program, options, std::move(inputs), {});
+  return binder::bind_table(*context_, program, options, inputs, {});
 }
 
 Expr Binder::bind_scalar(std::string_view program, std::vector<Expr> arguments) {

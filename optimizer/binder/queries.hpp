@@ -29,8 +29,9 @@ Plan bind_from(const Environment& environment, std::span<const ast::FromItem> it
 // A path, a view, a data set, a table program or a subquery.
 Plan bind_source(const Environment& environment, const ast::Expr& source);
 
+// Moves the plans out of `inputs`.
 Plan bind_table(Context& context, std::string_view program, const Options& options,
-                std::vector<std::pair<std::string, Plan>> inputs, SourceRange range);
+                std::span<std::pair<std::string, Plan>> inputs, SourceRange range);
 
 // A procedure whose body is being bound.
 struct Loop {

@@ -179,7 +179,7 @@ Plan bind_source(const Environment& environment, const ast::Expr& source) {
 }
 
 Plan bind_table(Context& context, std::string_view program, const Options& options,
-                std::vector<std::pair<std::string, Plan>> inputs, SourceRange range) {
+                std::span<std::pair<std::string, Plan>> inputs, SourceRange range) {
   const TableProgram& table = table_named(context.registry(), {std::string(program), range});
   OptionSet set(table, range);
   for (const auto& [name, value] : options) {
@@ -191,7 +191,7 @@ Plan bind_table(Context& context, std::string_view program, const Options& optio
       set.set(option, value, range);
     }
   }
-  for (auto& [name, input] : inputs) set.set(set.claim({name, range}), std::move(input));
+  for (auto& input : inputs) set.set(set.claim({input.first, range}), std::move(input.second));
   return call_table(context, table, set, range);
 }
 

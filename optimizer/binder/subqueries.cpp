@@ -109,10 +109,9 @@ void Subqueries::move_to(Subqueries& taken, std::span<const Expr> expressions) {
     for (const ColumnId id : expression.columns_read()) read.insert(id);
   };
   std::for_each(expressions.begin(), expressions.end(), note);
-  for (auto subquery = waiting_.rbegin(); subquery != waiting_.rend(); ++subquery) {
-    if (subquery->probe && read.contains(subquery->result.id)) note(*subquery->probe);
-  }
-
+  std::for_each(waiting_.rbegin(), waiting_.rend(), [&](const Waiting& subquery) {
+    if (subquery.probe && read.contains(subquery.result.id)) note(*subquery.probe);
+  });
   for (Waiting& subquery : std::exchange(waiting_, {})) {
     (read.contains(subquery.result.id) ? taken.waiting_ : waiting_).push_back(std::move(subquery));
   }

@@ -7,10 +7,12 @@
 
 #include "operators/functions/install.hpp"
 #include "parser/parser.hpp"
+#include "tests/support/repeat.hpp"
 
 namespace codims {
 namespace {
 
+using testing::repeat;
 using Kind = Plan::Kind;
 
 // Enough of an engine to bind queries whose constants are literals.
@@ -80,12 +82,6 @@ std::vector<Kind> spine(const Plan& root) {
   for (const Plan* plan = &root; !plan->inputs.empty(); plan = &plan->inputs.front())
     kinds.push_back(plan->inputs.front().kind);
   return kinds;
-}
-
-std::string repeat(const std::string& part, std::size_t count) {
-  std::string text;
-  for (std::size_t i = 0; i < count; ++i) text += part;
-  return text;
 }
 
 TEST_CASE("a SELECT has the normal form that rewrites rely on") {

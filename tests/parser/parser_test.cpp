@@ -1,13 +1,17 @@
 #include "parser/parser.hpp"
 
 #include <doctest/doctest.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <random>
 
+#include "tests/support/repeat.hpp"
+
 namespace codims {
 namespace {
 
+using testing::repeat;
 using Kind = ast::Expr::Kind;
 
 ast::Select select_of(const std::string& text) {
@@ -52,12 +56,6 @@ std::string refusal(const std::string& text) {
   return "accepted";
 }
 
-std::string repeat(const std::string& part, std::size_t count) {
-  std::string text;
-  for (std::size_t i = 0; i < count; ++i) text += part;
-  return text;
-}
-
 TEST_CASE("operators have the precedence of SQL") {
   CHECK(shape("a OR b AND NOT c OR d") == "(or a (and b (not c)) d)");
   CHECK(shape("NOT a = b") == "(not (= a b))");
@@ -90,7 +88,7 @@ TEST_CASE("the words that scientists use are names") {
         "block",  "cell", "i",     "first", "last",   "begin",      "end",    "left",
         "offset", "view", "load",  "set",   "Δt",     "température"}) {
     const ast::Select select =
-        select_of("SELECT (" + word + "), t." + word + " AS " + word + " FROM t ORDER BY " + word);
+        select_of(fmt::format("SELECT ({0}), t.{0} AS {0} FROM t ORDER BY {0}", word));
     CHECK(show(select.items[0].expression) == word);
     CHECK(select.items[1].alias.text == word);
   }
