@@ -48,8 +48,8 @@ class SelectBinder {
       add_condition(plan_, binder("WHERE", nullptr).bind(*select_.where));
       subqueries_.attach_to_join(plan_);
     }
-    bind_items();
     if (!select_.group_by.empty()) subqueries_.share_repeats();
+    bind_items();
     for (const ast::Expr& key : select_.group_by) bind_key(key);
     if (select_.having) having_ = as_condition(binder("HAVING", &grouping_).bind(*select_.having));
     for (const ast::OrderItem& item : order) bind_sort_key(item);
