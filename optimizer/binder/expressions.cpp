@@ -230,16 +230,22 @@ Expr ExpressionBinder::bind_subquery(const ast::Expr& syntax) {
   return clause_.subqueries->add_membership(bind(syntax.operands.front()), std::move(rows), syntax);
 }
 
-Value bind_constant(const Environment& environment, const ast::Expr& syntax,
-                    std::string_view place) {
-  const Expr bound = ExpressionBinder(environment, {place}).bind(syntax);
-  if (bound.kind == Expr::Kind::constant) return bound.value;
+Expr bind_typed_constant(const Environment& environment, const ast::Expr& syntax,
+                         std::string_view place) {
+  Expr bound = ExpressionBinder(environment, {place}).bind(syntax);
+  if (bound.kind == Expr::Kind::constant) return bound;
   try {
-    return environment.context.runtime().compile(bound, {})(Batch{{}, 1}).get(0);
+    return {.type = bound.type,
+            .value = environment.context.runtime().compile(bound, {})(Batch{{}, 1}).get(0)};
   } catch (Error& error) {
     error.locate(syntax.range);
     throw;
   }
+}
+
+Value bind_constant(const Environment& environment, const ast::Expr& syntax,
+                    std::string_view place) {
+  return bind_typed_constant(environment, syntax, place).value;
 }
 
 Value bind_constant(const Environment& environment, const ast::Expr& syntax, std::string_view place,

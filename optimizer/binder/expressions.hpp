@@ -79,6 +79,10 @@ class ExpressionBinder {
 Value bind_constant(const Environment& environment, const ast::Expr& syntax,
                     std::string_view place);
 
+// The same as an expression, which keeps the type of a NULL.
+Expr bind_typed_constant(const Environment& environment, const ast::Expr& syntax,
+                         std::string_view place);
+
 // The same for a constant that must have a type, and must not be NULL.
 Value bind_constant(const Environment& environment, const ast::Expr& syntax, std::string_view place,
                     const Type& type);

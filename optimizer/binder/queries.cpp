@@ -29,8 +29,7 @@ Plan bind_values(const Environment& environment, const ast::Values& values) {
                        width, row.size()));
     }
     for (std::size_t i = 0; i < width; ++i) {
-      node.expressions.push_back(
-          Expr::constant(bind_constant(environment, row[i], "a row of VALUES")));
+      node.expressions.push_back(bind_typed_constant(environment, row[i], "a row of VALUES"));
       types[i] =
           unify(types[i], node.expressions.back().type, "the values of one column", row[i].range);
     }

@@ -91,7 +91,10 @@ bool Subqueries::gives(ColumnId column) const {
 
 bool Subqueries::depends_on_row(ColumnId column) const {
   return std::any_of(waiting_.begin(), waiting_.end(), [&](const Waiting& subquery) {
-    return subquery.result.id == column && subquery.probe;
+    if (subquery.result.id != column || !subquery.probe) return false;
+    const std::vector<ColumnId> read = subquery.probe->columns_read();
+    return std::any_of(read.begin(), read.end(),
+                       [&](ColumnId id) { return !gives(id) || depends_on_row(id); });
   });
 }
 
