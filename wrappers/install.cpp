@@ -26,11 +26,14 @@ void install_wrappers(Registry& registry) {
 
   registry.add(read_csv_program());
   registry.add(FileTable{{".csv", ".tsv", ".txt", ".dat"}, "read_csv"});
+  registry.add(sqlite_program());
+  registry.add(FileTable{{".sqlite", ".sqlite3", ".db"}, "sqlite"});
 
   registry.add(csv_sink());
   registry.add(png_sink());
   registry.add(json_lines_sink());
   registry.add(npy_sink());
+  registry.add(sqlite_sink());
   registry.add(polyline_sink());
 }
 

@@ -2,6 +2,7 @@
 
 #include <codims/program.hpp>
 #include <cstddef>
+#include <string>
 #include <vector>
 
 namespace codims {
@@ -17,13 +18,16 @@ SinkProgram npy_sink();
 SinkProgram sqlite_sink();
 SinkProgram polyline_sink();
 
+// Gives a table node its columns, with names made distinct.
+void add_columns(Plan& node, Schema schema, Planner& planner);
+
 // The positions of the columns that something above a table node reads.
-inline std::vector<std::size_t> needed_columns(const Plan& node) {
-  std::vector<std::size_t> positions;
-  for (std::size_t i = 0; i < node.columns.size(); ++i) {
-    if (node.columns[i].needed) positions.push_back(i);
-  }
-  return positions;
-}
+std::vector<std::size_t> needed_columns(const Plan& node);
+
+// For Runtime::shared, so that binding and running look at a file once.
+std::string call_key(const Call& call);
+
+// For a format that cannot be written from start to end.
+[[noreturn]] void refuse_stream(const std::string& path);
 
 }  // namespace codims

@@ -50,23 +50,22 @@ csv::ReadOptions read_options(const Options& options) {
   return chosen;
 }
 
-std::shared_ptr<const csv::CsvFile> open_file(const Options& options, Runtime& runtime) {
-  std::string key = "read_csv";
-  for (const auto& [name, value] : options) key += fmt::format(" {}={}", name, value.to_sql());
-  return runtime.shared<const csv::CsvFile>(key, [&] {
+std::shared_ptr<const csv::CsvFile> open_file(const Plan& node, Runtime& runtime) {
+  const Options& options = node.call.options;
+  return runtime.shared<const csv::CsvFile>(call_key(node.call), [&] {
     return std::make_shared<const csv::CsvFile>(options["path"].text(), read_options(options),
                                                 runtime);
   });
 }
 
 void bind(Plan& node, Planner& planner) {
-  const auto file = open_file(node.call.options, planner.runtime());
-  for (const Field& field : file->schema()) node.columns.push_back(planner.new_column(field));
+  const auto file = open_file(node, planner.runtime());
+  add_columns(node, file->schema(), planner);
   node.estimated_rows = static_cast<double>(file->rows());
 }
 
 SplitPtr open(const Plan& node, const std::vector<SplitPtr>&, Runtime& runtime) {
-  const auto file = open_file(node.call.options, runtime);
+  const auto file = open_file(node, runtime);
   const std::vector<std::size_t> columns = needed_columns(node);
   for (const std::size_t column : columns) file->check_unambiguous(column);
   return split_pieces(file->chunk_count(),

@@ -8,14 +8,13 @@
 #include <codims/error.hpp>
 #include <sstream>
 
+#include "wrappers/programs.hpp"
+
 namespace codims::polylines {
 
 AppendedFile::AppendedFile(const std::string& path, const char* type, std::size_t xml_room)
     : path_(path), file_(path), xml_room_(xml_room) {
-  if (file_.draft_path().empty()) {
-    throw Error(ErrorKind::usage,
-                fmt::format("\"{}\" must be a file, not a pipe or a device", path));
-  }
+  if (file_.draft_path().empty()) refuse_stream(path);
   pugi::xml_node root = document_.append_child("VTKFile");
   root.append_attribute("type") = type;
   root.append_attribute("version") = "1.0";

@@ -86,7 +86,7 @@ void bind(Plan& node, Planner& planner) {
     const TableProgram& table = registry.table({registry.file_table_for(path).program});
     node.inputs.push_back(planner.bind_table(table.name, {{table.options.at(0).name, path}}));
   }
-  for (const Field& field : info_schema()) node.columns.push_back(planner.new_column(field));
+  add_columns(node, info_schema(), planner);
   node.estimated_rows = 20;
 }
 

@@ -4,7 +4,6 @@
 #include <codims/dataset.hpp>
 #include <numeric>
 
-#include "wrappers/names.hpp"
 #include "wrappers/programs.hpp"
 #include "wrappers/reading.hpp"
 
@@ -184,8 +183,7 @@ void bind(Plan& node, Planner& planner) {
   for (const FieldColumn& field : field_columns(*dataset_of(node, planner.runtime()))) {
     schema.push_back(field.column);
   }
-  make_names_distinct(schema);
-  for (const Field& field : schema) node.columns.push_back(planner.new_column(field));
+  add_columns(node, std::move(schema), planner);
   node.wave_columns = {node.columns[time_column].id};
   estimate(node, planner.runtime());
 }
