@@ -78,12 +78,13 @@ class Packet {
   HWY_INLINE void stage(float weight, double reach, bool same_time = false) {
     const Vector times = hn::Set(wide, weight);
     const Vector duration = hn::Set(wide, static_cast<float>(reach * course_.dt));
-    const std::span<const Lane> lost = lanes_.aim(count_, [&](std::size_t lane) {
+    const std::size_t count = count_;
+    for (std::size_t lane = 0; lane < count; lane += lanes_per_vector) {
       const Vector k = slope(lane);
       hn::Store(first ? k : hn::MulAdd(times, k, hn::Load(wide, sum_[lane])), wide, sum_[lane]);
-      return hn::Mul(duration, k);
-    });
-    for (const Lane lane : lost) rescue_sample(lane, reach);
+      hn::Store(hn::Mul(duration, k), wide, lanes_.offset[lane]);
+    }
+    for (const Lane lane : lanes_.follow(count)) rescue_sample(lane, reach);
     if (!same_time) set_times(reach);
   }
 
@@ -93,16 +94,18 @@ class Packet {
   HWY_INLINE void finish_step(double share) {
     const auto duration = hn::Set(doubles, share * course_.dt);
     constexpr hn::Rebind<float, Doubles> floats;
-    bool any_at_rest = false;
-    for (std::size_t lane = 0; lane < count_; lane += lanes_per_vector) {
+    const std::size_t count = count_;
+    unsigned at_rest = 0;
+    for (std::size_t lane = 0; lane < count; lane += lanes_per_vector) {
       const Vector sum = first ? slope(lane) : hn::Add(slope(lane), hn::Load(wide, sum_[lane]));
       hn::Store(sum, wide, sum_[lane]);
+      hn::Store(hn::Zero(wide), wide, lanes_.offset[lane]);
       if constexpr (!unsteady) {
         const unsigned zero = bits_of(wide, hn::Eq(sum, hn::Zero(wide)));
-        any_at_rest |= (zero & zero >> 1 & zero >> 2 & 0x1111) != 0;
+        at_rest |= zero & zero >> 1 & zero >> 2;
       }
     }
-    for (std::size_t i = 0; i < 4 * count_; i += hn::MaxLanes(doubles)) {
+    for (std::size_t i = 0; i < 4 * count; i += hn::MaxLanes(doubles)) {
       const auto before = hn::Load(doubles, &lanes_.position.values[i]);
       const auto sum = hn::PromoteTo(doubles, hn::Load(floats, &sum_.values[i]));
       const auto after = hn::MulAdd(duration, sum, before);
@@ -111,10 +114,8 @@ class Packet {
       const auto local = hn::Sub(after, hn::Load(doubles, &lanes_.origin.values[i]));
       hn::Store(hn::DemoteTo(floats, local), floats, &lanes_.local.values[i]);
     }
-    if (any_at_rest) halt_stagnant();
-    for (const Lane lane : lanes_.aim(count_, [](std::size_t) { return hn::Zero(wide); })) {
-      rescue_position(lane);
-    }
+    if ((at_rest & 0x1111) != 0) halt_stagnant();
+    for (const Lane lane : lanes_.follow(count)) rescue_position(lane);
     if (first) set_times(1);
   }
 

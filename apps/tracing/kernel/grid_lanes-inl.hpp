@@ -31,6 +31,8 @@ class GridLanes : public Places {
       strides_[a] = axis.stride;
       last_index_[a] = static_cast<std::int32_t>(axis.cells - 1);
       for (std::size_t k = 0; k < 3; ++k) gradient_[k][a] = static_cast<float>(axis.gradient[k]);
+      diagonal_[a] = gradient_[a][a];
+      aligned_ &= axis.gradient[(a + 1) % 3] == 0 && axis.gradient[(a + 2) % 3] == 0;
     }
   }
 
@@ -53,13 +55,18 @@ class GridLanes : public Places {
 
   HWY_INLINE void prefetch(Lane lane, const float* field) const {
     const float* first = field + 3 * cell[lane];
-    for (const std::int64_t row : {std::int64_t{0}, strides_[1]}) {
-      hwy::Prefetch(first + 3 * row + 3);
-      hwy::Prefetch(first + 3 * (row + strides_[2]) + 3);
-    }
+    const auto row = [&](std::int64_t point) {
+      hwy::Prefetch(first + 3 * point);
+      hwy::Prefetch(first + 3 * point + 6);
+    };
+    row(0);
+    row(strides_[1]);
+    row(strides_[2]);
+    row(strides_[1] + strides_[2]);
   }
 
   HWY_INLINE Vector enter(const Lane* lanes) {
+#pragma GCC unroll 4
     for (std::size_t i = 0; i < lanes_per_vector; ++i) {
       const std::int32_t* at = indices_[lanes[i]];
       cell[lanes[i]] = at[0] * strides_[0] + at[1] * strides_[1] + at[2] * strides_[2];
@@ -75,6 +82,7 @@ class GridLanes : public Places {
   }
 
   HWY_INLINE Vector weigh(std::size_t /*lane*/, Vector sample) const {
+    if (aligned_) return hn::Mul(sample, hn::LoadDup128(wide, diagonal_.data()));
     const auto by = [&](int k) { return hn::LoadDup128(wide, gradient_[k].data()); };
     return affine(hn::Zero(wide), sample, by(0), by(1), by(2));
   }
@@ -135,6 +143,8 @@ class GridLanes : public Places {
   alignas(32) std::array<double, 4> grid_origin_{};
   alignas(32) std::array<std::array<double, 4>, 3> steps_{};
   alignas(16) std::array<std::array<float, 4>, 3> gradient_{};  // of the weights, along x, y and z
+  alignas(16) std::array<float, 4> diagonal_{};
+  bool aligned_ = true;  // with x, y and z, so that the diagonal is all of the gradient
   alignas(16) std::array<std::int32_t, 4> last_index_{};
   std::array<std::int64_t, 3> strides_{};
   const GridDomain& domain_;

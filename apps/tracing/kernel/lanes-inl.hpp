@@ -35,7 +35,7 @@ inline constexpr std::size_t lanes_per_vector = hn::MaxLanes(wide) / 4;
 
 // Enough lanes to overlap their cache misses, and few enough to stay in the first-level cache.
 // Not a power of two, which would put the same lane of every array in one cache set.
-inline constexpr std::size_t max_lanes = 100;
+inline constexpr std::size_t max_lanes = 76;
 
 template <class T>
 using PerLane = std::array<T, max_lanes>;
@@ -114,6 +114,17 @@ HWY_INLINE unsigned bits_of(D d, hn::Mask<D> mask) {
   std::array<std::uint8_t, 8> bytes{};
   hn::StoreMaskBits(d, mask, bytes.data());
   return bytes[0] | static_cast<unsigned>(bytes[1]) << 8;
+}
+
+// A bit for each block in which the mask is all true.
+HWY_INLINE std::uint64_t full_blocks(hn::Mask<Wide> mask) {
+  static constexpr std::array<std::uint8_t, 256> of_byte = [] {
+    std::array<std::uint8_t, 256> table{};
+    for (unsigned i = 0; i < 256; ++i) table[i] = (i % 16 == 15 ? 1 : 0) | (i / 16 == 15 ? 2 : 0);
+    return table;
+  }();
+  const unsigned bits = bits_of(wide, mask);
+  return of_byte[bits % 256] | (lanes_per_vector > 2 ? of_byte[bits / 256] << 2 : 0);
 }
 
 // Where each lane is. A lane samples the flow at its position plus its offset.

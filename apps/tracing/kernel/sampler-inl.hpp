@@ -5,6 +5,7 @@
 #define CODIMS_TRACING_SAMPLER_INL
 #endif
 
+#include <bit>
 #include <span>
 #include <vector>
 
@@ -38,19 +39,15 @@ class Sampler : public CellLanes {
     return early;
   }
 
-  // Moves the samples of the first `count` lanes to the offsets that `offset_of` gives for each
-  // vector of lanes. Returns the lanes that could not walk there, which must then be placed.
-  template <class OffsetOf>
-  HWY_INLINE std::span<const Lane> aim(std::size_t count, const OffsetOf& offset_of) {
-    std::size_t strays = 0;
-    for (std::size_t lane = 0; lane < count; lane += lanes_per_vector) {
-      const Vector offset = offset_of(lane);
-      const Vector weights = this->weigh(lane, hn::Add(hn::Load(wide, this->local[lane]), offset));
-      hn::Store(offset, wide, this->offset[lane]);
+  // Follows the samples of the first `count` lanes to their new offsets. Returns the lanes that
+  // could not walk there, which must then be placed.
+  HWY_INLINE std::span<const Lane> follow(std::size_t count) {
+    const std::size_t strays = list_strays(count, strays_, [&](std::size_t lane) {
+      const Vector weights = this->weigh(
+          lane, hn::Add(hn::Load(wide, this->local[lane]), hn::Load(wide, this->offset[lane])));
       hn::Store(weights, wide, this->weights[lane]);
-      strays = list_strays(weights, strays_, strays, [&](std::size_t i) { return lane + i; });
-    }
-    while (strays > 0 && strays_[strays - 1] >= count) --strays;
+      return weights;
+    });
     return {lost_.data(), strays == 0 ? 0 : chase(strays)};
   }
 
@@ -108,14 +105,22 @@ class Sampler : public CellLanes {
     }
   };
 
-  template <class LaneOf>
-  static HWY_INLINE std::size_t list_strays(Vector weights, LaneList& list, std::size_t size,
-                                            const LaneOf& lane_of) {
-    const unsigned outside = ~bits_of(wide, CellLanes::within(weights));
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < lanes_per_vector; ++i) {
-      list[size] = static_cast<Lane>(lane_of(i));
-      size += (outside & 15U << 4 * i) != 0 ? 1 : 0;
+  // Lists the numbers below `count` whose weights, which come a vector at a time, are outside.
+  // They are first gathered as bits, since a store whose address depends on a long computation
+  // would hold up the loads of the next one.
+  template <class WeightsOf>
+  static HWY_INLINE std::size_t list_strays(std::size_t count, LaneList& list,
+                                            const WeightsOf& weights_of) {
+    std::size_t size = 0;
+    for (std::size_t first = 0; first < count; first += 64) {
+      const std::size_t run = std::min<std::size_t>(count - first, 64);
+      std::uint64_t inside = 0;
+      for (std::size_t i = 0; i < run; i += lanes_per_vector) {
+        inside |= full_blocks(CellLanes::within(weights_of(first + i))) << i;
+      }
+      for (std::uint64_t rest = ~inside << (64 - run) >> (64 - run); rest != 0; rest &= rest - 1) {
+        list[size++] = static_cast<Lane>(first + std::countr_zero(rest));
+      }
     }
     return size;
   }
@@ -125,11 +130,12 @@ class Sampler : public CellLanes {
   }
 
   HWY_INLINE void read_velocities(Lane lane) {
+#pragma GCC unroll 2
     for (std::size_t k = 0; k < snapshots; ++k) this->read(lane, field(lane, k), velocities_[k]);
   }
 
   // Walks the listed strays from cell to cell, and returns how many are lost.
-  HWY_NOINLINE std::size_t chase(std::size_t strays) {
+  HWY_NOINLINE HWY_FLATTEN std::size_t chase(std::size_t strays) {
     std::size_t lost = 0;
     std::size_t walking = strays;
     const Lane* from = strays_.data();
@@ -153,21 +159,18 @@ class Sampler : public CellLanes {
   HWY_INLINE std::size_t enter_cells(std::size_t hopped) {
     for (std::size_t i = 0; i < hopped; ++i) this->prefetch(hopped_[i]);
     std::fill_n(&hopped_[hopped], lanes_per_vector - 1, hopped_[hopped - 1]);
-    std::size_t straying = 0;
-    for (std::size_t first = 0; first < hopped; first += lanes_per_vector) {
+    const std::size_t straying = list_strays(hopped, still_straying_, [&](std::size_t first) {
       const Lane* lanes = &hopped_[first];
       const Vector weights = this->enter(lanes);
       scatter(weights, this->weights, lanes);
-      straying =
-          list_strays(weights, still_straying_, straying, [&](std::size_t i) { return lanes[i]; });
 #pragma GCC unroll 4
       for (std::size_t i = 0; i < lanes_per_vector; ++i) {
-        for (std::size_t k = 0; k < snapshots; ++k) this->prefetch(lanes[i], field(lanes[i], k));
+        this->prefetch(lanes[i], field(lanes[i], 0));
+        if (unsteady) this->prefetch(lanes[i], field(lanes[i], 1));
       }
-    }
-    while (straying > 1 && still_straying_[straying - 1] == still_straying_[straying - 2]) {
-      --straying;
-    }
+      return weights;
+    });
+    for (std::size_t i = 0; i < straying; ++i) still_straying_[i] = hopped_[still_straying_[i]];
     return straying;
   }
 

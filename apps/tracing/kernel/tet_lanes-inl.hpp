@@ -46,10 +46,12 @@ class TetLanes : public Places {
   }
 
   HWY_INLINE void prefetch(Lane lane) const {
+#pragma GCC unroll 4
     for (const std::uint32_t corner : cells_[cell[lane]].corners) hwy::Prefetch(points_ + corner);
   }
 
   HWY_INLINE void prefetch(Lane lane, const float* field) const {
+#pragma GCC unroll 4
     for (const std::size_t corner : cells_[cell[lane]].corners) hwy::Prefetch(field + 4 * corner);
   }
 
@@ -57,6 +59,7 @@ class TetLanes : public Places {
   // weights of their samples.
   HWY_INLINE Vector enter(const Lane* lanes) {
     std::array<const Tet*, lanes_per_vector> tets;
+#pragma GCC unroll 4
     for (std::size_t i = 0; i < lanes_per_vector; ++i) tets[i] = cells_ + cell[lanes[i]];
     const auto corner = [&](std::size_t i, int k) { return &points_[tets[i]->corners[k]].at.x; };
     // Edges are scaled by a power of two, so that volumes stay within the range of a float.
@@ -69,6 +72,7 @@ class TetLanes : public Places {
     const Vector a = edge(1);
     const Vector b = edge(2);
     const Vector c = edge(3);
+#pragma GCC unroll 4
     for (std::size_t i = 0; i < lanes_per_vector; ++i) {
       for (std::size_t k = 0; k < 4; k += hn::MaxLanes(doubles)) {
         hn::Store(hn::Load(doubles, corner(i, 0) + k), doubles, origin[lanes[i]] + k);
