@@ -124,11 +124,11 @@ const auto arithmetic_def = factor[take] >>
                               +arithmetic_link);
 
 // `.x` takes a component of what is not a name, such as the result of a call.
-const auto factor_def =
-    located((primary[take] >>
-             -(quiet(".") > terminal(scan_component, "x, y or z")[apply(start_operation)])) |
-            (quiet("-") > nested(factor)[take][operation("negate")]) |
-            (quiet("+") > nested(factor)[take]) | missing("an expression"));
+const auto factor_def = located(
+    (primary[take] >>
+     -(quiet(".") > terminal(scan_component, "x, y or z")[apply(start_operation)])) |
+    (quiet("-") > nested(factor)[take][operation("negate")]) | (quiet("+") > nested(factor)[take]) |
+    (&quiet("NOT") >> negation[take]) | missing("an expression"));
 
 const auto cast = (ahead(at_call) >> quiet("CAST")[becomes(Kind::cast)]) > open >
                   expression[operand] > token("AS") >

@@ -56,7 +56,8 @@ const auto comma = (ahead(at_list_comma) | !quiet(",")) >> token(",");
 
 template <class Member>
 auto alias(Member member) {
-  return (quiet("AS") > label[into(member)]) | terminal(scan_bare_alias)[into(member)];
+  return (quiet("AS") > terminal(scan_alias, "a name")[into(member)]) |
+         terminal(scan_bare_alias)[into(member)];
 }
 
 template <class Member>

@@ -88,6 +88,13 @@ bool scan_label(Cursor& at, ast::Name& out) {
   return at->use != Token::Use::nothing && scan_hyphenated(at, out);
 }
 
+bool scan_alias(Cursor& at, ast::Name& out) {
+  if (at->kind != Kind::text) return scan_label(at, out);
+  out = {unquote(at->text), at->range, true};
+  ++at;
+  return true;
+}
+
 bool scan_bare_alias(Cursor& at, ast::Name& out) {
   return at->use == Token::Use::anything && scan_hyphenated(at, out);
 }

@@ -12,6 +12,7 @@ bool scan_name(Cursor& at, ast::Name& out);
 
 // Where no subtraction can stand, `a-b` is the name `a_b`.
 bool scan_label(Cursor& at, ast::Name& out);
+bool scan_alias(Cursor& at, ast::Name& out);  // after AS, where text serves too
 bool scan_bare_alias(Cursor& at, ast::Name& out);
 bool scan_option_name(Cursor& at, ast::Name& out);  // takes the "=>" too
 

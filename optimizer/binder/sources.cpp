@@ -73,6 +73,18 @@ bool is_relation(Context& context, const ast::Expr& value) {
   return value.kind == Syntax::name && !context.scope().parameters.has(name);
 }
 
+// `dt = 0.01` would pass for a condition, and fill some other option by position.
+void refuse_equals_sign(const Program& program, const ast::Expr& argument) {
+  if (argument.kind != Syntax::operation || argument.names.front().text != "=") return;
+  const ast::Expr& left = argument.operands.front();
+  if (left.kind != Syntax::name) return;
+  for (const Option& option : program.options) {
+    if (!same_name(option.name, left.names.front().text)) continue;
+    fail(argument.names.front().range,
+         "an option is given with =>, not with =", fmt::format("write {} => ...", option.name));
+  }
+}
+
 Plan bind_table_call(const Environment& environment, const ast::Expr& call) {
   const Context::Hold level = environment.context.descend(2, call.range);
   const TableProgram& program = table_named(environment.context.registry(), call.names.front());
@@ -81,6 +93,7 @@ Plan bind_table_call(const Environment& environment, const ast::Expr& call) {
   OptionSet options(program, call.range);
   for (std::size_t i = 0; i < call.operands.size(); ++i) {
     const ast::Expr& given = call.operands[i];
+    refuse_equals_sign(program, given);
     const Option& option =
         i < positional ? options.claim(i, given.range) : options.claim(given.names.front());
     const ast::Expr& value = i < positional ? given : given.operands.front();
