@@ -1,0 +1,76 @@
+"""Check CoDIMS's answers on the workloads, and print one table of figures and their targets.
+
+`./run bench` sets up the peers and calls this. A wrong answer fails the run; a missed target is
+only shown. docs/performance.md says what is measured.
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import bench_queries
+import bench_rendering
+import bench_tracing
+from harness import Bench, WrongAnswerError
+
+GROUPS = {
+    "tracing": bench_tracing.BENCHMARKS,
+    "rendering": bench_rendering.BENCHMARKS,
+    "queries": bench_queries.BENCHMARKS,
+}
+BENCHMARKS = {name: run for group in GROUPS.values() for name, run in group.items()}
+HEADER = ["Benchmark", "CoDIMS", "Against", "Figure", "Target", "Result", "Answer"]
+
+
+def parse_arguments():
+    names = "\n".join(f"  {name}: {', '.join(group)}" for name, group in GROUPS.items())
+    parser = argparse.ArgumentParser(
+        prog="./run bench",
+        epilog=f"A name is a group or one of its benchmarks:\n{names}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("names", nargs="*", metavar="NAME", default=list(GROUPS))
+    parser.add_argument("--quick", action="store_true", help="small inputs, only to check answers")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    for option in ("--codims", "--duckdb-python", "--workloads"):
+        parser.add_argument(option, type=Path, required=True, help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    args.names = [name for given in args.names for name in GROUPS.get(given, [given])]
+    for name in args.names:
+        if name not in BENCHMARKS:
+            parser.error(f'no benchmark is named "{name}"; the choices are\n{names}')
+    return args
+
+
+def print_table(rows):
+    widths = [max(map(len, column)) for column in zip(HEADER, *rows, strict=True)]
+    for cells in (HEADER, ["-" * width for width in widths], *rows):
+        print("|", " | ".join(map(str.ljust, cells, widths)), "|")
+
+
+def main():
+    args = parse_arguments()
+    rows, wrong = [], []
+    with tempfile.TemporaryDirectory(prefix="codims-bench-") as scratch:
+        os.environ["CODIMS_HOME"] = scratch
+        paths = (args.codims.resolve(), args.duckdb_python, args.workloads, Path(scratch))
+        bench = Bench(*paths, args.threads, repeats=1 if args.quick else 3, quick=args.quick)
+        for name in args.names:
+            print(f"Running {name}", file=sys.stderr)
+            try:
+                rows.extend(row.cells() for row in BENCHMARKS[name](bench))
+            except WrongAnswerError as error:
+                rows.append([name, "", "", "", "", "WRONG", ""])
+                wrong.append(f"{name}: {error}")
+    print(f"\nThreads: {args.threads}")
+    if args.quick:
+        print("The inputs were small, so the figures say little about speed.")
+    print_table(rows)
+    if wrong:
+        sys.exit("\nWrong answers:\n" + "\n".join(wrong))
+
+
+if __name__ == "__main__":
+    main()
