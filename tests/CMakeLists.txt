@@ -11,6 +11,11 @@ target_compile_options(codims_test_support PUBLIC -O0)
 add_library(codims_test_session STATIC support/session.cpp)
 target_link_libraries(codims_test_session PUBLIC codims_test_support codims_standard)
 
+add_library(codims_test_process STATIC support/process.cpp)
+target_link_libraries(codims_test_process PUBLIC codims_test_support)
+target_compile_definitions(codims_test_process PRIVATE CODIMS_PROGRAM="$<TARGET_FILE:codims>")
+add_dependencies(codims_test_process codims)
+
 # One program from the current folder's sources. Cases in the suite "slow" run only with --full.
 function(codims_unit_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
