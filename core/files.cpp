@@ -54,9 +54,17 @@ InputFile read_stream(int descriptor, const std::string& path) {
   return {bytes.owner(), size};
 }
 
+std::function<InputFile(const std::string&)> input_source = InputFile::open_here;
+
 }  // namespace
 
-InputFile InputFile::open(const std::string& path) {
+InputFile InputFile::open(const std::string& path) { return input_source(path); }
+
+void InputFile::set_source(std::function<InputFile(const std::string&)> source) {
+  input_source = std::move(source);
+}
+
+InputFile InputFile::open_here(const std::string& path) {
   const int number = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (number < 0) fail_to_read(path);
   const Descriptor descriptor{number};

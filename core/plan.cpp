@@ -20,7 +20,8 @@ bool restricts(const Expr& condition, const Plan& relation, const Registry& regi
 }  // namespace
 
 Expr Expr::constant(Value value) {
-  return {.kind = Kind::constant, .type = value.type(), .value = std::move(value)};
+  const Type type = value.type();
+  return {.kind = Kind::constant, .type = type, .value = std::move(value)};
 }
 
 Expr Expr::reference(const PlanColumn& column) {

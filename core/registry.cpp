@@ -138,8 +138,11 @@ const SinkProgram& Registry::sink_for(std::string_view path) const {
 }
 
 std::shared_ptr<const Dataset> Runtime::open_dataset(const std::string& path) {
-  return shared<const Dataset>("dataset " + path,
-                               [&] { return registry().reader_for(path).open(path, *this); });
+  return shared<const Dataset>("dataset " + path, [&] { return read_dataset(path); });
+}
+
+std::shared_ptr<const Dataset> Runtime::read_dataset(const std::string& path) {
+  return registry().reader_for(path).open(path, *this);
 }
 
 }  // namespace codims

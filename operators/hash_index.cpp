@@ -12,7 +12,7 @@ namespace codims {
 namespace {
 
 constexpr std::size_t fewest_rows_per_partition = std::size_t{1} << 16;
-constexpr std::size_t most_partitions = 16;  // each reads all the hashes
+constexpr std::size_t most_index_partitions = 16;  // each reads all the hashes
 constexpr std::size_t sparse_keys = std::size_t{1} << 13;
 
 std::vector<Type> column_types(const Batch& batch) {
@@ -30,7 +30,7 @@ HashIndex::HashIndex(Batch keys)
       next_(keys_.rows) {
   const auto threads = static_cast<std::size_t>(tbb::this_task_arena::max_concurrency());
   partitions_.resize(std::clamp<std::size_t>(keys_.rows / fewest_rows_per_partition, 1,
-                                             std::min(threads, most_partitions)));
+                                             std::min(threads, most_index_partitions)));
   const Selection complete = Selection::complete_rows(keys_);
   std::atomic<bool> repeats = false;
   tbb::parallel_for(std::size_t{0}, partitions_.size(), [&](std::size_t partition) {

@@ -47,7 +47,7 @@ class KeyFormat {
 
   static std::string_view text_at(const std::uint64_t* words) {
     std::string_view text;
-    std::memcpy(static_cast<void*>(&text), words, sizeof text);
+    std::memcpy(static_cast<void*>(&text), words, sizeof(std::string_view));
     return text;
   }
 

@@ -26,7 +26,7 @@ void copy_relation(Copy& copy, Expr relation) {
   copy.query = std::make_shared<const ast::Query>(std::move(all));
 }
 
-const auto keep_text = [](auto& context) {
+const auto keep_view_text = [](auto& context) {
   CreateView& create = x3::_val(context);
   create.text = create.view.query->text();
 };
@@ -70,7 +70,7 @@ const auto statement_def =
 const auto create_view_def =
     (token("VIEW") | (token("PERSISTENT")[set(&CreateView::persistent, true)] > token("VIEW")) |
      ((quiet("TEMP") | quiet("TEMPORARY")) > token("VIEW"))) >
-    named_query[into(&CreateView::view)][keep_text];
+    named_query[into(&CreateView::view)][keep_view_text];
 
 const auto create_dataset_def = token("DATASET") > label[into(&CreateDataset::name)] >
                                 token("AS") > expression[into(&CreateDataset::path)];

@@ -9,8 +9,6 @@
 namespace codims::parser {
 namespace {
 
-using Kind = Token::Kind;
-
 std::string unquote(std::string_view quoted) {
   std::string text;
   for (std::size_t i = 1; i + 1 < quoted.size(); ++i) {
@@ -22,8 +20,8 @@ std::string unquote(std::string_view quoted) {
 
 // Whether the word is followed by a hyphen and another word, with no blank between them.
 bool is_hyphenated(Cursor word) {
-  return word[0].kind == Kind::word && word[1].is("-") && word[2].kind == Kind::word &&
-         word[0].range.end + 1 == word[2].range.begin;
+  return word[0].kind == Token::Kind::word && word[1].is("-") &&
+         word[2].kind == Token::Kind::word && word[0].range.end + 1 == word[2].range.begin;
 }
 
 bool scan_hyphenated(Cursor& at, ast::Name& out) {
@@ -63,9 +61,9 @@ bool scan_operator(Cursor& at, ast::Name& out, std::initializer_list<std::string
 }  // namespace
 
 bool scan_word(Cursor& at, ast::Name& out) {
-  if (at->kind == Kind::word) {
+  if (at->kind == Token::Kind::word) {
     out = {std::string(at->text), at->range};
-  } else if (at->kind == Kind::quoted_name) {
+  } else if (at->kind == Token::Kind::quoted_name) {
     out = {unquote(at->text), at->range, true};
     if (out.text.empty())
       throw Error(ErrorKind::query, "a name cannot be empty", "empty text is written ''",
@@ -89,7 +87,7 @@ bool scan_label(Cursor& at, ast::Name& out) {
 }
 
 bool scan_alias(Cursor& at, ast::Name& out) {
-  if (at->kind != Kind::text) return scan_label(at, out);
+  if (at->kind != Token::Kind::text) return scan_label(at, out);
   out = {unquote(at->text), at->range, true};
   ++at;
   return true;
@@ -109,17 +107,17 @@ bool scan_option_name(Cursor& at, ast::Name& out) {
 bool scan_type(Cursor& at, ast::Name& out) {
   if (!scan_name(at, out)) return false;
   if (at[-1].is("DOUBLE") && at->is("PRECISION")) ++at;
-  if (at[0].is("(") && at[1].kind == Kind::number && at[2].is(")")) at += 3;
+  if (at[0].is("(") && at[1].kind == Token::Kind::number && at[2].is(")")) at += 3;
   return true;
 }
 
 bool scan_literal(Cursor& at, ast::Expr& out) {
-  if (at->kind == Kind::number) {
+  if (at->kind == Token::Kind::number) {
     out.value = number_value(*at, false);
-  } else if (at->is("-") && at[1].kind == Kind::number) {
+  } else if (at->is("-") && at[1].kind == Token::Kind::number) {
     // The least integer has no positive twin, so the sign is part of the number.
     out.value = number_value(*++at, true);
-  } else if (at->kind == Kind::text) {
+  } else if (at->kind == Token::Kind::text) {
     out.value = unquote(at->text);
   } else if (at->is("TRUE") || at->is("FALSE")) {
     out.value = at->is("TRUE");
@@ -131,11 +129,11 @@ bool scan_literal(Cursor& at, ast::Expr& out) {
 }
 
 bool scan_path(Cursor& at, ast::Expr& out) {
-  return at->kind == Kind::text ? scan_literal(at, out) : scan_parameter(at, out);
+  return at->kind == Token::Kind::text ? scan_literal(at, out) : scan_parameter(at, out);
 }
 
 bool scan_parameter(Cursor& at, ast::Expr& out) {
-  if (at->kind != Kind::parameter) return false;
+  if (at->kind != Token::Kind::parameter) return false;
   out = {.kind = ast::Expr::Kind::parameter,
          .range = at->range,
          .names = {{std::string(at->text.substr(1)), at->range}}};
@@ -175,15 +173,16 @@ bool scan_equality_operator(Cursor& at, ast::Name& out) {
 bool at_call(Cursor at) { return at[1].is("("); }
 
 bool at_option(Cursor at) {
-  if (at->kind != Kind::word && at->kind != Kind::quoted_name) return false;
+  if (at->kind != Token::Kind::word && at->kind != Token::Kind::quoted_name) return false;
   while (is_hyphenated(at)) at += 2;
   return at[1].is("=>");
 }
 
 bool at_query(Cursor at) {
   return at->is("SELECT") || at->is("WITH") || (at->is("VALUES") && at_call(at)) ||
-         (at->is("BEGIN") && (at[1].kind == Kind::quoted_name ||
-                              (at[1].kind == Kind::word && at[1].use == Token::Use::anything)));
+         (at->is("BEGIN") &&
+          (at[1].kind == Token::Kind::quoted_name ||
+           (at[1].kind == Token::Kind::word && at[1].use == Token::Use::anything)));
 }
 
 bool at_subquery(Cursor at) { return at->is("(") && at_query(at + 1); }
@@ -196,6 +195,6 @@ bool at_join_group(Cursor at) {
 
 bool at_list_comma(Cursor at) { return at->is(",") && !at_option(at + 1); }
 
-bool at_end(Cursor at) { return at->kind == Kind::end; }
+bool at_end(Cursor at) { return at->kind == Token::Kind::end; }
 
 }  // namespace codims::parser

@@ -88,6 +88,7 @@ void add_range(Registry& registry) {
   range.name = "range";
   range.options = {{"start", Type::integer}, {"stop", Type::integer}, {"step", Type::integer}};
   range.traits.cost_per_row_ns = 0.2;
+  range.traits.site = Site::any_node;
   range.traits.summary =
       "The integers i from start up to, but without, stop. range(n) counts from 0 to n - 1.";
   range.bind = [](Plan& node, Planner& planner) {

@@ -84,7 +84,8 @@ TableProgram read_csv_program() {
                        {"encoding", Type::text},
                        {"as_text", Type::text}},
            .traits = {.cost_per_row_ns = 40,
-                      .summary = "The rows of a text file of separated values."}},
+                      .summary = "The rows of a text file of separated values.",
+                      .site = Site::any_node}},
           bind,
           open};
 }

@@ -205,7 +205,8 @@ SplitPtr open(const Plan& node, const std::vector<SplitPtr>&, Runtime& runtime) 
 TableProgram points_program() {
   return {{.name = "points",
            .options = {{"path", Type::text, Option::required}},
-           .traits = {.summary = "Each point of a mesh or volume at each time, with its fields."}},
+           .traits = {.summary = "Each point of a mesh or volume at each time, with its fields.",
+                      .site = Site::any_node}},
           bind,
           open,
           {},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -16,6 +17,11 @@ struct InputFile {
 
   // Throws a data error that names the path and the cause.
   static InputFile open(const std::string& path);
+
+  // On a node, files may come from the client. Once set, before any thread reads, `open` calls the
+  // source, which may itself call `open_here`.
+  static void set_source(std::function<InputFile(const std::string& path)> source);
+  static InputFile open_here(const std::string& path);
 
   std::string_view text() const { return {reinterpret_cast<const char*>(data.get()), size}; }
 

@@ -21,12 +21,21 @@ namespace codims {
 // How a program's first input may be divided among threads and nodes.
 enum class Division : std::uint8_t { by_rows, whole };
 
+// Where a program may run when there is a grid. On a node it can read only what the text options
+// of its call name, and only by InputFile::open or Runtime::open_dataset.
+enum class Site : std::uint8_t {
+  usual,  // a source runs where the query was typed, and any other program on any node
+  any_node,
+  client,
+};
+
 struct Traits {
   bool deterministic = true;
   double cost_per_row_ns = 5;  // a first guess; the eddy replaces it with what it measures
   bool sees_nulls = false;     // otherwise rows with a NULL argument are left out of its calls
   Division division = Division::by_rows;
   std::string summary = {};  // a sentence for the shell's help and the reference page
+  Site site = Site::usual;
 };
 
 struct Argument {
@@ -151,7 +160,8 @@ struct AggregateProgram : Program {
 };
 
 // A program that carries rows of state forward in waves, inside the engine's loop. The engine
-// holds the state, so every task is a pure function of its rows and its wave.
+// holds the state, so every task is a pure function of its rows and its wave. On a grid, a stepper
+// may be given the state of a cohort that one in another process started.
 class Stepper {
  public:
   struct Wave {

@@ -56,7 +56,7 @@ class Registry {
 
   // A scalar program from a function of spans: one for each argument, and then the result.
   template <class... Spans>
-  void add_scalar(std::string name, void (*function)(Spans...), Traits traits = {});
+  void add_scalar(const std::string& name, void (*function)(Spans...), const Traits& traits = {});
 
   // All programs of a name, in the order that Call::overload counts.
   std::vector<const ScalarProgram*> scalars_named(std::string_view name) const;
@@ -99,14 +99,15 @@ class Registry {
 };
 
 template <class... Spans>
-void Registry::add_scalar(std::string name, void (*function)(Spans...), Traits traits) {
+void Registry::add_scalar(const std::string& name, void (*function)(Spans...),
+                          const Traits& traits) {
   constexpr std::size_t arity = sizeof...(Spans) - 1;
   using Elements = std::tuple<typename Spans::value_type...>;
   using Result = std::tuple_element_t<arity, Elements>;
   static_assert(kind_of<Result>() != Type::text && kind_of<Result>() != Type::handle,
                 "a result that needs storage takes a ScalarProgram with its own kernel");
 
-  ScalarProgram program{{.name = std::move(name), .traits = std::move(traits)}, kind_of<Result>()};
+  ScalarProgram program{{.name = name, .traits = traits}, kind_of<Result>()};
   [&]<std::size_t... I>(std::index_sequence<I...>) {
     program.arguments = {{std::string(1, static_cast<char>('a' + I)),
                           kind_of<std::tuple_element_t<I, Elements>>()}...};

@@ -65,6 +65,7 @@ class Runtime {
   virtual BlockStore& block_store();
 
  protected:
+  virtual std::shared_ptr<const Dataset> read_dataset(const std::string& path);
   virtual std::shared_ptr<void> shared_object(
       const std::string& key, const std::function<std::shared_ptr<void>()>& make) = 0;
 };
