@@ -115,7 +115,7 @@ std::string Generator::expand(std::string_view form, Sort sort, const Scope& sco
       case 'p': text += pick(patterns()); break;
       case 'q':
         text += scope.nesting > 0 ? subquery({shared}, scope.nesting - 1, 200).text
-                                  : "SELECT " + literal(shared);
+                                  : "SELECT " + literal(shared) + " AS c0";
         break;
       default: text += expression(static_cast<Sort>(form[i]), scope, depth);
     }
@@ -135,15 +135,21 @@ Generator::Relation Generator::relation(int nesting, double row_budget) {
   }
 }
 
-std::string Generator::join_condition(const Scope& both, std::size_t first_right) {
+std::string Generator::join_condition(const Scope& both, std::size_t first_right, bool outer) {
   const auto middle = both.terms.begin() + static_cast<std::ptrdiff_t>(first_right);
-  const Scope left{{both.terms.begin(), middle}};
-  const Scope right{{middle, both.terms.end()}};
+  const Scope left{{both.terms.begin(), middle}, nullptr, both.nesting};
+  const Scope right{{middle, both.terms.end()}, nullptr, both.nesting};
   std::string condition;
   do {
     if (!condition.empty()) condition += " AND ";
     if (chance(30)) {
-      condition += expression(Sort::boolean, both, 2);
+      // In an outer join, CoDIMS refuses an IN (query) whose value reads both sides.
+      std::string term = expression(Sort::boolean, both, 2);
+      if (outer && (term.find("IN (SELECT") != std::string::npos ||
+                    term.find("IN (WITH") != std::string::npos)) {
+        term = expression(Sort::boolean, chance(50) ? left : right, 2);
+      }
+      condition += term;
       continue;
     }
     const Sort sort = pick(right.terms).sort;
@@ -169,10 +175,11 @@ Generator::From Generator::from_clause(int nesting, double row_budget) {
       from.scope.terms.push_back({alias + "." + column_name(i), next.columns[i]});
     }
     from.most_rows *= next.most_rows;
-    if (count > 0) from.text += commas ? ", " : chance(45) ? " LEFT JOIN " : " JOIN ";
+    const bool outer = !commas && chance(45);
+    if (count > 0) from.text += commas ? ", " : outer ? " LEFT JOIN " : " JOIN ";
     from.text += next.text + " AS " + alias;
     if (count == 0) continue;
-    const std::string condition = join_condition(from.scope, first_right);
+    const std::string condition = join_condition(from.scope, first_right, outer);
     (commas ? conditions : from.text) += (commas ? " AND " : " ON ") + condition;
   }
   if (chance(55)) conditions += " AND " + expression(Sort::boolean, from.scope, 2);
@@ -183,7 +190,7 @@ Generator::From Generator::from_clause(int nesting, double row_budget) {
 
 std::string Generator::group_clause(const Scope& rows, Scope& groups) {
   groups = {.grouped = &rows, .nesting = rows.nesting};
-  const std::string keys = list_of(below(3), [&](std::size_t) {
+  std::string keys = list_of(below(3), [&](std::size_t) {
     Term key = pick(rows.terms);
     if (chance(30)) key.text = "coalesce(" + key.text + ", " + leaf(key.sort, rows) + ")";
     if (key.sort == Sort::integer && chance(30)) key.text = "(" + key.text + " % 3)";

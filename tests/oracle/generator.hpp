@@ -66,7 +66,7 @@ class Generator {
   std::string expand(std::string_view form, Sort sort, const Scope& scope, int depth);
 
   Relation relation(int nesting, double row_budget);
-  std::string join_condition(const Scope& both, std::size_t first_right);
+  std::string join_condition(const Scope& both, std::size_t first_right, bool outer);
   From from_clause(int nesting, double row_budget);
   std::string group_clause(const Scope& rows, Scope& groups);
   Relation select(const std::vector<Sort>& columns, int nesting, double row_budget);

@@ -39,10 +39,15 @@ const std::map<Sort, Forms> operation_forms = {
         "($x IS DISTINCT FROM $x)", "($x IS NOT DISTINCT FROM $x)", "($x BETWEEN $x AND $x)",
         "($i NOT BETWEEN $r AND $i)", "($x IN ($k, $x))", "($x NOT IN ($x, $k, $k))",
         "($x IN ($k, $k, $k, $k, $k, $k, $k, $k, $k, $k))", "($x IN ($q))", "($x NOT IN ($q))",
-        "(EXISTS ($q))", "($t LIKE $p)", "($t NOT LIKE $t)", "($t LIKE $p ESCAPE '!')"}},
+        "($t LIKE $p)", "($t NOT LIKE $t)", "($t LIKE $p ESCAPE '!')",
+        "($x $c (SELECT max(c0) FROM ($q) AS s))", "($x = (SELECT c0 FROM ($q) AS s ORDER BY 1 LIMIT 1))",
+        // SQLite ignores a DISTINCT directly under EXISTS, even if an OFFSET makes it matter.
+        "(EXISTS (SELECT count(*) FROM ($q) AS s GROUP BY c0))", "(EXISTS (SELECT 1 WHERE $k IN ($q)))"}},
+    // SQL leaves the sign of a zero open, so none may reach a function that would show it.
     {Sort::approximate, {
         "($r / $r)", "($i / $r)", "sqrt($r)", "ln($r)", "log10($r)", "log2($i)", "log(2, $r)",
-        "exp($i % 9)", "pow($r, $i % 4)", "pow($r, 0.5)", "sin($r)", "cos($i)", "tan($r)",
+        "exp($i % 9)", "pow($r + 0.0, $i % 4)", "pow($r, 3)", "pow($r, 0.5)",
+        "sin($r)", "cos($i)", "tan($r)",
         "asin($r)", "acos($r)", "atan($r)", "atan2($i, $i)", "degrees($r)", "radians($r)",
         "($r * pi())", "round($r, 1)", "round($i / 7.0, 3)"}},
 };

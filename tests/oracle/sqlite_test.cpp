@@ -24,6 +24,9 @@ class Sqlite {
  public:
   explicit Sqlite(const std::string& statements) {
     sqlite3_open(":memory:", &database_);
+    // SQLite 3.40 can lose a subquery's value when it flattens the right side of a LEFT JOIN.
+    constexpr int query_flattener = 1;
+    sqlite3_test_control(SQLITE_TESTCTRL_OPTIMIZATIONS, database_, query_flattener);
     check(sqlite3_exec(database_, statements.c_str(), nullptr, nullptr, nullptr));
   }
   Sqlite(const Sqlite&) = delete;
