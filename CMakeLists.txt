@@ -46,3 +46,5 @@ if(CODIMS_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(cmake/folder_units.cmake)
