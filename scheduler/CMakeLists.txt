@@ -1,0 +1,1 @@
+codims_module(scheduler)
