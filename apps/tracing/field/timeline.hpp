@@ -46,8 +46,10 @@ class Timeline {
   // The first and the last time for which interval_at gives this interval.
   std::pair<double, double> times_in(std::size_t interval, double dt) const {
     constexpr double far = std::numeric_limits<double>::infinity();
-    const double begin = interval == 0 ? -far : times_[interval];
-    const double end = interval + 2 >= size() ? far : times_[interval + 1];
+    double begin = -far;
+    double end = far;
+    if (interval > 0) begin = times_[interval];
+    if (interval + 2 < size()) end = times_[interval + 1];
     if (dt < 0) return {begin, std::nextafter(end, -far)};
     return {std::nextafter(begin, far), end};
   }

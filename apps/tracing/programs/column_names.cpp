@@ -9,7 +9,7 @@
 namespace codims::tracing {
 namespace {
 
-std::string key_of(std::string_view name) {
+std::string plain_name(std::string_view name) {
   // "Points[0]" has an index where "x [m]" has a unit.
   const std::size_t bracket = name.find_first_of("[(");
   if (bracket != std::string_view::npos && bracket > 0 && bracket + 1 < name.size() &&
@@ -25,7 +25,7 @@ std::string key_of(std::string_view name) {
 
 ColumnFinder::ColumnFinder(const Plan& relation, Planner& planner)
     : relation_(relation), planner_(planner), taken_(relation.columns.size()) {
-  for (const PlanColumn& column : relation.columns) keys_.push_back(key_of(column.name));
+  for (const PlanColumn& column : relation.columns) keys_.push_back(plain_name(column.name));
 }
 
 std::optional<std::size_t> ColumnFinder::find(std::string_view name) const {

@@ -14,7 +14,7 @@
 namespace codims::tracing {
 namespace {
 
-enum Position : std::uint8_t { id_column, time_column, point_column };
+enum SeedColumn : std::uint8_t { seed_id, seed_time, seed_point };
 
 // The file that the seeds come from, if there is just one.
 std::string source_of(const Plan& relation) {
@@ -93,8 +93,7 @@ void bind_particles(Plan& node, Planner& planner) {
   const Expr time = found.time != nullptr
                         ? planner.convert(Expr::reference(*found.time), Type::real)
                         : Expr::constant(false);
-  std::vector<std::pair<std::string, Expr>> outputs{
-      {"part_id", id}, {"time_instant", time}, {"point", found.point}};
+  Outputs outputs{{"part_id", id}, {"time_instant", time}, {"point", found.point}};
   add_columns(node, planner,
               {{"part_id", Type::integer}, {"time_instant", Type::real}, {"point", Type::vec3}});
   for (const PlanColumn* column : found.others) {
@@ -102,7 +101,7 @@ void bind_particles(Plan& node, Planner& planner) {
     node.columns.push_back(planner.new_column(*column));
   }
   node.estimated_rows = source.estimated_rows;
-  source = project(std::move(source), std::move(outputs), planner);
+  source = project(std::move(source), outputs, planner);
 }
 
 class SeedChecker {
@@ -170,19 +169,19 @@ Batch read_particles(const Plan& node, Split& input, Runtime& runtime) {
   const Options& options = node.call.options;
   Batch seeds = runtime.collect(input, node.inputs[0].schema());
   const SeedChecker checker(node);
-  checker.check_points(seeds[point_column]);
+  checker.check_points(seeds[seed_point]);
   if (options["numbered"].boolean()) {
-    seeds.columns[id_column] = checker.ids(seeds[id_column]);
+    seeds.columns[seed_id] = checker.ids(seeds[seed_id]);
   } else {
-    seeds.columns[id_column] = Column(Type::integer, seeds.rows);
-    const std::span<std::int64_t> ids = seeds.columns[id_column].writable<std::int64_t>();
+    seeds.columns[seed_id] = Column(Type::integer, seeds.rows);
+    const std::span<std::int64_t> ids = seeds.columns[seed_id].writable<std::int64_t>();
     std::iota(ids.begin(), ids.end(), 0);
   }
   if (options["timed"].boolean()) {
-    seeds.columns[time_column] = checker.times(seeds[time_column], options["t0"]);
+    seeds.columns[seed_time] = checker.times(seeds[seed_time], options["t0"]);
   } else {
     const Value time = options.has("t0") ? options["t0"] : Value(0.0);
-    seeds.columns[time_column] = Column::repeat(Type::real, time, seeds.rows);
+    seeds.columns[seed_time] = Column::repeat(Type::real, time, seeds.rows);
   }
   return seeds;
 }

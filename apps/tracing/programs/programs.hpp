@@ -16,13 +16,14 @@ inline void add_columns(Plan& node, Planner& planner, const Schema& fields) {
   for (const Field& field : fields) node.columns.push_back(planner.new_column(field));
 }
 
+using Outputs = std::vector<std::pair<std::string, Expr>>;
+
 // The given expressions over a relation, as new columns.
-inline Plan project(Plan input, std::vector<std::pair<std::string, Expr>> outputs,
-                    Planner& planner) {
+inline Plan project(Plan input, const Outputs& outputs, Planner& planner) {
   Plan node{.kind = Plan::Kind::project};
-  for (auto& [name, expression] : outputs) {
+  for (const auto& [name, expression] : outputs) {
     node.columns.push_back(planner.new_column({name, expression.type}));
-    node.expressions.push_back(std::move(expression));
+    node.expressions.push_back(expression);
   }
   node.inputs.push_back(std::move(input));
   return node;

@@ -10,10 +10,8 @@
 namespace codims::tracing {
 namespace {
 
-using Outputs = std::vector<std::pair<std::string, Expr>>;
-
-Batch read_all(Plan relation, Outputs outputs, std::string_view option, Planner& planner) {
-  const Plan wanted = project(std::move(relation), std::move(outputs), planner);
+Batch read_all(Plan relation, const Outputs& outputs, std::string_view option, Planner& planner) {
+  const Plan wanted = project(std::move(relation), outputs, planner);
   Batch rows = planner.runtime().evaluate(wanted, planner);
   for (std::size_t column = 0; column < rows.columns.size(); ++column) {
     const std::span<const bool> nulls = rows[column].nulls();
@@ -56,9 +54,11 @@ std::pair<CellRows::Form, Outputs> find_corners(const Plan& cells, Planner& plan
       }
     }
     // A fifth corner means cells of another kind.
-    std::string next = names.back();
-    ++next.back();
-    if (finder.take({next}) != nullptr || finder.take_vector({next})) continue;
+    const auto has_corner = [&](std::string name, int shift) {
+      name.back() = static_cast<char>(name.back() + shift);
+      return finder.take({name}) != nullptr || finder.take_vector({name});
+    };
+    if (has_corner(names.front(), -1) || has_corner(names.back(), 1)) continue;
     if (positions.size() == 4) return {CellRows::positions, positions};
     if (ids.size() == 4) return {CellRows::ids, ids};
   }
@@ -87,7 +87,7 @@ VelocityRows read_velocity_rows(Plan relation, bool needs_ids, Planner& planner)
     if (id == nullptr) throw lacks("a column point_id, since the cells name their corners by id");
     outputs.emplace_back("point_id", planner.convert(Expr::reference(*id), Type::integer));
   }
-  const Batch rows = read_all(std::move(relation), std::move(outputs), "velocities", planner);
+  const Batch rows = read_all(std::move(relation), outputs, "velocities", planner);
   return {rows[0], rows[1], rows[2], needs_ids ? rows[3] : Column()};
 }
 

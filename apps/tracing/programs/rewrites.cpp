@@ -57,16 +57,16 @@ Plan trace_of(const Plan& loop, const Procedure& procedure, Planner& planner) {
   const auto first_value = [&](std::size_t state_column) {
     return Expr::reference(loop.inputs[0].columns[state_column - 1]);
   };
-  std::vector<std::pair<std::string, Expr>> seeds{{"part_id", first_value(procedure.id)},
-                                                  {"time_instant", first_value(procedure.time)},
-                                                  {"point", first_value(procedure.point)}};
+  Outputs seeds{{"part_id", first_value(procedure.id)},
+                {"time_instant", first_value(procedure.time)},
+                {"point", first_value(procedure.point)}};
   for (const std::size_t column : procedure.carried) {
     seeds.emplace_back("carried_" + std::to_string(column), first_value(column));
   }
   Options options = procedure.trajectory->call.options;
   options.set("steps", loop.count);
   std::vector<std::pair<std::string, Plan>> inputs;
-  inputs.emplace_back("seeds", project(loop.inputs[0], std::move(seeds), planner));
+  inputs.emplace_back("seeds", project(loop.inputs[0], seeds, planner));
   Plan trace = planner.bind_table("trace", std::move(options), std::move(inputs));
 
   Plan& used = trace.inputs[0];

@@ -32,11 +32,11 @@ void bind_trace(Plan& node, Planner& planner) {
   const Timeline timeline(dataset->times());
   release_by_default_at(seeds, seeds.columns[1].id, timeline.start(course.dt),
                         planner.runtime().registry());
-  std::vector<std::pair<std::string, Expr>> used;
+  Outputs used;
   for (const PlanColumn& column : std::span(seeds.columns).first(seed_columns)) {
     used.emplace_back(column.name, Expr::reference(column));
   }
-  node.inputs[0] = project(std::move(seeds), std::move(used), planner);
+  node.inputs[0] = project(std::move(seeds), used, planner);
 
   add_columns(node, planner,
               {{"part_id", Type::integer},

@@ -1,0 +1,2 @@
+find_package(hwy REQUIRED)
+codims_unit_tests(tracing codims_test_session hwy::hwy)

@@ -1,0 +1,181 @@
+#include "tests/tracing/flows.hpp"
+
+#include <doctest/doctest.h>
+#include <hwy/targets.h>
+
+#include <numbers>
+#include <numeric>
+#include <random>
+
+namespace codims::testing {
+namespace {
+
+using std::numbers::pi;
+using Cell = std::array<std::uint32_t, 4>;
+
+template <class T>
+Array array_of(const std::vector<T>& values, std::size_t components = 1) {
+  const Buffer<T> buffer(values.size());
+  std::copy(values.begin(), values.end(), buffer.begin());
+  return Array::of(buffer, components);
+}
+
+Array array_of_vectors(const std::vector<Vec3>& vectors) {
+  std::vector<double> values;
+  for (const Vec3 v : vectors) values.insert(values.end(), {v.x, v.y, v.z});
+  return array_of(values, 3);
+}
+
+std::vector<Vec3> lattice(const MeshRecipe& recipe, std::mt19937& random) {
+  const int n = recipe.n;
+  std::uniform_real_distribution<double> shake(-recipe.jitter, recipe.jitter);
+  const auto coordinate = [&](int i) { return (i + (i % n == 0 ? 0 : shake(random))) / n; };
+  std::vector<Vec3> points((n + 1) * (n + 1) * (n + 1));
+  for (int i = 0; i < std::ssize(points); ++i) {
+    points[i] = {coordinate(i % (n + 1)), coordinate(i / (n + 1) % (n + 1)),
+                 coordinate(i / (n + 1) / (n + 1))};
+  }
+  return points;
+}
+
+// Cubes beyond the seam use a second copy of the lattice.
+std::vector<Cell> cells_of(const MeshRecipe& recipe) {
+  const auto n = static_cast<std::uint32_t>(recipe.n);
+  const std::uint32_t side = n + 1;
+  std::vector<Cell> cells = recipe.extra_cells;
+  for (std::uint32_t cube = 0; cube < n * n * n; ++cube) {
+    const std::array at{cube % n, cube / n % n, cube / n / n};
+    const Vec3 centre = (1.0 / n) * Vec3{at[0] + 0.5, at[1] + 0.5, at[2] + 0.5};
+    if (recipe.keeps && !recipe.keeps(centre)) continue;
+    const std::uint32_t first = at[0] + side * (at[1] + side * at[2]) +
+                                (centre.x < recipe.seam_at_x ? side * side * side : 0);
+    std::array<std::uint32_t, 3> way{1, side, side * side};
+    do {
+      cells.push_back(
+          {first, first + way[0], first + way[0] + way[1], first + way[0] + way[1] + way[2]});
+    } while (std::next_permutation(way.begin(), way.end()));
+  }
+  return cells;
+}
+
+}  // namespace
+
+Geometry tet_mesh(const MeshRecipe& recipe) {
+  std::mt19937 random(7);  // NOLINT(cert-msc51-cpp)
+  const std::vector<Vec3> unwarped = lattice(recipe, random);
+  std::vector<Cell> cells = cells_of(recipe);
+  std::vector<std::uint32_t> ids(unwarped.size() * (recipe.seam_at_x > 0 ? 2 : 1));
+  std::iota(ids.begin(), ids.end(), 0);
+  if (recipe.shuffled) {
+    std::shuffle(ids.begin(), ids.end(), random);
+    std::shuffle(cells.begin(), cells.end(), random);
+    for (Cell& cell : cells) std::shuffle(cell.begin(), cell.end(), random);
+  }
+  std::vector<Vec3> points(ids.size());
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    const Vec3 point = unwarped[i % unwarped.size()];
+    points[ids[i]] = recipe.warp ? recipe.warp(point) : point;
+  }
+  std::vector<std::uint32_t> corners;
+  std::vector<std::uint32_t> ends;
+  for (const Cell& cell : cells) {
+    for (const std::uint32_t corner : cell) corners.push_back(ids[corner]);
+    ends.push_back(static_cast<std::uint32_t>(corners.size()));
+  }
+  const std::vector<std::uint8_t> types(cells.size(),
+                                        static_cast<std::uint8_t>(CellType::tetrahedron));
+  return {Mesh{array_of_vectors(points), array_of(types), {array_of(ends), array_of(corners)}}};
+}
+
+Geometry unit_grid(std::size_t cells_per_side) {
+  const std::size_t n = cells_per_side + 1;
+  const double h = 1.0 / static_cast<double>(cells_per_side);
+  return {UniformGrid{{n, n, n}, {}, {{{h, 0, 0}, {0, h, 0}, {0, 0, h}}}}};
+}
+
+AnalyticFlow::AnalyticFlow(Geometry geometry, Velocity velocity, std::vector<double> times)
+    : geometry_(std::make_shared<Geometry>(std::move(geometry))),
+      velocity_(std::move(velocity)),
+      times_(std::move(times)) {}
+
+std::shared_ptr<const Geometry> AnalyticFlow::geometry(std::size_t snapshot) const {
+  return moves && snapshot > 0 ? std::make_shared<Geometry>(*geometry_) : geometry_;
+}
+
+Array AnalyticFlow::read(const FieldInfo& /*field*/, std::size_t snapshot) const {
+  ++reads;
+  std::vector<Vec3> velocities(geometry_->point_count());
+  for (std::size_t i = 0; i < velocities.size(); ++i) {
+    velocities[i] = velocity_(geometry_->point(i), times_[snapshot]);
+  }
+  return array_of_vectors(velocities);
+}
+
+std::shared_ptr<tracing::FlowField> field_of(Geometry geometry, Velocity velocity,
+                                             std::vector<double> times) {
+  const auto flow =
+      std::make_shared<AnalyticFlow>(std::move(geometry), std::move(velocity), std::move(times));
+  return std::make_shared<tracing::FlowField>(
+      flow, flow->fields()[0], tracing::make_domain(*flow->geometry(0), flow->path()));
+}
+
+std::vector<tracing::Particle> trace(const tracing::FlowField& flow, std::span<const Vec3> seeds,
+                                     const tracing::Course& course, double start_time) {
+  std::vector<tracing::Particle> particles;
+  for (const Vec3 seed : seeds) particles.push_back(tracing::release(flow, seed, start_time));
+  tracing::advance(flow, course, particles);
+  return particles;
+}
+
+tracing::Particle trace_one(const tracing::FlowField& flow, Vec3 seed,
+                            const tracing::Course& course, double start_time) {
+  return trace(flow, std::span(&seed, 1), course, start_time)[0];
+}
+
+std::vector<Vec3> random_points(std::size_t count, Vec3 low, Vec3 high) {
+  std::mt19937 random(11);  // NOLINT(cert-msc51-cpp)
+  const auto pick = [&](std::size_t axis) {
+    return std::uniform_real_distribution<double>(low[axis], high[axis])(random);
+  };
+  std::vector<Vec3> points(count);
+  for (Vec3& point : points) point = {pick(0), pick(1), pick(2)};
+  return points;
+}
+
+Vec3 spin(Vec3 point, double /*time*/) { return 2 * pi * Vec3{0.5 - point.y, point.x - 0.5, 0}; }
+
+Vec3 turned(Vec3 point, double turns) {
+  const double c = std::cos(2 * pi * turns);
+  const double s = std::sin(2 * pi * turns);
+  const Vec3 arm = point - Vec3{0.5, 0.5, 0};
+  return {0.5 + c * arm.x - s * arm.y, 0.5 + s * arm.x + c * arm.y, point.z};
+}
+
+Vec3 swirl(Vec3 point, double time) {
+  const Vec3 a = pi * point;
+  const double pulse = 0.5 + 0.4 * std::sin(3 * time);
+  return {std::sin(a.x) * std::cos(a.y),
+          -std::cos(a.x) * std::sin(a.y) + pulse * std::sin(2 * a.y) * std::cos(a.z),
+          -2 * pulse * std::cos(2 * a.y) * std::sin(a.z)};
+}
+
+void for_each_target(const std::function<void()>& check) {
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    const std::string name = hwy::TargetName(target);
+    CAPTURE(name);
+    hwy::SetSupportedTargetsForTest(target);
+    check();
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+std::unique_ptr<Session> session_with(const Flows& flows, std::size_t threads,
+                                      const std::function<void(Registry&)>& extend) {
+  return std::make_unique<Session>(threads, [&](Registry& registry) {
+    registry.add(DatasetReader{
+        {".flow"}, [flows](const std::string& path, Runtime&) { return flows.at(path); }});
+    if (extend) extend(registry);
+  });
+}
+
+}  // namespace codims::testing
