@@ -5,3 +5,5 @@ find_package(pugixml REQUIRED)
 codims_module(rendering PRIVATE Eigen3::Eigen hwy::hwy pugixml::pugixml)
 # Its loops over pixels are left to the compiler's vectorizer.
 set_source_files_properties(partial_image.cpp PROPERTIES COMPILE_OPTIONS -O3)
+# SSE4 and the portable code already cover the CPUs that lack AVX2.
+target_compile_definitions(codims_rendering PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)

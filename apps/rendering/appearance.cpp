@@ -76,7 +76,7 @@ std::vector<OpacityInterval> intervals_for(const Contrast& contrast, double widt
     double optical_depth;  // across the whole volume
   };
   constexpr std::array<Knot, 6> knots = {
-      {{0.06, 0}, {0.2, 2}, {0.4, 3}, {0.55, 20}, {0.75, 90}, {1, 200}}};
+      {{0.08, 0}, {0.2, 1.5}, {0.42, 2}, {0.55, 14}, {0.75, 90}, {1, 220}}};
   std::vector<OpacityInterval> intervals;
   for (const double end : contrast.ends) {
     const auto value = [&](Knot knot) {

@@ -21,50 +21,69 @@
 HWY_BEFORE_NAMESPACE();
 namespace codims::HWY_NAMESPACE {
 
-// Moves a vector of rays past the empty bricks around them. Returns whether any may leap again.
-HWY_INLINE bool leap(const Scene& scene, Rays& rays, std::size_t i) {
-  const Index3& bricks = scene.empty_space.bricks;
-  const Floats next = rays.get(Rays::next, i);
-  const Floats end = rays.get(Rays::end, i);
-  Triple place = rays.position(i, hn::Min(next, end - splat(1)));
-  std::array<Ints, 3> brick;
+// The brick of each ray's next sample, and the sample's offset from that brick's centre.
+struct BrickPlace {
+  Triple brick;
+  Triple offset;
+};
+
+HWY_INLINE BrickPlace find_brick(const Triple& origin, const Rays& rays, std::size_t i) {
+  const Floats n = hn::Min(rays.get(Rays::next, i), rays.get(Rays::end, i) - splat(1));
+  const Triple place = rays.position(i, n);
+  BrickPlace found;
   HWY_UNROLL(3)
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    place[axis] -= splat(scene.block.extent().first[axis]);
-    brick[axis] = hn::ShiftRight<brick_shift>(hn::ConvertTo(di, place[axis]));
+    const Floats in_bricks = (place[axis] - origin[axis]) * splat(1.0 / brick_cells);
+    found.brick[axis] = hn::Floor(in_bricks);
+    found.offset[axis] = in_bricks - found.brick[axis] - splat(0.5);
   }
-  const Ints index = (brick[2] * splat_int(bricks[1]) + brick[1]) * splat_int(bricks[0]) + brick[0];
-  const auto* const distances = reinterpret_cast<const std::int32_t*>(scene.empty_space.distances);
-  const Floats distance =
-      hn::ConvertTo(df, hn::GatherOffset(di, distances, index) & splat_int(0xFF));
-  const auto leaps = hn::And(hn::Gt(distance, splat(0)), hn::Lt(next, end));
-  if (hn::AllFalse(df, leaps)) return false;
+  return found;
+}
 
-  // The empty cube is centred on the brick, and the ray leaves it by the nearest face ahead.
-  const Floats half_side = (distance - splat(0.5)) * splat(brick_cells);
+// Moves a vector of rays out of the empty cubes around their bricks, by the nearest face ahead.
+// Returns whether any may leap again.
+HWY_INLINE bool leap(Floats distance, const Triple& offset, Rays& rays, std::size_t i) {
+  const Floats next = rays.get(Rays::next, i);
+  const Floats end = rays.get(Rays::end, i);
   Floats steps = end;
   HWY_UNROLL(3)
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    const Floats centre = (hn::ConvertTo(df, brick[axis]) + splat(0.5)) * splat(brick_cells);
     const Floats stride = rays.get(Rays::stride + axis, i);
-    const Floats ahead = half_side + hn::Xor(centre - place[axis], stride & hn::SignBit(df));
-    steps = hn::Min(steps, ahead / hn::Max(hn::Abs(stride), splat(1e-20)));
+    const Floats ahead = distance - splat(0.5) - hn::Xor(offset[axis], stride & hn::SignBit(df));
+    steps = hn::Min(steps, ahead * splat(brick_cells) / hn::Max(hn::Abs(stride), splat(1e-20)));
   }
+  const Mask leaps = hn::Gt(distance, splat(0));
   const Floats landing = next + hn::IfThenElseZero(leaps, hn::Max(hn::Ceil(steps), splat(1)));
   rays.set(Rays::next, i, landing);
   return !hn::AllFalse(df, hn::And(leaps, hn::Lt(landing, end)));
 }
 
-// One ray's leaps wait for each other, so the vectors take turns.
-void skip_empty_space(const Scene& scene, Rays& rays) {
-  std::array<std::uint16_t, Tile::pixels> leaping;
+// One ray's leaps wait for each other, so all vectors that still leap take each phase together.
+HWY_NOINLINE void skip_empty_space(const Scene& scene, Rays& rays) {
+  const Index3& first = scene.block.extent().first;
+  const Triple origin = {splat(first[0]), splat(first[1]), splat(first[2])};
+  const Ints columns = splat_int(scene.empty_space.bricks[0]);
+  const Ints rows = splat_int(scene.empty_space.bricks[1]);
+  const std::uint8_t* const distances = scene.empty_space.distances;
+  std::array<std::uint32_t, Tile::pixels / lanes> leaping;
+  std::array<Triple, Tile::pixels / lanes> offsets;
+  HWY_ALIGN std::array<std::uint32_t, Tile::pixels> bricks;
   std::size_t count = 0;
   for (std::size_t i = 0; i < rays.count; i += lanes) leaping[count++] = i;
   while (count > 0) {
+    for (std::size_t k = 0; k < count; ++k) {
+      const BrickPlace found = find_brick(origin, rays, leaping[k]);
+      const auto along = [&](int axis) HWY_ATTR { return count_from(splat(0), found.brick[axis]); };
+      store((along(2) * rows + along(1)) * columns + along(0), &bricks[k * lanes]);
+      offsets[k] = found.offset;
+    }
+    HWY_UNROLL(8)
+    for (std::size_t ray = 0; ray < count * lanes; ++ray) bricks[ray] = distances[bricks[ray]];
     std::size_t kept = 0;
     for (std::size_t k = 0; k < count; ++k) {
+      const Ints distance = hn::Load(di, reinterpret_cast<const std::int32_t*>(&bricks[k * lanes]));
       leaping[kept] = leaping[k];
-      kept += leap(scene, rays, leaping[k]) ? 1 : 0;
+      kept += leap(hn::ConvertTo(df, distance), offsets[k], rays, leaping[k]) ? 1 : 0;
     }
     count = kept;
   }
@@ -72,16 +91,17 @@ void skip_empty_space(const Scene& scene, Rays& rays) {
 
 // Adds a burst's samples, front to back, to the vector of rays that took it.
 template <bool lit>
-void accumulate(const Burst& burst, const Shader& shader, Rays& rays, std::size_t i) {
-  const Floats remaining = rays.get(Rays::end, i) - rays.get(Rays::next, i);
+HWY_FLATTEN void accumulate(const TransferFunction& transfer, const Shader& shader,
+                            const Burst& burst, Rays& rays, std::size_t i) {
+  Floats remaining = rays.get(Rays::end, i) - rays.get(Rays::next, i);
   Triple color = rays.get_triple(Rays::color, i);
   Floats through = rays.get(Rays::through, i);
-  for (std::size_t step = 0; step < Burst::steps; ++step) {
-    const std::size_t at = step * lanes;
-    const Floats alpha = hn::IfThenElseZero(hn::Gt(remaining, splat(step)), burst.alpha(at));
+  for (std::size_t at = 0; at < Burst::size; at += lanes, remaining -= splat(1)) {
+    const Material material = classify(transfer, burst, at);
+    const Floats alpha = hn::IfThenElseZero(hn::Gt(remaining, splat(0)), material.alpha);
     if (lit && hn::AllFalse(df, hn::Gt(alpha, splat(0)))) continue;
-    Triple rgb = burst.rgb(at);
-    if constexpr (lit) rgb = shader.shade(rgb, burst.gradient_at(at), rays, i);
+    const Triple rgb =
+        lit ? shader.shade(material.rgb, burst.gradient_at(at), rays, i) : material.rgb;
     const Floats weight = through * alpha;
     through -= weight;
     color = {hn::MulAdd(weight, rgb[0], color[0]), hn::MulAdd(weight, rgb[1], color[1]),
@@ -89,7 +109,18 @@ void accumulate(const Burst& burst, const Shader& shader, Rays& rays, std::size_
   }
   for (std::size_t c = 0; c < 3; ++c) rays.set(Rays::color + c, i, color[c]);
   rays.set(Rays::through, i, through);
-  rays.set(Rays::next, i, rays.get(Rays::next, i) + splat(Burst::steps));
+  // What a stopped ray leaves out is under half of one of the picture's 255 levels.
+  const Mask opaque = hn::Lt(through * splat(shader.brightest()), splat(0.5 / 255));
+  const Floats next = rays.get(Rays::next, i) + splat(Burst::steps);
+  rays.set(Rays::next, i, hn::IfThenElse(opaque, rays.get(Rays::end, i), next));
+}
+
+// The rays of a tile run nearly side by side, so one tells how far in memory all will move.
+std::ptrdiff_t look_ahead(const Voxels& voxels, const Rays& rays) {
+  const auto along = [&](std::size_t axis) {
+    return static_cast<std::size_t>(std::lrint(Burst::steps * rays.fields[Rays::stride + axis][0]));
+  };
+  return static_cast<std::ptrdiff_t>(voxels.index({along(0), along(1), along(2)}) - voxels.start);
 }
 
 bool march_tile(const Scene& scene, Tile& tile) {
@@ -100,23 +131,26 @@ bool march_tile(const Scene& scene, Tile& tile) {
   tile.through.fill(1);
 
   const Shader shader(scene.view);
-  // What a stopped ray leaves out is under half of one of the picture's 255 levels.
-  const float opaque = 0.5F / 255 / shader.brightest();
-  const Sampler sample = sampler_for(scene.block.voxels().array.type);
+  const Sampler sample = sampler_for(scene.block);
+  const std::ptrdiff_t ahead = look_ahead(scene.block.voxels(), rays);
   const auto add = scene.view.lighting ? accumulate<true> : accumulate<false>;
+  const Lattice lattice(scene.block);
   Burst burst;
   while (rays.count > 0) {
     if (!scene.empty_space.none_empty) skip_empty_space(scene, rays);
-    retire_rays(rays, opaque, &tile);
+    retire_rays(rays, &tile);
     for (std::size_t i = 0; i < rays.count; i += lanes) {
-      locate(scene, rays, i, burst);
-      sample(scene, burst);
-      classify(scene.transfer, burst);
-      add(burst, shader, rays, i);
+      locate(lattice, rays, i, burst);
+      sample(scene, ahead, burst);
+      find_bins(scene.transfer, burst);
+      add(scene.transfer, shader, burst, rays, i);
     }
-    retire_rays(rays, opaque, &tile);
   }
-  return std::any_of(tile.through.begin(), tile.through.end(), [](float t) { return t < 1; });
+  Floats least = splat(1);
+  for (std::size_t i = 0; i < Tile::pixels; i += lanes) {
+    least = hn::Min(least, hn::LoadU(df, &tile.through[i]));
+  }
+  return !hn::AllTrue(df, hn::Eq(least, splat(1)));
 }
 
 }  // namespace codims::HWY_NAMESPACE

@@ -12,28 +12,11 @@
 #include <bit>
 #include <cmath>
 
+#include "apps/rendering/lanes-inl.hpp"
 #include "apps/rendering/ray_kernel.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace codims::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
-
-constexpr hn::CappedTag<float, 16> df;
-constexpr hn::RebindToSigned<decltype(df)> di;
-constexpr std::size_t lanes = hn::MaxLanes(df);
-using Floats = hn::Vec<decltype(df)>;
-using Ints = hn::Vec<decltype(di)>;
-using Mask = hn::Mask<decltype(df)>;
-using Triple = std::array<Floats, 3>;
-
-template <class T>
-HWY_INLINE Floats splat(T value) {
-  return hn::Set(df, static_cast<float>(value));
-}
-
-HWY_INLINE Ints splat_int(std::size_t value) {
-  return hn::Set(di, static_cast<std::int32_t>(value));
-}
 
 // Sample n of a ray lies at start + n * stride in the index space of the whole volume. No block
 // enters into that sum, so all blocks round it alike, and each sample falls in exactly one.
@@ -71,15 +54,12 @@ struct Rays {
   std::size_t count;
 };
 
-// Drops the rays that have ended or let less than `opaque` through, and writes them to the tile
-// if there is one.
-HWY_NOINLINE void retire_rays(Rays& rays, float opaque, Tile* tile) {
+// Drops the rays that have ended, and writes them to the tile if there is one.
+HWY_NOINLINE void retire_rays(Rays& rays, Tile* tile) {
   std::size_t kept = 0;
   for (std::size_t i = 0; i < rays.count; i += lanes) {
     const Mask real = hn::FirstN(df, rays.count - i);
-    const Mask lives =
-        hn::And(real, hn::And(hn::Lt(rays.get(Rays::next, i), rays.get(Rays::end, i)),
-                              hn::Ge(rays.get(Rays::through, i), splat(opaque))));
+    const Mask lives = hn::And(real, hn::Lt(rays.get(Rays::next, i), rays.get(Rays::end, i)));
     if (tile != nullptr) {
       const Mask shows = hn::And(real, hn::Lt(rays.get(Rays::through, i), splat(1)));
       std::uint64_t bits = 0;
@@ -221,7 +201,7 @@ HWY_NOINLINE void aim_rays(const Scene& scene, const Tile& tile, Rays& rays) {
     rays.set(Rays::through, i, splat(1));
   }
   rays.count = Tile::pixels;
-  retire_rays(rays, 0, nullptr);
+  retire_rays(rays, nullptr);
 }
 
 }  // namespace codims::HWY_NAMESPACE

@@ -153,10 +153,15 @@ VolumeSummary summarize(std::size_t count,
   }
 
   // The picture closes in on an object that the probes have outlined well, unless it may move.
+  const double faint = 0.08 * std::max(summary.background - summary.quantiles[1],
+                                       summary.quantiles.rbegin()[1] - summary.background);
+  std::erase_if(striking, [&](const Probe& probe) {
+    return std::abs(probe.value - summary.background) < faint;
+  });
   Sphere sphere = sphere_around(survey.corners);
-  if (count == 1 && striking.size() > inner_probes / 100) {
+  if (count == 1 && striking.size() > 4 * fewest_telling_probes) {
     const Sphere object = sphere_around(striking);
-    const double radius = std::max(1.06 * object.radius, sphere.radius / 2);
+    const double radius = std::max(1.12 * object.radius, sphere.radius / 3);
     if (radius < sphere.radius) sphere = {object.centre, radius};
   }
   summary.centre = sphere.centre;

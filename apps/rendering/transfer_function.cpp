@@ -1,6 +1,7 @@
 #include "apps/rendering/transfer_function.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -8,7 +9,7 @@ namespace codims {
 namespace {
 
 constexpr double largest = std::numeric_limits<float>::max();
-constexpr TransferFunction::Entry deferring = {{-1, 0}, 0};
+constexpr TransferFunction::Entry deferring = {.alpha = -1};
 
 // Puts the narrowest interval at 0 to about 1, where floats are densest.
 Rescaling rescaling_for(const Appearance& appearance) {
@@ -26,11 +27,13 @@ double share_of(double value, double from, double to) {
   return std::clamp((value - from) / (to - from), 0.0, 1.0);
 }
 
-std::uint32_t pack(Vec3 rgb) {
-  const auto level = [](double value, int top) {
-    return static_cast<std::uint32_t>(std::lrint(value * top));
-  };
-  return level(rgb.x, 2047) | level(rgb.y, 2047) << 11 | level(rgb.z, 1023) << 22;
+TransferFunction::Entry entry_of(double alpha, double rise, Vec3 rgb) {
+  constexpr std::uint32_t green_bits = TransferFunction::green_bits;
+  // A red of zero would make a subnormal number of the green bits, and those are slow.
+  const auto red = std::bit_cast<std::uint32_t>(static_cast<float>(rgb.x + 1e-9));
+  const auto green = static_cast<std::uint32_t>(std::lrint(rgb.y * green_bits));
+  return {static_cast<float>(alpha), static_cast<float>(rise),
+          std::bit_cast<float>((red & ~green_bits) | green), static_cast<float>(rgb.z)};
 }
 
 }  // namespace
@@ -152,7 +155,7 @@ TransferFunction::Entry TransferFunction::fit(double from, double to, bool level
       return deferring;
     }
   }
-  return {{static_cast<float>(first.alpha), static_cast<float>(rise)}, pack(rgb)};
+  return entry_of(first.alpha, rise, rgb);
 }
 
 const TransferFunction::Piece* TransferFunction::piece_at(double value) const {
@@ -169,7 +172,7 @@ TransferFunction::Sample TransferFunction::sample(const Piece& piece, double val
 
 TransferFunction::Entry TransferFunction::exact(float value) const {
   const Sample result = sample(*piece_at(value), value);
-  return {{static_cast<float>(result.alpha), 0}, pack(result.rgb)};
+  return entry_of(result.alpha, 0, result.rgb);
 }
 
 }  // namespace codims

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <cmath>
 #include <codims/array.hpp>
 #include <cstdint>
 #include <vector>
@@ -45,12 +44,15 @@ class TransferFunction {
   static constexpr int first_bin = 3;
   static constexpr int last_entry = first_bin + bins + 1;
 
-  struct Entry {
-    std::array<float, 2> alpha;  // at the bin's start, and its rise across the bin
-    std::uint32_t color;         // from the lowest bit: 11 of red, 11 of green and 10 of blue
-
-    bool defers() const { return std::signbit(alpha[0]); }
+  // One load's worth. Green has to share: it is a fraction in the lowest bits of red.
+  struct alignas(16) Entry {
+    float alpha;  // at the bin's start, or negative to defer
+    float rise;   // of alpha, across the bin
+    float red_green;
+    float blue;
   };
+  static constexpr std::uint32_t green_bits = 2047;
+
   struct Span {
     float min;
     float max;

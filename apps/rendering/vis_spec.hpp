@@ -75,7 +75,8 @@ struct VisSpec final : Object {
   std::string xml;
   std::int64_t orbit_frames = 0;
 
-  std::optional<Lighting> lighting = Lighting{};  // unlit if empty
+  // Unlit if empty.
+  std::optional<Lighting> lighting = Lighting{.ambient = 0.35, .specular = 0.15, .shininess = 30};
   std::size_t width = 800;
   std::size_t height = 800;
   Vec3 background = {0, 0, 0};
