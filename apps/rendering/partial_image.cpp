@@ -10,7 +10,7 @@
 namespace codims {
 namespace {
 
-constexpr std::uint32_t encoding_version = 1;
+constexpr std::uint32_t partial_image_version = 1;
 
 [[noreturn]] void refuse_mixture() {
   throw Error(ErrorKind::query, "composite was given parts of different pictures",
@@ -84,7 +84,7 @@ std::string PartialImage::describe(std::int64_t /*part*/) const {
 }
 
 std::string PartialImage::encode() const {
-  ByteWriter out(encoding_version);
+  ByteWriter out(partial_image_version);
   out.put(canvas, layers.size());
   for (const Layer& layer : layers) {
     out.put(layer.depth_rank, layer.tile_count);
@@ -94,7 +94,7 @@ std::string PartialImage::encode() const {
 }
 
 std::shared_ptr<const PartialImage> PartialImage::decode(std::string_view bytes) {
-  ByteReader in(bytes, handle_name, encoding_version);
+  ByteReader in(bytes, handle_name, partial_image_version);
   auto partial = std::make_shared<PartialImage>(in.get<Canvas>());
   const Canvas& canvas = partial->canvas;
   for (const std::size_t side : {canvas.width, canvas.height}) {

@@ -13,7 +13,7 @@
 namespace codims {
 namespace {
 
-constexpr std::uint32_t encoding_version = 1;
+constexpr std::uint32_t vis_spec_version = 1;
 constexpr std::size_t max_xml_bytes = 4 << 20;
 constexpr Limits fraction = {0, 1};
 constexpr Limits strength = {0, 100};
@@ -133,7 +133,7 @@ std::shared_ptr<const VisSpec> VisSpec::parse(std::string_view xml, const std::s
 std::string VisSpec::describe(std::int64_t /*part*/) const { return "visSpec " + name; }
 
 std::string VisSpec::encode() const {
-  ByteWriter out(encoding_version);
+  ByteWriter out(vis_spec_version);
   out.put_text(name);
   out.put_text(xml);
   out.put(orbit_frames);
@@ -141,7 +141,7 @@ std::string VisSpec::encode() const {
 }
 
 std::shared_ptr<const VisSpec> VisSpec::decode(std::string_view bytes) {
-  ByteReader in(bytes, handle_name, encoding_version);
+  ByteReader in(bytes, handle_name, vis_spec_version);
   const std::string name(in.get_text());
   const std::string_view xml = in.get_text();
   const auto orbit_frames = in.get<std::int64_t>();
