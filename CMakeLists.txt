@@ -30,7 +30,7 @@ function(codims_module name)
                         PRIVATE ${arg_PRIVATE})
 endfunction()
 
-foreach(folder core scheduler parser wrappers optimizer operators engine)
+foreach(folder core scheduler parser metadata wrappers optimizer operators engine)
   add_subdirectory(${folder})
 endforeach()
 if(CODIMS_TRACING)

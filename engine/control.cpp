@@ -11,6 +11,8 @@
 #include <codims/text.hpp>
 #include <optional>
 
+#include "engine/catalog/catalog.hpp"
+#include "engine/grid/keys.hpp"
 #include "engine/plugin_loader.hpp"
 #include "engine/statement.hpp"
 #include "operators/functions/install.hpp"
@@ -29,6 +31,15 @@ const ast::Statement& last_query(const std::vector<ast::Statement>& statements) 
                 "COPY names its own file, and EXPLAIN prints its plan");
   }
   return *last;
+}
+
+// Queries run without a home, too.
+std::string home_or_none() {
+  try {
+    return codims_home();
+  } catch (const std::runtime_error&) {
+    return {};
+  }
 }
 
 }  // namespace
@@ -52,6 +63,8 @@ Control::Control(Registry registry, Client& client, const ControlOptions& option
                                                              : tbb::info::default_concurrency())) {
   set_memory_limit(options.memory_limit > 0 ? options.memory_limit : default_memory_limit());
   install_functions(registry_);
+  catalog_ = std::make_unique<Catalog>(options.home ? *options.home : home_or_none(), scope_,
+                                       registry_, cancelled_);
   registry_.add(Setting{"eddy", true,
                         "Route rows among conditions and joins by what is measured as the query "
                         "runs. If false, conditions run in the order in which they are written."});
@@ -61,6 +74,7 @@ Control::~Control() = default;
 
 void Control::run(std::string_view text, const RunOptions& options) {
   cancelled_ = false;
+  catalog_->begin_run(options.explain);
   const std::vector<ast::Statement> statements = parse(text);
   const ast::Statement* to_output = options.output.empty() ? nullptr : &last_query(statements);
   std::optional<OutputFile> profile_file;

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <codims/registry.hpp>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,9 +12,12 @@
 
 namespace codims {
 
+class Catalog;
+
 struct ControlOptions {
-  std::size_t threads = 0;       // 0 for one on each core
-  std::size_t memory_limit = 0;  // in bytes, for the whole process; 0 for the default
+  std::size_t threads = 0;               // 0 for one on each core
+  std::size_t memory_limit = 0;          // in bytes, for the whole process; 0 for the default
+  std::optional<std::string> home = {};  // of the catalog, in place of $CODIMS_HOME
 };
 
 struct RunOptions {
@@ -41,6 +45,7 @@ class Control {
 
   const Registry& registry() const { return registry_; }
   Scope& scope() { return scope_; }
+  Catalog& catalog() { return *catalog_; }
 
  private:
   struct Threads;
@@ -51,6 +56,7 @@ class Control {
   Scope scope_;
   std::unique_ptr<Threads> threads_;
   std::atomic<bool> cancelled_ = false;
+  std::unique_ptr<Catalog> catalog_;
 };
 
 // As a parameter is typed after `-p name=`: an integer, a real, true, false, or else text. Single

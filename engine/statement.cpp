@@ -5,6 +5,7 @@
 #include <codims/text.hpp>
 #include <filesystem>
 
+#include "engine/catalog/catalog.hpp"
 #include "engine/plan_report.hpp"
 #include "operators/program_errors.hpp"
 #include "optimizer/optimize.hpp"
@@ -62,11 +63,18 @@ Statement::Statement(Control& control, const ast::Statement& parsed, std::string
       text_(script.substr(parsed.range.begin, parsed.range.end - parsed.range.begin)),
       options_(options),
       engine_(control.registry_, control.client_, control.cancelled_),
-      binder_(engine_, control.scope_) {}
+      binder_(engine_, control.scope_),
+      recorder_(control.catalog().history(), engine_.context()) {}
 
 void Statement::run() {
   engine_.check_cancelled();
-  std::visit([this](const auto& form) { run(form); }, parsed_.form);
+  const auto run_form = [this] {
+    std::visit([this](const auto& form) { run(form); }, parsed_.form);
+  };
+  const bool has_rows = std::holds_alternative<ast::QueryPtr>(parsed_.form) ||
+                        std::holds_alternative<ast::Copy>(parsed_.form);
+  if (has_rows && !only_explains()) return recorder_.run(text_, run_form);
+  run_form();
 }
 
 void Statement::run(const ast::QueryPtr& query) {
@@ -88,31 +96,13 @@ void Statement::run(const ast::Copy& copy) {
   execute(plan(*copy.query), destination);
 }
 
-void Statement::run(const ast::CreateView& create) {
-  const ast::Name& name = create.view.name;
-  if (!create.replace && control_.scope_.views.contains(lower_case(name.text))) {
-    throw Error(ErrorKind::query, fmt::format("a view named \"{}\" already exists", name.text),
-                "use CREATE OR REPLACE VIEW", name.range);
-  }
-  if (create.persistent) {
-    throw Error(ErrorKind::query, "persistent views need a catalog", {}, name.range);
-  }
-  binder_.check(create);
-  control_.scope_.views.insert_or_assign(lower_case(name.text), View::of(create));
-}
+void Statement::run(const ast::CreateView& create) { control_.catalog().create(create, binder_); }
 
 void Statement::run(const ast::CreateDataset& create) {
-  throw Error(ErrorKind::query, "named data sets need a catalog", {}, create.name.range);
+  control_.catalog().create(create, binder_);
 }
 
-void Statement::run(const ast::Drop& drop) {
-  auto& views = control_.scope_.views;
-  if (views.erase(lower_case(drop.name.text)) > 0 || drop.if_exists) return;
-  std::vector<std::string> names;
-  for (const auto& entry : views) names.push_back(entry.first);
-  throw Error(ErrorKind::query, fmt::format("no view is named \"{}\"", drop.name.text),
-              suggest(drop.name.text, names), drop.name.range);
-}
+void Statement::run(const ast::Drop& drop) { control_.catalog().drop(drop); }
 
 void Statement::run(const ast::Set& set) {
   Value value = binder_.setting_value(set);
@@ -128,6 +118,10 @@ void Statement::run(const ast::Load& load) {
   }
 }
 
+bool Statement::only_explains() const {
+  return options_.explain || parsed_.explain == ast::Explain::plan;
+}
+
 const SinkProgram& Statement::sink_for(const std::string& path) const {
   const bool is_stream = path == "-" || path == "/dev/stdout" || path == "/dev/null";
   return control_.registry_.sink_for(is_stream ? ".csv" : path);
@@ -136,19 +130,22 @@ const SinkProgram& Statement::sink_for(const std::string& path) const {
 Plan Statement::plan(const ast::Query& query) {
   engine_.context().adaptive = binder_.setting("eddy").boolean();
   Plan plan = binder_.bind(query);
-  optimize(plan, binder_, {.keep_written_order = !engine_.context().adaptive});
+  optimize(plan, binder_,
+           {.knowledge = recorder_.knowledge_for(plan),
+            .keep_written_order = !engine_.context().adaptive});
   return plan;
 }
 
 void Statement::execute(const Plan& plan, const Destination& destination) {
   Client& client = control_.client_;
   const Registry& registry = control_.registry_;
-  if (options_.explain || parsed_.explain == ast::Explain::plan) {
+  if (only_explains()) {
     return client.show_plan(plan_as_text(plan, registry));
   }
   const std::unique_ptr<Writer> writer = open_writer(plan.schema(), destination);
   engine_.run(plan, *writer);
   writer->finish();
+  recorder_.set_rows(engine_.profile().node(plan).rows_out);
 
   const double seconds = static_cast<double>(now_ns() - start_ns_) / 1e9;
   if (parsed_.explain == ast::Explain::analyze) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/catalog/job_recorder.hpp"
 #include "engine/control.hpp"
 #include "engine/query_engine.hpp"
 #include "optimizer/binder/binder.hpp"
@@ -34,6 +35,7 @@ class Statement {
   void run(const ast::Set& set);
   void run(const ast::Load& load);
 
+  bool only_explains() const;
   const SinkProgram& sink_for(const std::string& path) const;
   Plan plan(const ast::Query& query);
   void execute(const Plan& plan, const Destination& destination);
@@ -46,6 +48,7 @@ class Statement {
   std::int64_t start_ns_ = now_ns();
   QueryEngine engine_;
   Binder binder_;
+  JobRecorder recorder_;
   std::string profile_;
 };
 

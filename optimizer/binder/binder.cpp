@@ -39,7 +39,7 @@ Plan Binder::bind(const ast::Query& query) { return binder::bind_query({*context
 
 void Binder::check(const ast::CreateView& statement) {
   const ast::NamedQuery& view = statement.view;
-  const binder::OpenView open{view.name.text, nullptr};
+  const binder::OpenView open{view.name.text, nullptr, statement.persistent};
   binder::bind_query({.context = *context_, .view = &open}, *view.query,
                      binder::texts_of(view.columns), view.name.range);
 }

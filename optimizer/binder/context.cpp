@@ -43,9 +43,10 @@ void run_program_code(const Program& program, SourceRange call, const std::funct
   }
 }
 
-const View* Context::view(std::string_view name) {
+const View* Context::view(std::string_view name, bool persistent_only) {
   const std::string key = lower_case(name);
   for (const auto* views : {&scope_.views, &stored_views_}) {
+    if (persistent_only && views == &scope_.views) continue;
     if (const auto found = views->find(key); found != views->end()) return &found->second;
   }
   std::optional<View> stored = scope_.stored_view ? scope_.stored_view(key) : std::nullopt;

@@ -45,7 +45,7 @@ class Context {
   PlanColumn new_column(Field field) { return {std::move(field), ++last_column_}; }
 
   // Null, or nothing, if the name is unknown.
-  const View* view(std::string_view name);
+  const View* view(std::string_view name, bool persistent_only);
   std::optional<std::string> dataset_path(std::string_view name) const;
 
   // Later stages walk plans and expressions by recursion, so their depth has a limit.
@@ -82,6 +82,7 @@ struct CommonQuery {
 struct OpenView {
   std::string_view name;
   const OpenView* user;
+  bool persistent;
 };
 
 // What surrounds the part of a statement that is being bound.

@@ -116,7 +116,7 @@ bool ExpressionBinder::names_something(const ast::Expr& syntax) const {
   if (syntax.names.size() > 1) return false;
   if (context_.scope().parameters.has(name)) return true;
   if (syntax.kind != ast::Expr::Kind::name) return false;
-  if (clause_.relations == nullptr) return context_.dataset_path(name).has_value();
+  if (clause_.relations == nullptr) return false;
   return find_alias(name) != nullptr ||
          (clause_.grouping != nullptr && clause_.grouping->record_field(name) != nullptr);
 }

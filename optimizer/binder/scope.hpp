@@ -18,6 +18,7 @@ struct View {
   ast::QueryPtr query;
   std::vector<std::string> columns = {};  // new names for the query's columns, if any
   std::string text = {};                  // of the query
+  bool persistent = false;                // then it sees none of the views that last for one run
 
   static View of(const ast::CreateView& statement);
   static View of(std::string text, std::vector<std::string> columns = {});

@@ -64,6 +64,22 @@ Plan bind_path(Context& context, const std::string& path, SourceRange range) {
   }
 }
 
+bool in_persistent_view(const Environment& environment) {
+  return environment.view != nullptr && environment.view->persistent;
+}
+
+// The run's own names come first, so that a query with no others never needs the catalog.
+std::optional<std::string> dataset_named(const Environment& environment, const std::string& name) {
+  for (const CommonQuery* common = environment.common; common != nullptr;
+       common = common->previous) {
+    if (same_name(common->definition->name.text, name)) return std::nullopt;
+  }
+  const Scope& scope = environment.context.scope();
+  const bool is_view = !in_persistent_view(environment) && scope.views.contains(lower_case(name));
+  if (is_view || scope.parameters.has(name)) return std::nullopt;
+  return environment.context.dataset_path(name);
+}
+
 // Whether an argument can only be a relation, and no constant.
 bool is_relation(Context& context, const ast::Expr& value) {
   if (value.kind == Syntax::subquery) return true;
@@ -100,7 +116,7 @@ Plan bind_table_call(const Environment& environment, const ast::Expr& call) {
     const bool takes_either = option.form == Option::constant_or_table;
     const std::optional<std::string> dataset =
         takes_either && value.kind == Syntax::name
-            ? environment.context.dataset_path(value.names.front().text)
+            ? dataset_named(environment, value.names.front().text)
             : std::nullopt;
     if (dataset) {
       options.set(option, *dataset, value.range);
@@ -119,10 +135,10 @@ Plan bind_table_call(const Environment& environment, const ast::Expr& call) {
 // The text of a view may be gone, so all that is in it points at the place where it is used.
 Plan bind_view(const Environment& environment, const View& view, const ast::Name& name) {
   for (const OpenView* open = environment.view; open != nullptr; open = open->user) {
-    if (same_name(open->name, name.text))
+    if (open->persistent == in_persistent_view(environment) && same_name(open->name, name.text))
       fail(name.range, fmt::format("the view \"{}\" is defined by itself", name.text));
   }
-  const OpenView open{name.text, environment.view};
+  const OpenView open{name.text, environment.view, view.persistent};
   try {
     Plan plan = bind_query({.context = environment.context, .view = &open}, *view.query,
                            view.columns, name.range);
@@ -138,6 +154,12 @@ Plan bind_view(const Environment& environment, const View& view, const ast::Name
 
 [[noreturn]] void refuse_relation(const Environment& environment, const ast::Name& name) {
   const Scope& scope = environment.context.scope();
+  if (scope.views.contains(lower_case(name.text))) {
+    fail(name.range,
+         fmt::format("a persistent view cannot read \"{}\", which lasts only for this run",
+                     name.text),
+         "make that view persistent too, or write it with WITH");
+  }
   std::vector<std::string> choices =
       scope.stored_names ? scope.stored_names() : std::vector<std::string>();
   for (const auto& [key, view] : scope.views) choices.push_back(key);
@@ -163,8 +185,9 @@ Plan bind_named(const Environment& environment, const ast::Name& name) {
     return bind_query(earlier, *definition.query, texts_of(definition.columns),
                       definition.name.range);
   }
-  if (const View* view = context.view(name.text)) return bind_view(environment, *view, name);
-  if (const std::optional<std::string> path = context.dataset_path(name.text))
+  if (const View* view = context.view(name.text, in_persistent_view(environment)))
+    return bind_view(environment, *view, name);
+  if (const std::optional<std::string> path = dataset_named(environment, name.text))
     return bind_path(context, *path, name.range);
   if (context.scope().parameters.has(name.text)) {
     return bind_source(environment,

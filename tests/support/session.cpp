@@ -48,8 +48,10 @@ std::vector<std::string> Result::lines() const {
   return lines;
 }
 
-Session::Session(std::size_t threads, const std::function<void(Registry&)>& extend)
-    : control_(registry_with(extend), *this, {.threads = threads}) {}
+Session::Session(std::size_t threads, const std::function<void(Registry&)>& extend,
+                 const std::optional<std::string>& home)
+    : control_(registry_with(extend), *this,
+               {.threads = threads, .home = home.value_or(own_home_.path())}) {}
 
 Result Session::run(std::string_view text) {
   result_ = {};

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/control.hpp"
+#include "tests/support/test_files.hpp"
 
 namespace codims::testing {
 
@@ -25,7 +26,9 @@ struct Result {
 // Runs query text with every built-in program. Link the test with codims_test_session.
 class Session final : private Client {
  public:
-  explicit Session(std::size_t threads = 2, const std::function<void(Registry&)>& extend = {});
+  // Without a `home`, it has a new, empty catalog.
+  explicit Session(std::size_t threads = 2, const std::function<void(Registry&)>& extend = {},
+                   const std::optional<std::string>& home = {});
 
   // The rows of the last query in the text.
   Result run(std::string_view text);
@@ -48,6 +51,7 @@ class Session final : private Client {
   void show_plan(const std::string& text) override { plan_ = text; }
   void warn(const std::string& message) override { warnings_.push_back(message); }
 
+  Scratch own_home_;
   Control control_;
   Result result_;
   std::string plan_;
