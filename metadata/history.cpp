@@ -181,8 +181,10 @@ Rows History::peek(const char* sql, const std::vector<Value>& parameters) {
   const std::lock_guard lock(mutex_);
   Rows rows;
   try {
-    store_.read(locked_out_ ? 0ms : read_patience, [&] { rows = store_.run(sql, parameters); });
+    store_.read(read_failed_ ? 0ms : read_patience, [&] { rows = store_.run(sql, parameters); });
+    read_failed_ = false;
   } catch (const StoreError& error) {
+    read_failed_ = true;
     note_failure(error);
   }
   return rows;
@@ -207,7 +209,6 @@ void History::postpone(std::function<void()> change) {
   postponed_.push_back(std::move(change));
 }
 
-// A lock that is never given back is waited for once, not once for each statement.
 void History::write(std::function<void()> change) {
   postpone(std::move(change));
   const std::lock_guard lock(mutex_);

@@ -90,7 +90,10 @@ class History {
   std::mutex mutex_;
   Store store_;
   std::deque<std::function<void()>> postponed_;  // until the next write that gets the lock
-  bool locked_out_ = false;                      // the last write did not get it
+
+  // A lock that is never given back is waited for once, not once for each call.
+  bool read_failed_ = false;
+  bool locked_out_ = false;  // of the last write
 };
 
 }  // namespace codims::metadata
