@@ -25,11 +25,13 @@ Index3 count_bricks(const Extent& extent) {
 // The rows of bricks, in pieces large enough to be worth a task.
 Rows rows_of(const Index3& bricks) { return {0, bricks[1] * bricks[2], 1 + 4096 / bricks[0]}; }
 
+// Marks one row of bricks in `every`.
 void mark_bricks(const Block& block, const TransferFunction& transfer, const Index3& bricks,
-                 std::uint8_t* marks) {
+                 std::size_t every, std::uint8_t* marks) {
   tbb::parallel_for(rows_of(bricks), [&](const Rows& rows) {
     BrickRow row(block, bricks[0]);
     for (std::size_t i = rows.begin(); i < rows.end(); ++i) {
+      if (i % every != 0) continue;
       row.measure(i % bricks[1], i / bricks[1]);
       row.mark(transfer, longest_leap, marks + i * bricks[0]);
     }
@@ -54,9 +56,14 @@ EmptySpace find_empty_space(const Block& block, const TransferFunction& transfer
 
   space.storage = with_margins();
   std::uint8_t* const marks = space.storage.data() + margin;
-  mark_bricks(block, transfer, space.bricks, marks);
-  space.all_empty = std::memchr(marks, 0, count) == nullptr;
+  // If a sample of the rows has no empty brick, leaps would not repay the search of the rest.
+  constexpr std::size_t sampled_rows = 97;
+  const std::size_t every = (space.bricks[1] * space.bricks[2] / sampled_rows) | 1;
+  std::memset(marks, 0, count);
+  mark_bricks(block, transfer, space.bricks, every, marks);
   space.none_empty = std::memchr(marks, longest_leap, count) == nullptr;
+  if (!space.none_empty && every > 1) mark_bricks(block, transfer, space.bricks, 1, marks);
+  space.all_empty = std::memchr(marks, 0, count) == nullptr;
   if (!space.all_empty && !space.none_empty) {
     Buffer<std::uint8_t> next = with_margins();
     for (std::size_t axis = 0; axis < 3; ++axis) {

@@ -80,6 +80,53 @@ HWY_INLINE std::array<Floats, 4> load_words(Address address) {
 #endif
 }
 
+// Two words that are neighbours in memory, for each lane.
+struct Pair {
+  Floats low;
+  Floats high;
+};
+
+#if HWY_TARGET != HWY_SCALAR
+// Vector k holds the 8 bytes at `address(lane, k)` for as many lanes from `first` as fit. Each
+// lane's four loads stand together, so that its address need not stay in a register.
+template <class D, class Address>
+HWY_INLINE std::array<hn::Vec<D>, 4> load_side_by_side(D d, Address address, std::size_t first) {
+  std::array<hn::Vec<D>, 4> loaded;
+  if constexpr (hn::MaxLanes(D()) == 1) {
+    HWY_UNROLL(4)
+    for (std::size_t k = 0; k < 4; ++k) {
+      loaded[k] = hn::LoadU(d, reinterpret_cast<const double*>(address(first, k)));
+    }
+  } else {
+    const hn::Half<D> half;
+    const auto lower = load_side_by_side(half, address, first);
+    const auto upper = load_side_by_side(half, address, first + hn::Lanes(half));
+    HWY_UNROLL(4)
+    for (std::size_t k = 0; k < 4; ++k) loaded[k] = hn::Combine(d, upper[k], lower[k]);
+  }
+  return loaded;
+}
+#endif
+
+// Pair k holds, for each lane, the two words at `address(lane, k)`.
+template <class Address>
+HWY_INLINE std::array<Pair, 4> load_pairs(Address address) {
+  std::array<Pair, 4> pairs;
+#if HWY_TARGET == HWY_SCALAR
+  for (std::size_t k = 0; k < 4; ++k) hwy::CopyBytes<sizeof(Pair)>(address(0, k), &pairs[k]);
+#else
+  const hn::Repartition<double, decltype(df)> d;
+  const auto lower = load_side_by_side(d, address, 0);
+  const auto upper = load_side_by_side(d, address, lanes / 2);
+  HWY_UNROLL(4)
+  for (std::size_t k = 0; k < 4; ++k) {
+    pairs[k] = {hn::ConcatEven(df, hn::BitCast(df, upper[k]), hn::BitCast(df, lower[k])),
+                hn::ConcatOdd(df, hn::BitCast(df, upper[k]), hn::BitCast(df, lower[k]))};
+  }
+#endif
+  return pairs;
+}
+
 }  // namespace codims::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

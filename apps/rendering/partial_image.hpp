@@ -13,7 +13,7 @@ namespace codims {
 
 // A square of pixels, by rows: the light that a block adds, and the share that it lets through.
 struct Tile {
-  static constexpr std::size_t side = 16;
+  static constexpr std::size_t side = 32;
   static constexpr std::size_t pixels = side * side;
   using Plane = std::array<float, pixels>;
 

@@ -20,7 +20,7 @@ namespace codims::HWY_NAMESPACE {
 // The next few samples of a vector of rays. They go through each phase together, so that many
 // loads from the volume are under way at once.
 struct Burst {
-  static constexpr std::size_t steps = 8;
+  static constexpr std::size_t steps = 16;
   static constexpr std::size_t size = steps * lanes;
   template <class T>
   using Row = std::array<T, size>;
@@ -80,49 +80,56 @@ HWY_INLINE void locate(const Lattice& lattice, const Rays& rays, std::size_t i, 
   }
 }
 
-// The values at both ends of a cell's edge along x, which are neighbours in memory.
-struct Edge {
-  Floats low;
-  Floats high;
-};
-
-template <class T, class Address>
-HWY_INLINE Edge load_edge(Address address, const Rescaling& rescale) {
-  if constexpr (std::is_same_v<T, float>) {
-    const std::array<Floats, 4> words = load_words(address);
-    return {words[0], words[1]};
-  } else if constexpr (is_native(scalar_type_of<T>())) {
-    constexpr int bits = 8 * sizeof(T);
-    const Ints word = hn::BitCast(di, load_words(address)[0]);
-    if constexpr (std::is_signed_v<T>) {
-      return {hn::ConvertTo(df, hn::ShiftRight<bits>(hn::ShiftLeft<bits>(word))),
-              hn::ConvertTo(df, hn::ShiftRight<bits>(word))};
-    }
-    const Ints mask = splat_int((1 << bits) - 1);
-    return {hn::ConvertTo(df, word & mask), hn::ConvertTo(df, hn::ShiftRight<bits>(word) & mask)};
-  } else {
-    const hn::CappedTag<double, 2> d;
-    const hn::Rebind<float, decltype(d)> narrow;
-    std::array<std::array<float, 2>, lanes + 1> pairs;
-    for (std::size_t lane = 0; lane < lanes; ++lane) {
-      const std::array<double, 2> ends = {static_cast<double>(address(lane)[0]),
-                                          static_cast<double>(address(lane)[1])};
-      for (std::size_t end = 0; end < 2; end += hn::Lanes(d)) {
-        const auto moved = hn::LoadU(d, &ends[end]) - hn::Set(d, rescale.offset);
-        hn::StoreU(hn::DemoteTo(narrow, moved * hn::Set(d, rescale.factor)), narrow,
-                   &pairs[lane][end]);
-      }
-    }
-    Edge edge;
-    hn::LoadInterleaved2(df, pairs[0].data(), edge.low, edge.high);
-    return edge;
+// The first two small integers in each word.
+template <class T>
+HWY_INLINE Pair unpack(Ints word) {
+  constexpr int bits = 8 * sizeof(T);
+  if constexpr (std::is_signed_v<T>) {
+    return {hn::ConvertTo(df, hn::ShiftRight<bits>(hn::ShiftLeft<bits>(word))),
+            hn::ConvertTo(df, hn::ShiftRight<bits>(word))};
   }
+  const Ints mask = splat_int((1 << bits) - 1);
+  return {hn::ConvertTo(df, word & mask), hn::ConvertTo(df, hn::ShiftRight<bits>(word) & mask)};
+}
+
+HWY_INLINE Floats rescaled(const std::array<double, lanes>& values, const Rescaling& rescale) {
+  const hn::CappedTag<double, lanes> d;
+  const hn::Rebind<float, decltype(d)> narrow;
+  std::array<float, lanes> result;
+  for (std::size_t i = 0; i < lanes; i += hn::Lanes(d)) {
+    const auto moved = hn::LoadU(d, &values[i]) - hn::Set(d, rescale.offset);
+    hn::StoreU(hn::DemoteTo(narrow, moved * hn::Set(d, rescale.factor)), narrow, &result[i]);
+  }
+  return hn::LoadU(df, result.data());
+}
+
+// The values at both ends of a cell's four edges along x, which begin at `address(lane, edge)`.
+template <class T, class Address>
+HWY_INLINE std::array<Pair, 4> load_edges(Address address, const Rescaling& rescale) {
+  std::array<Pair, 4> edges;
+  if constexpr (is_native(scalar_type_of<T>())) {
+    edges = load_pairs(address);
+    if constexpr (std::is_integral_v<T>) {
+      HWY_UNROLL(4)
+      for (Pair& edge : edges) edge = unpack<T>(hn::BitCast(di, edge.low));
+    }
+  } else {
+    for (std::size_t e = 0; e < 4; ++e) {
+      std::array<std::array<double, lanes>, 2> ends;
+      for (std::size_t lane = 0; lane < lanes; ++lane) {
+        ends[0][lane] = static_cast<double>(address(lane, e)[0]);
+        ends[1][lane] = static_cast<double>(address(lane, e)[1]);
+      }
+      edges[e] = {rescaled(ends[0], rescale), rescaled(ends[1], rescale)};
+    }
+  }
+  return edges;
 }
 
 HWY_INLINE Floats mix(Floats a, Floats b, Floats share) { return hn::MulAdd(b - a, share, a); }
 
 // The trilinear value and, from the same eight corners, its exact gradient.
-HWY_INLINE Floats interpolate(const std::array<Edge, 4>& edges, bool with_gradient, Burst& burst,
+HWY_INLINE Floats interpolate(const std::array<Pair, 4>& edges, bool with_gradient, Burst& burst,
                               std::size_t at) {
   const Floats x = hn::Load(df, &burst.within_cell[0][at]);
   const Floats y = hn::Load(df, &burst.within_cell[1][at]);
@@ -145,29 +152,29 @@ HWY_INLINE Floats interpolate(const std::array<Edge, 4>& edges, bool with_gradie
   return mix(below, above, z);
 }
 
-// `ahead` leads from a cell to about where its ray will be a burst or two later, in values.
+// `ahead` leads from a cell to about where its ray will be a burst later, in values.
 template <class T, bool huge>
 HWY_FLATTEN void sample_as(const Scene& scene, std::ptrdiff_t ahead, Burst& burst) {
   const Voxels& voxels = scene.block.voxels();
   const T* const values = reinterpret_cast<const T*>(voxels.array.data.get()) + voxels.start;
   const std::size_t row = voxels.row_stride;
   const std::size_t plane = voxels.plane_stride;
+  const std::array<const T*, 4> lines = {values, values + row, values + plane,
+                                         values + plane + row};
   const Rescaling rescale = scene.transfer.rescaling();
   const bool lit = scene.view.lighting.has_value();
   for (std::size_t at = 0; at < Burst::size; at += lanes) {
     const auto cell = [&](std::size_t lane) HWY_ATTR {
       return std::size_t{burst.cell[at + lane]} + (huge ? burst.plane[at + lane] * plane : 0);
     };
-    const auto edge = [&](const T* first) HWY_ATTR {
-      return load_edge<T>([&](std::size_t lane) HWY_ATTR { return first + cell(lane); }, rescale);
-    };
     // Neighbouring rays cross the same cache lines, so a few fetch them for all.
     for (std::size_t lane = 0; lane < lanes; lane += 8) {
       hwy::Prefetch(values + cell(lane) + ahead);
       hwy::Prefetch(values + cell(std::min(lane + 7, lanes - 1)) + ahead + plane + row);
     }
-    const std::array<Edge, 4> edges = {edge(values), edge(values + row), edge(values + plane),
-                                       edge(values + plane + row)};
+    const std::array<Pair, 4> edges = load_edges<T>(
+        [&](std::size_t lane, std::size_t edge) HWY_ATTR { return lines[edge] + cell(lane); },
+        rescale);
     hn::Store(interpolate(edges, lit, burst, at), df, &burst.value[at]);
   }
 }
