@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <codims/text.hpp>
 
 #include "optimizer/binder/expressions.hpp"
@@ -90,8 +91,12 @@ std::optional<Output> ExpressionBinder::bind_non_column(const ast::Expr& syntax)
   Parameters& parameters = context_.scope().parameters;
   if (parameters.has(name)) return Output{Expr::constant(parameters.read(name)), name};
   if (syntax.kind == ast::Expr::Kind::name && clause_.relations == nullptr) {
-    if (const std::optional<std::string> path = context_.dataset_path(name))
-      return Output{Expr::constant(*path), name};
+    std::string underscored = name;
+    std::replace(underscored.begin(), underscored.end(), '-', '_');
+    for (const std::string& spelling : {name, underscored}) {
+      if (const std::optional<std::string> path = context_.dataset_path(spelling))
+        return Output{Expr::constant(*path), name};
+    }
   }
   return std::nullopt;
 }
@@ -115,8 +120,8 @@ bool ExpressionBinder::names_something(const ast::Expr& syntax) const {
   if (is_outer_column(environment_.outer, syntax)) return true;
   if (syntax.names.size() > 1) return false;
   if (context_.scope().parameters.has(name)) return true;
-  if (syntax.kind != ast::Expr::Kind::name) return false;
-  if (clause_.relations == nullptr) return false;
+  // Data sets are left to bind_name, so that a subtraction never needs the catalog.
+  if (syntax.kind != ast::Expr::Kind::name || clause_.relations == nullptr) return false;
   return find_alias(name) != nullptr ||
          (clause_.grouping != nullptr && clause_.grouping->record_field(name) != nullptr);
 }

@@ -167,6 +167,11 @@ Plan bind_view(const Environment& environment, const View& view, const ast::Name
        common = common->previous) {
     choices.push_back(common->definition->name.text);
   }
+  std::vector<std::string> bare_tables;
+  for (const TableProgram& program : environment.context.registry().tables()) {
+    if (program.options.empty()) bare_tables.push_back(program.name);
+  }
+  if (const std::string* near = nearest(name.text, bare_tables)) choices.push_back(*near);
   std::string hint = suggest(name.text, choices);
   if (hint.empty())
     hint = fmt::format("a file is named by its path in single quotes, such as {}",
