@@ -41,6 +41,7 @@ if(CODIMS_RENDERING)
 endif()
 add_subdirectory(apps/standard)
 add_subdirectory(apps/cli)
+include(cmake/install.cmake)
 
 if(CODIMS_TESTS)
   enable_testing()

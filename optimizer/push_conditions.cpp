@@ -2,6 +2,7 @@
 #include <codims/registry.hpp>
 #include <utility>
 
+#include "optimizer/binder/context.hpp"
 #include "optimizer/passes.hpp"
 #include "optimizer/plan_edits.hpp"
 
@@ -71,8 +72,11 @@ class Pusher {
     const TableProgram& program = registry_.table(plan.call);
     if (!program.push_condition) return;
     extract(conditions, [&](const Expr& condition) {
-      return is_deterministic(condition, registry_) &&
-             program.push_condition(plan, condition, planner_);
+      if (!is_deterministic(condition, registry_)) return false;
+      bool taken = false;
+      binder::run_program_code(program, plan.range,
+                               [&] { taken = program.push_condition(plan, condition, planner_); });
+      return taken;
     });
   }
 

@@ -35,6 +35,7 @@ std::size_t parse_size(std::string_view flag, const std::string& text);
 // Each is in the file of its name.
 Command query_command();
 Command info_command();
+Command functions_command();
 Command trace_command();
 Command render_command();
 

@@ -103,7 +103,8 @@ std::string help_hint(const CLI::App& app) {
 // CLI11 only lists what it did not expect, so the near name is found here.
 void refuse_extras(const CLI::App& app) {
   const CLI::App& used = command_used(app);
-  const std::vector<std::string> extras = app.remaining(true);
+  std::vector<std::string> extras = app.remaining(true);
+  std::erase(extras, "--");
   if (extras.empty()) return;
   const std::string& extra = extras[0];
   std::vector<std::string> choices;
@@ -121,6 +122,16 @@ void refuse_extras(const CLI::App& app) {
   }
   throw Error(ErrorKind::usage, fmt::format("no command is named \"{}\"", extra),
               suggest(extra, choices));
+}
+
+// Last first, as CLI11 takes them. A query that begins with a comment would pass for an option, so
+// it gets a blank in front.
+std::vector<std::string> words_of(std::span<char*> arguments) {
+  std::vector<std::string> words(arguments.rbegin(), arguments.rend() - 1);
+  for (std::string& word : words) {
+    if (word.starts_with("--") && word.find_first_of(" \n") < word.find('=')) word.insert(0, " ");
+  }
+  return words;
 }
 
 }  // namespace
@@ -146,6 +157,7 @@ std::optional<Invocation> read_command_line(std::span<char*> arguments,
   std::vector<std::string> parameters;
   CLI::App app("Particle tracing and volume rendering as queries over your own files.", "codims");
   app.set_version_flag("--version", "codims " CODIMS_VERSION);
+  app.footer("With no command, codims is a shell for queries, or runs the script piped into it.");
   app.allow_extras()->require_subcommand(0, 1);
   add_query_flags(app, invocation, parameters);
   for (const Command& command : commands) {
@@ -153,6 +165,7 @@ std::optional<Invocation> read_command_line(std::span<char*> arguments,
     CLI::App& group =
         space == std::string::npos ? app : *app.get_subcommand(command.name.substr(0, space));
     CLI::App& sub = *group.add_subcommand(command.name.substr(space + 1), command.summary);
+    sub.footer("");
     if (!command.query && !command.action) {
       sub.require_subcommand(1);
       continue;
@@ -165,7 +178,7 @@ std::optional<Invocation> read_command_line(std::span<char*> arguments,
     add_query_flags(sub, invocation, parameters);
   }
   try {
-    app.parse(static_cast<int>(arguments.size()), arguments.data());
+    app.parse(words_of(arguments));
   } catch (const CLI::Success& request) {
     app.exit(request);
     return std::nullopt;

@@ -6,7 +6,7 @@
 namespace codims::cli {
 namespace {
 
-constexpr std::array stop_signals{SIGINT, SIGTERM, SIGHUP};
+constexpr std::array stop_signals{SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
 std::atomic<Control*> running = nullptr;
 std::atomic<int> last_signal = 0;

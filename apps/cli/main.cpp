@@ -4,6 +4,7 @@
 
 #include "apps/cli/command_line.hpp"
 #include "apps/cli/interrupts.hpp"
+#include "apps/cli/shell.hpp"
 #include "apps/cli/terminal.hpp"
 #include "apps/standard/standard_registry.hpp"
 
@@ -14,7 +15,7 @@ constexpr int failed_job = 1;
 constexpr int wrong_call = 2;
 
 std::vector<Command> commands() {
-  std::vector<Command> all{query_command(), info_command()};
+  std::vector<Command> all{query_command(), info_command(), functions_command()};
 #ifdef CODIMS_WITH_TRACING
   all.push_back(trace_command());
 #endif
@@ -24,28 +25,27 @@ std::vector<Command> commands() {
   return all;
 }
 
-// Sets `typed` to the query's text if errors should point into it.
-void run(const Invocation& invocation, Terminal& terminal, std::string& typed) {
+void run(const Invocation& invocation, Terminal& terminal) {
   const Command* command = invocation.command;
-  if (command == nullptr)
-    throw Error(ErrorKind::usage, "no command is given", "see `codims --help`");
-  const std::string text = command->query(invocation.given);
-  if (command->typed_by_user) typed = text;
+  const std::string text = command == nullptr ? "" : command->query(invocation.given);
 
   Control control(standard_registry(), terminal, invocation.control);
   for (const std::string& plugin : invocation.plugins) control.load_plugin(plugin);
   for (const auto& [name, value] : invocation.parameters) {
     control.scope().parameters.set(name, value);
   }
-  if (invocation.run.explain) terminal.show_plan(text + "\n\n");
-  const Interrupts interrupts(control);
-  control.run(text, invocation.run);
+  if (command == nullptr) {
+    run_shell(control, terminal, invocation.run);
+  } else {
+    if (command->typed_by_user) terminal.point_errors_into(text);
+    if (invocation.run.explain) terminal.show_plan(text + "\n\n");
+    terminal.run(control, text, invocation.run);
+  }
   control.warn_of_unread_parameters();
 }
 
 int run(std::span<char*> arguments) {
   Terminal terminal;
-  std::string typed;
   try {
     const std::vector<Command> known = commands();
     const auto invocation = read_command_line(arguments, known);
@@ -53,19 +53,14 @@ int run(std::span<char*> arguments) {
     if (invocation->command != nullptr && invocation->command->action) {
       return invocation->command->action(invocation->given);
     }
-    run(*invocation, terminal, typed);
+    run(*invocation, terminal);
     return 0;
-  } catch (const Error& error) {
-    terminal.show_error(error, error.kind() == ErrorKind::cancelled ? "" : typed);
+  } catch (const std::exception&) {
+    const ErrorKind kind = terminal.show_current_error();
     // A script that runs many jobs stops only if this one dies of the signal.
     if (Interrupts::received() != 0) std::raise(Interrupts::received());
-    return error.kind() == ErrorKind::usage ? wrong_call : failed_job;
-  } catch (const std::bad_alloc&) {
-    terminal.show_error(Error(ErrorKind::resource, "the system has no more memory to give"), {});
-  } catch (const std::exception& error) {
-    terminal.show_error(Error(ErrorKind::internal, error.what()), {});
+    return kind == ErrorKind::usage ? wrong_call : failed_job;
   }
-  return failed_job;
 }
 
 }  // namespace

@@ -1,17 +1,37 @@
 #include "apps/cli/terminal.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <codims/files.hpp>
 #include <codims/registry.hpp>
+#include <csignal>
 #include <cstdio>
 
+#include "apps/cli/interrupts.hpp"
 #include "apps/cli/table_writer.hpp"
 
 namespace codims::cli {
 namespace {
 
-void print(const std::string& text) { OutputFile("-").write(text); }
+constexpr const char* progress_label = "Running";
+
+bool output_is_pipe() {
+  struct stat status {};
+  return fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
+Error current_error() {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return {ErrorKind::resource, "the system has no more memory to give"};
+  } catch (const std::exception& error) {
+    return {ErrorKind::internal, error.what()};
+  }
+}
 
 std::string printable_lines(std::string_view text) {
   std::string shown;
@@ -23,21 +43,58 @@ std::string printable_lines(std::string_view text) {
   return shown;
 }
 
-void tell(std::string_view text) { std::fputs(printable_lines(text).c_str(), stderr); }
-
 }  // namespace
 
 std::unique_ptr<Writer> Terminal::open_result(const Schema& schema, Runtime& runtime) {
-  if (isatty(STDOUT_FILENO) != 0) return open_table_writer(schema, print);
+  if (isatty(STDOUT_FILENO) != 0) {
+    return open_table_writer(schema, [this](const std::string& table) { print(table); });
+  }
+  // Whatever reads the pipe, such as a pager, may be using the terminal.
+  if (progress_ && output_is_pipe()) progress_->end();
   return runtime.registry().sink_for(".csv").create({"-", schema}, runtime);
 }
 
-void Terminal::show_plan(const std::string& text) { print(printable_lines(text)); }
+void Terminal::show_plan(const std::string& text) { show_text(text); }
 
 void Terminal::warn(const std::string& message) { tell("warning: " + message); }
 
-void Terminal::show_error(const Error& error, std::string_view query) {
-  tell(format_error(error, query));
+void Terminal::show_progress(double fraction) {
+  if (progress_) progress_->update(fraction);
+}
+
+void Terminal::run(Control& control, std::string_view text, const RunOptions& options) {
+  const Interrupts interrupts(control);
+  progress_.emplace(progress_label);
+  try {
+    control.run(text, options);
+  } catch (...) {
+    progress_.reset();
+    throw;
+  }
+  progress_.reset();
+}
+
+void Terminal::show_text(std::string_view lines) { print(printable_lines(lines)); }
+
+void Terminal::tell(std::string_view lines) {
+  const std::string shown = printable_lines(lines);
+  if (progress_) return progress_->print(shown);
+  std::fputs(shown.c_str(), stderr);
+}
+
+ErrorKind Terminal::show_current_error() {
+  const Error error = current_error();
+  // A reader such as `head` has all that it wants, which is no news to the user.
+  if (Interrupts::received() == SIGPIPE) return error.kind();
+  tell(format_error(error, error.kind() == ErrorKind::cancelled ? "" : query_));
+  return error.kind();
+}
+
+// Printing ends a statement, so the next one gets a line of its own.
+void Terminal::print(const std::string& text) {
+  if (progress_) progress_->end();
+  OutputFile("-").write(text);
+  if (progress_) progress_.emplace(progress_label);
 }
 
 }  // namespace codims::cli

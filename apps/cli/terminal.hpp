@@ -1,6 +1,9 @@
 #pragma once
 
-#include "engine/client.hpp"
+#include <optional>
+
+#include "apps/cli/progress.hpp"
+#include "engine/control.hpp"
 
 namespace codims::cli {
 
@@ -11,8 +14,25 @@ class Terminal final : public Client {
   std::unique_ptr<Writer> open_result(const Schema& schema, Runtime& runtime) override;
   void show_plan(const std::string& text) override;
   void warn(const std::string& message) override;
+  void show_progress(double fraction) override;
 
-  void show_error(const Error& error, std::string_view query);
+  // Shows progress meanwhile, and lets a signal cancel the run.
+  void run(Control& control, std::string_view text, const RunOptions& options);
+
+  void show_text(std::string_view lines);  // on standard output
+  void tell(std::string_view lines);
+
+  // The text that the ranges of later errors belong to, if the user should see it.
+  void point_errors_into(std::string query) { query_ = std::move(query); }
+
+  // Call only while handling an exception.
+  ErrorKind show_current_error();
+
+ private:
+  void print(const std::string& text);
+
+  std::string query_;
+  std::optional<ProgressLine> progress_;
 };
 
 }  // namespace codims::cli

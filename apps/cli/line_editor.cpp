@@ -1,0 +1,189 @@
+#include "apps/cli/line_editor.hpp"
+
+#include <histedit.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <clocale>
+#include <codims/files.hpp>
+#include <csignal>
+#include <cstdio>
+
+#include "apps/cli/reference.hpp"
+#include "engine/grid/keys.hpp"
+#include "engine/grid/private_files.hpp"
+
+namespace codims::cli {
+namespace {
+
+constexpr int history_entries = 1000;
+constexpr std::size_t most_choices_shown = 200;
+
+// A terminal that knows these marks the start and end of what is pasted.
+constexpr const char* mark_pastes = "\033[?2004h";
+constexpr const char* stop_marking_pastes = "\033[?2004l";
+
+using HistoryPtr = std::unique_ptr<History, decltype(&history_end)>;
+
+template <class... Arguments>
+bool on_history(const HistoryPtr& entries, int operation, Arguments... arguments) {
+  HistEvent event;
+  return history(entries.get(), &event, operation, arguments...) >= 0;
+}
+
+std::string history_path() { return codims_home() + "/history"; }
+
+HistoryPtr saved_history() {
+  HistoryPtr entries(history_init(), history_end);
+  on_history(entries, H_SETSIZE, history_entries);
+  on_history(entries, H_SETUNIQUE, 1);
+  try {
+    on_history(entries, H_LOAD, history_path().c_str());
+  } catch (const Error&) {
+    // With no home there is no history yet, and saving says so.
+  }
+  return entries;
+}
+
+bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80; }
+
+// Of sorted words, in whole characters.
+std::string common_start(const std::vector<std::string>& words) {
+  const std::string& first = words.front();
+  auto end = std::mismatch(first.begin(), first.end(), words.back().begin(), words.back().end());
+  while (end.first != first.begin() && end.first != first.end() &&
+         continues_character(*end.first)) {
+    --end.first;
+  }
+  return {first.begin(), end.first};
+}
+
+}  // namespace
+
+struct LineEditor::State {
+  static State& of(EditLine* editor) {
+    void* state = nullptr;
+    el_get(editor, EL_CLIENTDATA, &state);
+    return *static_cast<State*>(state);
+  }
+
+  static char* prompt_of(EditLine* editor) { return of(editor).prompt.data(); }
+
+  template <bool Starts>
+  static unsigned char on_paste(EditLine* editor, int /*key*/) {
+    of(editor).pasting = Starts;
+    return CC_NORM;
+  }
+
+  static unsigned char on_tab(EditLine* editor, int /*key*/) {
+    try {
+      return of(editor).complete_at_cursor();
+    } catch (const std::exception&) {
+      return CC_ERROR;  // it cannot pass through libedit
+    }
+  }
+
+  unsigned char complete_at_cursor() const {
+    const LineInfo* line = el_line(editor.get());
+    const std::string typed(line->buffer, line->cursor);
+    if (pasting || typed.find_first_not_of(" \t") == std::string::npos) {
+      el_insertstr(editor.get(), "\t");
+      return CC_REFRESH;
+    }
+    Completions found = completer(typed);
+    if (found.choices.empty()) return CC_ERROR;
+    const std::string start = common_start(found.choices);
+    if (found.choices.size() == 1 || start.size() > found.replaced) {
+      const auto characters =
+          std::count_if(typed.end() - static_cast<std::ptrdiff_t>(found.replaced), typed.end(),
+                        std::not_fn(continues_character));
+      el_deletestr(editor.get(), static_cast<int>(characters));
+      el_insertstr(editor.get(), start.c_str());
+      return CC_REFRESH;
+    }
+    if (found.choices.size() > most_choices_shown) {
+      found.choices.resize(most_choices_shown);
+      found.choices.emplace_back("...");
+    }
+    std::fputs(("\n" + wrapped(found.choices, "  ")).c_str(), stderr);
+    return CC_REDISPLAY;
+  }
+
+  Completer completer;
+  HistoryPtr entries = saved_history();
+  std::unique_ptr<EditLine, decltype(&el_end)> editor{el_init("codims", stdin, stderr, stderr),
+                                                      el_end};
+  std::string prompt = {};
+  bool pasting = false;
+};
+
+LineEditor::LineEditor(Completer completer) {
+  // Queries are UTF-8 whatever the locale, and in "C" libedit would drop all other letters.
+  std::setlocale(LC_CTYPE, "C.UTF-8");
+  state_ = std::make_unique<State>(State{std::move(completer)});
+  EditLine* editor = state_->editor.get();
+  el_set(editor, EL_CLIENTDATA, state_.get());
+  el_set(editor, EL_PROMPT, State::prompt_of);
+  el_set(editor, EL_EDITOR, "emacs");
+  el_set(editor, EL_SIGNAL, 1);
+  el_set(editor, EL_HIST, history, state_->entries.get());
+  el_set(editor, EL_ADDFN, "complete", "Complete a word or a path", State::on_tab);
+  el_set(editor, EL_ADDFN, "paste-start", "Take tabs as they are", State::on_paste<true>);
+  el_set(editor, EL_ADDFN, "paste-end", "Complete on tabs", State::on_paste<false>);
+  for (const auto& [keys, action] : {std::pair{"^I", "complete"},
+                                     {"^R", "em-inc-search-prev"},
+                                     {"^W", "ed-delete-prev-word"},
+                                     {"\\e[1~", "ed-move-to-beg"},
+                                     {"\\e[3~", "ed-delete-next-char"},
+                                     {"\\e[4~", "ed-move-to-end"},
+                                     {"\\e[1;5C", "em-next-word"},
+                                     {"\\e[1;5D", "ed-prev-word"},
+                                     {"\\e[200~", "paste-start"},
+                                     {"\\e[201~", "paste-end"}}) {
+    el_set(editor, EL_BIND, keys, action, nullptr);
+  }
+  el_source(editor, nullptr);
+
+  // Ctrl-C at the prompt only has to break off the read.
+  struct sigaction action {};
+  action.sa_handler = [](int) {};
+  sigaction(SIGINT, &action, nullptr);
+}
+
+LineEditor::~LineEditor() = default;
+
+LineEditor::Outcome LineEditor::read(const std::string& prompt, std::string& line) {
+  state_->prompt = prompt;
+  std::fputs(mark_pastes, stderr);
+  // libedit shows the prompt first, and a key pressed in between would be taken as in a plain read.
+  el_set(state_->editor.get(), EL_PREP_TERM, 1);
+  int count = 0;
+  const char* typed = el_gets(state_->editor.get(), &count);
+  const bool interrupted = count < 0 && errno == EINTR;
+  std::fputs(stop_marking_pastes, stderr);
+  if (typed != nullptr) {
+    line = typed;
+    return Outcome::line;
+  }
+  state_->pasting = false;
+  std::fputs("\n", stderr);
+  return interrupted ? Outcome::interrupted : Outcome::end;
+}
+
+bool LineEditor::remember(const std::string& entry) {
+  on_history(state_->entries, H_ENTER, entry.c_str());
+  try {
+    // Read anew, to keep what other shells have added.
+    const HistoryPtr saved = saved_history();
+    on_history(saved, H_ENTER, entry.c_str());
+    make_private_folder(codims_home());
+    OutputFile file(history_path());
+    if (!on_history(saved, H_SAVE, file.draft_path().c_str())) return false;
+    file.commit();
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace codims::cli

@@ -1,0 +1,21 @@
+# The program, the headers, and the package that plug-ins are built with. No path in them is
+# absolute, so an installed folder may be moved.
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR}
+           OUTPUT_VARIABLE libraries_from_program)
+set_target_properties(codims PROPERTIES INSTALL_RPATH "$ORIGIN/${libraries_from_program}")
+set_target_properties(codims_core PROPERTIES EXPORT_NAME core)
+add_library(codims::core ALIAS codims_core)
+
+install(TARGETS codims)
+install(TARGETS codims_core EXPORT codims INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY core/include/codims TYPE INCLUDE)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/codims)
+write_basic_package_version_file(codims-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(EXPORT codims NAMESPACE codims:: FILE codims-targets.cmake DESTINATION ${package_folder})
+install(FILES cmake/codims-config.cmake cmake/codims-plugin.cmake
+              ${PROJECT_BINARY_DIR}/codims-config-version.cmake
+        DESTINATION ${package_folder})

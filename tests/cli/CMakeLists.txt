@@ -1,0 +1,5 @@
+find_package(nlohmann_json REQUIRED)
+codims_unit_tests(cli codims_test_process nlohmann_json::nlohmann_json)
+if(CODIMS_TRACING AND CODIMS_RENDERING)
+  target_compile_definitions(cli_tests PRIVATE CODIMS_WITH_ALL_MODULES)
+endif()
