@@ -36,6 +36,8 @@ std::size_t parse_size(std::string_view flag, const std::string& text);
 Command query_command();
 Command info_command();
 Command functions_command();
+Command node_command();
+Command key_command();
 Command trace_command();
 Command render_command();
 

@@ -22,6 +22,7 @@ std::vector<Command> commands() {
 #ifdef CODIMS_WITH_RENDERING
   all.push_back(render_command());
 #endif
+  all.insert(all.end(), {node_command(), key_command()});
   return all;
 }
 

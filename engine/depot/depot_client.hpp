@@ -11,6 +11,8 @@
 
 namespace codims {
 
+class Caller;
+
 // The depot in the folder "depot" of $CODIMS_HOME, which is made on first use. Its address is that
 // folder, so any process that may read the folder needs no node, and several may use it at once.
 // It is a node's folder too: `codims node` serves it under the same key.
@@ -75,6 +77,10 @@ class DepotClient final : public BlockStore {
   // A data set comes to exist on a depot with its first block.
   DataSetAccess new_data_set() const;
 
+  // The same for every client with this identity, so that what one run ships to a node with
+  // Keep::cache the next finds there with CheckDepth::readable.
+  DataSetAccess shipping_set() const;
+
   std::unique_ptr<BlockStream> read(const DataSetAccess& set,
                                     std::vector<StoredBlock> blocks) override;
 
@@ -93,8 +99,12 @@ class DepotClient final : public BlockStore {
   // With its present address, if that is known.
   NodeAddress locate(const NodeAddress& depot) const;
 
+  // For other calls to the same nodes, over the same connections.
+  Caller& caller();
+
  private:
-  std::unique_ptr<class DepotRoutes> routes_;
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace codims

@@ -10,6 +10,8 @@
 namespace codims {
 
 class Depot;
+class Members;
+class NodeBlocks;
 
 // `codims node` has a flag for each of these. Once it serves, it prints one line, "KEY HOST:PORT",
 // which is also in the file "address" of its folder. With --detach it then returns, and leaves
@@ -28,6 +30,7 @@ struct NodeOptions {
   std::uint64_t quota = 0;  // --quota SIZE; 0 leaves only the disk as the limit
   std::uint64_t cache_quota = std::uint64_t{16} << 30;  // --cache SIZE
   std::chrono::milliseconds patience = usual_patience;
+  bool log_to_standard_error = false;  // as well as to the file "log" of the folder
 };
 
 // A depot behind a server. Only one node at a time can have a folder.
@@ -39,7 +42,16 @@ class Node {
   // More services may be added to the server until `start`.
   Server& server();
   Depot& depot();
+  NodeBlocks& blocks();
+  Members& members();
   void start();
+
+  // Cancels open calls and waits for running handlers, after which a service may end its threads
+  // and go. The destructor does this too.
+  void stop_serving();
+
+  // Never pass it a token or a secret key.
+  void log(std::string_view line);
 
   NodeAddress address() const;
 

@@ -52,4 +52,13 @@ struct Reply {
   static Reply failure(Error error) { return {Outcome::failed, {}, std::move(error)}; }
 };
 
+// The error for a message that is too large to send.
+std::optional<Error> oversize_error(const Message& message);
+
+// Text from another machine, made safe for a terminal or a log.
+std::string printable_text(std::string_view text);
+
+// The std::exception that is being handled, as an error that a reply can carry.
+Error current_error();
+
 }  // namespace codims

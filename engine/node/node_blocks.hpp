@@ -1,0 +1,41 @@
+#pragma once
+
+#include "engine/depot/byte_budget.hpp"
+#include "engine/depot/depot.hpp"
+#include "engine/depot/ordered_stream.hpp"
+
+namespace codims {
+
+// How a node's services get at blocks: from its depot, or else from the replicas on other nodes,
+// which it asks as a guest with the set's token. It never opens a folder that a replica names.
+// Nothing here asks who wants it: serve a guest only if `Depot::holds` the set. Safe to call from
+// several threads.
+class NodeBlocks final : public BlockStore {
+ public:
+  NodeBlocks(Depot& depot, std::chrono::milliseconds patience, BlockFetcher::Warn warn);
+  ~NodeBlocks() override;
+
+  // What is fetched is also cached, if there is room. A stream waits for peers, so it is for a
+  // service's own threads. `check_cancelled` is called ten times a second, and throws to cancel.
+  std::unique_ptr<BlockStream> read(const DataSetAccess& set, std::vector<StoredBlock> blocks,
+                                    std::function<void()> check_cancelled);
+  std::unique_ptr<BlockStream> read(const DataSetAccess& set,
+                                    std::vector<StoredBlock> blocks) override;
+
+  // Sees to it that the depot keeps a good copy. Never waits, and any number may be started.
+  // `done` runs later, on another thread, and must be brief.
+  void copy(const DataSetAccess& set, StoredBlock block, Keep keep,
+            const Cancellation& cancellation, Depot::Stored done);
+
+ private:
+  // On a worker. `done` is also told whether the block was here.
+  void obtain(const DataSetAccess& set, StoredBlock block, const Cancellation& cancellation,
+              const std::function<void(const Fetched&, bool was_here)>& done);
+
+  Depot& depot_;
+  DepotRoutes routes_;
+  BlockFetcher fetcher_;
+  const std::shared_ptr<ByteBudget> copies_ = std::make_shared<ByteBudget>(routes_.workers());
+};
+
+}  // namespace codims
