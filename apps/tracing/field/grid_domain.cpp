@@ -6,8 +6,16 @@
 
 namespace codims::tracing {
 
+// The kernel counts cells in floats.
+constexpr std::size_t longest_axis = std::size_t{1} << 24;
+
 GridDomain::GridDomain(const Geometry& geometry, const std::string& path) {
   const auto& grid = std::get<UniformGrid>(geometry.shape);
+  if (*std::max_element(grid.size.begin(), grid.size.end()) > longest_axis) {
+    throw Error(ErrorKind::data,
+                fmt::format("\"{}\" has more than {} points along an axis, too many to trace", path,
+                            longest_axis));
+  }
   origin_ = grid.origin;
   const auto [low, high] = geometry.bounds();
   tolerance_ = 8 * std::numeric_limits<double>::epsilon() * Box{low, high}.magnitude();

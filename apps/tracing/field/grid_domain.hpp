@@ -29,16 +29,18 @@ class GridDomain final : public Domain {
 
   Vec3 origin() const { return origin_; }
   const std::array<Axis, 3>& axes() const { return axes_; }
+  double index_of(Vec3 point, std::size_t axis) const { return index_of(point, axes_[axis]); }
+  CellIndex nearest_cell(Vec3 point) const;
+
+ private:
   Indices indices_of(CellIndex cell) const;
 
   // How far a point is along each axis of a cell, from 0 to 1.
   std::array<double, 3> fractions(CellIndex cell, Vec3 point) const;
 
- private:
   double index_of(Vec3 point, const Axis& axis) const {
     return dot(axis.gradient, point - origin_);
   }
-  CellIndex nearest_cell(Vec3 point) const;
   CellIndex find_within(Vec3 point, double slack, double distance) const;
 
   Vec3 origin_;

@@ -13,8 +13,9 @@
 #define HWY_TARGET_INCLUDE "apps/tracing/kernel/advance.cpp"
 #include <hwy/foreach_target.h>
 // After foreach_target.h, so that each target gets its own copy.
-#include "apps/tracing/kernel/grid_lanes-inl.hpp"
-#include "apps/tracing/kernel/sampler-inl.hpp"
+#include "apps/tracing/kernel/grid_sampler-inl.hpp"
+#include "apps/tracing/kernel/mesh_sampler-inl.hpp"
+#include "apps/tracing/kernel/snapshots-inl.hpp"
 #include "apps/tracing/kernel/tet_lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -22,7 +23,7 @@ namespace codims::tracing::HWY_NAMESPACE {
 
 // Steps the particles in its lanes together. When one stops or pauses, the next takes its lane.
 // Between steps, each lane's sample is at its position and its time.
-template <class CellLanes, bool unsteady>
+template <class Sampler>
 class Packet {
  public:
   Packet(const FlowField& flow, const Course& course, std::span<Particle> particles,
@@ -56,15 +57,10 @@ class Packet {
     bool halted;       // it has stopped within this step, and the particle is up to date
   };
 
-  // What time it is for a lane.
-  struct Clock {
-    double start_time;
-    double step_at_tick_0;
-    double pace;
-  };
+  static constexpr bool unsteady = decltype(Sampler::snapshots)::count > 1;
 
   void step() {
-    std::copy_n(lanes_.cell.begin(), count_, cell_before_.begin());
+    lanes_.begin_step(count_);
     if (course_.method == Method::euler) return finish_step<true>(1);
     stage<true>(1, 0.5);
     stage<false>(2, 0.5, true);
@@ -84,7 +80,7 @@ class Packet {
       hn::Store(first ? k : hn::MulAdd(times, k, hn::Load(wide, sum_[lane])), wide, sum_[lane]);
       hn::Store(hn::Mul(duration, k), wide, lanes_.offset[lane]);
     }
-    for (const Lane lane : lanes_.follow(count)) rescue_sample(lane, reach);
+    for (const Lane lane : lanes_.follow_offsets(count)) rescue_sample(lane, reach);
     if (!same_time) set_times(reach);
   }
 
@@ -93,56 +89,62 @@ class Packet {
   template <bool first>
   HWY_INLINE void finish_step(double share) {
     const auto duration = hn::Set(doubles, share * course_.dt);
-    constexpr hn::Rebind<float, Doubles> floats;
     const std::size_t count = count_;
-    unsigned at_rest = 0;
+    auto at_rest = hn::FirstN(wide, 0);
     for (std::size_t lane = 0; lane < count; lane += lanes_per_vector) {
       const Vector sum = first ? slope(lane) : hn::Add(slope(lane), hn::Load(wide, sum_[lane]));
       hn::Store(sum, wide, sum_[lane]);
       hn::Store(hn::Zero(wide), wide, lanes_.offset[lane]);
       if constexpr (!unsteady) {
-        const unsigned zero = bits_of(wide, hn::Eq(sum, hn::Zero(wide)));
-        at_rest |= zero & zero >> 1 & zero >> 2;
+        const Vector any =
+            hn::Or(hn::Or(hn::Broadcast<0>(sum), hn::Broadcast<1>(sum)), hn::Broadcast<2>(sum));
+        at_rest = hn::Or(at_rest, hn::Eq(any, hn::Zero(wide)));
       }
     }
     for (std::size_t i = 0; i < 4 * count; i += hn::MaxLanes(doubles)) {
       const auto before = hn::Load(doubles, &lanes_.position.values[i]);
-      const auto sum = hn::PromoteTo(doubles, hn::Load(floats, &sum_.values[i]));
+      const auto sum = hn::PromoteTo(doubles, hn::Load(demoted, &sum_.values[i]));
       const auto after = hn::MulAdd(duration, sum, before);
       hn::Store(before, doubles, &position_before_.values[i]);
       hn::Store(after, doubles, &lanes_.position.values[i]);
-      const auto local = hn::Sub(after, hn::Load(doubles, &lanes_.origin.values[i]));
-      hn::Store(hn::DemoteTo(floats, local), floats, &lanes_.local.values[i]);
     }
-    if ((at_rest & 0x1111) != 0) halt_stagnant();
-    for (const Lane lane : lanes_.follow(count)) rescue_position(lane);
+    if (!hn::AllFalse(wide, at_rest)) halt_stagnant();
+    for (const Lane lane : lanes_.follow_positions(count)) rescue_position(lane);
     if (first) set_times(1);
   }
 
   HWY_INLINE Vector slope(std::size_t lane) const {
     const Vector velocity = lanes_.velocity(lane);
-    return unsteady ? hn::Mul(velocity, hn::Load(wide, pace_[lane])) : velocity;
+    return unsteady ? hn::Mul(velocity, hn::Load(wide, pace_quads_[lane])) : velocity;
   }
 
-  double time_of(Lane lane, double reach) const {
-    const Clock& clock = clocks_[lane];
-    return course_.time_after(
-        clock.start_time, clock.step_at_tick_0 + static_cast<double>(tick_) + reach * clock.pace);
+  double time_of(Lane lane) const {
+    return course_.time_after(start_time_[lane], static_cast<double>(step_of(lane)));
   }
 
   std::int64_t step_of(Lane lane) const {
-    return static_cast<std::int64_t>(clocks_[lane].step_at_tick_0) + tick_;
+    return static_cast<std::int64_t>(step_at_tick_0_[lane]) + tick_;
   }
 
+  // Rounds as Course::time_after does.
   HWY_INLINE void set_times(double reach) {
     if constexpr (unsteady) {
-      for (Lane lane = 0; lane < count_; ++lane) lanes_.set_time(lane, time_of(lane, reach));
+      const auto tick = hn::Set(doubles, static_cast<double>(tick_));
+      const auto dt = hn::Set(doubles, course_.dt);
+      const auto times_of = [&](std::size_t lane) CODIMS_INLINE_LAMBDA {
+        const auto steps =
+            hn::Add(hn::Add(hn::LoadU(doubles, &step_at_tick_0_[lane]), tick),
+                    hn::Mul(hn::Set(doubles, reach), hn::LoadU(doubles, &pace_[lane])));
+        return hn::Add(hn::LoadU(doubles, &start_time_[lane]), hn::Mul(steps, dt));
+      };
+      lanes_.snapshots.set_times(count_, times_of,
+                                 [&](Lane lane) { lanes_.snapshots_changed(lane); });
     }
   }
 
   Move move_of(Lane lane, Vec3 from, Vec3 to, double reach) const {
-    return {cell_before_[lane], from, to, time_of(lane, 0),
-            reach * clocks_[lane].pace * course_.dt};
+    return {lanes_.cell_before(lane, from), from, to, time_of(lane),
+            reach * pace_[lane] * course_.dt};
   }
 
   // A stage that would sample outside the domain samples as near as the particle could get.
@@ -150,7 +152,7 @@ class Packet {
     const Vec3 from = lanes_.position.get(lane);
     const Vec3 to = from + lanes_.offset.get(lane);
     if (!is_finite(to)) halt(lane, from, Status::bad_value);
-    if (riders_[lane].halted) return lanes_.place(lane, cell_before_[lane], from);
+    if (riders_[lane].halted) return lanes_.place(lane, lanes_.cell_before(lane, from), from);
     const Arrival arrival = travel(flow_, move_of(lane, from, to, reach));
     lanes_.place(lane, arrival.cell, arrival.point);
   }
@@ -184,8 +186,9 @@ class Packet {
   void halt(Lane lane, Vec3 point, Status status) {
     Rider& rider = riders_[lane];
     if (std::exchange(rider.halted, true)) return;
-    *rider.particle = {point,         clocks_[lane].start_time, time_of(lane, 0),
-                       step_of(lane), cell_before_[lane],       status};
+    *rider.particle = {
+        point, start_time_[lane], time_of(lane), step_of(lane), lanes_.cell_before(lane, point),
+        status};
     next_due_ = rider.due = tick_;
   }
 
@@ -194,10 +197,10 @@ class Packet {
     if (riders_[lane].halted) return;
     Particle& particle = *riders_[lane].particle;
     particle.point = lanes_.position.get(lane);
-    particle.cell = lanes_.cell[lane];
+    particle.cell = lanes_.cell_of(lane);
     particle.step = step_of(lane);
-    particle.time = time_of(lane, 0);
-    if (clocks_[lane].pace < 1) {
+    particle.time = time_of(lane);
+    if (pace_[lane] < 1) {
       particle.time = flow_.timeline().finish(course_.dt);
       particle.status = Status::out_of_time;
     }
@@ -218,7 +221,7 @@ class Packet {
         if (step_of(count_) != riders_[count_].particle->step) write_back(count_);
         board(lane, riders_[count_]);
       }
-      lanes_.vacate(count_);
+      if constexpr (unsteady) lanes_.snapshots.vacate(count_);
     }
   }
 
@@ -228,7 +231,10 @@ class Packet {
       Particle& particle = particles_[i];
       Vec3* const trail = trails_.empty() ? nullptr : &trails_[i * course_.window];
       const std::int64_t steps = std::min(course_.window, course_.pause_step - particle.step);
-      if (board(lane, {&particle, trail, particle.step + steps})) return true;
+      if (!board(lane, {&particle, trail, particle.step + steps})) continue;
+      const Particle& later = particles_[std::min(i + 4, particles_.size() - 1)];
+      if (later.cell != no_cell) lanes_.expect(lane, later.cell);
+      return true;
     }
     return false;
   }
@@ -241,20 +247,23 @@ class Packet {
     rider.due = tick_ + std::min(stint.steps, INT64_MAX - tick_);
     next_due_ = std::min(next_due_, rider.due);
     riders_[lane] = rider;
-    clocks_[lane] = {particle.start_time, static_cast<double>(particle.step - tick_), stint.pace};
-    std::fill_n(pace_[lane], 4, static_cast<float>(stint.pace));
+    start_time_[lane] = particle.start_time;
+    step_at_tick_0_[lane] = static_cast<double>(particle.step - tick_);
+    pace_[lane] = stint.pace;
+    std::fill_n(pace_quads_[lane], 4, static_cast<float>(stint.pace));
     lanes_.position.set(lane, particle.point);
-    lanes_.set_time(lane, time_of(lane, 0));
+    if constexpr (unsteady) lanes_.snapshots.set_time(lane, time_of(lane));
     lanes_.place(lane, particle.cell, particle.point);
     return true;
   }
 
-  Sampler<CellLanes, unsteady> lanes_;
+  Sampler lanes_;
   Quads<float> sum_{};  // of this step's velocities so far, with their Runge-Kutta weights
-  Quads<float> pace_{};
+  Quads<float> pace_quads_{};
   Quads<double> position_before_{};
-  PerLane<CellIndex> cell_before_{};
-  PerLane<Clock> clocks_{};
+  PerLane<double> start_time_{};
+  PerLane<double> step_at_tick_0_{};
+  PerLane<double> pace_{};
   PerLane<Rider> riders_{};
   Lane count_ = 0;
   std::int64_t tick_ = 0;  // steps that the packet has taken
@@ -266,22 +275,23 @@ class Packet {
   std::span<Vec3> trails_;
 };
 
-template <class CellLanes>
+template <class Snapshots>
 void advance_through(const FlowField& flow, const Course& course, std::span<Particle> particles,
                      std::span<Vec3> trails) {
-  if (flow.timeline().steady()) {
-    std::make_unique<Packet<CellLanes, false>>(flow, course, particles, trails)->run();
+  if (dynamic_cast<const GridDomain*>(&flow.domain()) != nullptr) {
+    std::make_unique<Packet<GridSampler<Snapshots>>>(flow, course, particles, trails)->run();
   } else {
-    std::make_unique<Packet<CellLanes, true>>(flow, course, particles, trails)->run();
+    std::make_unique<Packet<MeshSampler<TetLanes, Snapshots>>>(flow, course, particles, trails)
+        ->run();
   }
 }
 
 void advance_particles(const FlowField& flow, const Course& course, std::span<Particle> particles,
                        std::span<Vec3> trails) {
-  if (dynamic_cast<const GridDomain*>(&flow.domain()) != nullptr) {
-    advance_through<GridLanes>(flow, course, particles, trails);
+  if (flow.timeline().steady()) {
+    advance_through<SteadySnapshots>(flow, course, particles, trails);
   } else {
-    advance_through<TetLanes>(flow, course, particles, trails);
+    advance_through<UnsteadySnapshots>(flow, course, particles, trails);
   }
 }
 

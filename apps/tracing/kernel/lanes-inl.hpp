@@ -12,9 +12,13 @@
 #include <hwy/highway.h>
 
 #include <array>
+#include <bit>
 #include <cstdint>
 
 #include "apps/tracing/field/domain.hpp"
+
+// A call would pass its vectors through memory.
+#define CODIMS_INLINE_LAMBDA __attribute__((always_inline))
 
 HWY_BEFORE_NAMESPACE();
 namespace codims::tracing::HWY_NAMESPACE {
@@ -23,26 +27,29 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 using Wide = hn::CappedTag<float, 16>;
 using Narrow = hn::FixedTag<float, 4>;
-using Doubles = hn::CappedTag<double, 4>;
+using Doubles = hn::Repartition<double, Wide>;
+using DoubleQuad = hn::CappedTag<double, 4>;
 using Vector = hn::Vec<Wide>;
 using Quad = hn::Vec<Narrow>;
-using Lane = std::uint32_t;
+using Lane = std::size_t;
 
 inline constexpr Wide wide;
 inline constexpr Narrow narrow;
 inline constexpr Doubles doubles;
+inline constexpr DoubleQuad double_quad;
+inline constexpr hn::Rebind<float, Doubles> demoted;
 inline constexpr std::size_t lanes_per_vector = hn::MaxLanes(wide) / 4;
 
 // Enough lanes to overlap their cache misses, and few enough to stay in the first-level cache.
-// Not a power of two, which would put the same lane of every array in one cache set.
-inline constexpr std::size_t max_lanes = 76;
+inline constexpr std::size_t max_lanes = 128;
 
 template <class T>
 using PerLane = std::array<T, max_lanes>;
 
 template <class T>
 struct Quads {
-  alignas(64) std::array<T, 4 * max_lanes> values;
+  // With lanes to spare, or the same lane of every array would fall in one cache set.
+  alignas(64) std::array<T, 4 * (max_lanes + 4)> values;
 
   T* operator[](std::size_t lane) { return &values[4 * lane]; }
   const T* operator[](std::size_t lane) const { return &values[4 * lane]; }
@@ -56,25 +63,9 @@ struct Quads {
   }
 };
 
-// A list has room to repeat its last lane until it fills a vector.
-using LaneList = std::array<Lane, max_lanes + lanes_per_vector>;
+using LaneList = PerLane<Lane>;
 
-// The vector whose block i is quad_of(i).
-template <class D, class QuadOf>
-HWY_INLINE hn::Vec<D> join_quads(D d, const QuadOf& quad_of, std::size_t first = 0) {
-  if constexpr (hn::MaxLanes(D()) == 4) {
-    return quad_of(first);
-  } else {
-    constexpr hn::Half<D> half;
-    return hn::Combine(d, join_quads(half, quad_of, first + hn::MaxLanes(half) / 4),
-                       join_quads(half, quad_of, first));
-  }
-}
-
-HWY_INLINE Vector gather(const Quads<float>& from, const Lane* lanes) {
-  return join_quads(wide, [&](std::size_t i) { return hn::Load(narrow, from[lanes[i]]); });
-}
-
+// Stores block i of the vector for lanes[i].
 template <class V>
 HWY_INLINE void scatter(V values, Quads<float>& to, const Lane* lanes) {
   using D = hn::DFromV<V>;
@@ -87,8 +78,14 @@ HWY_INLINE void scatter(V values, Quads<float>& to, const Lane* lanes) {
   }
 }
 
+HWY_INLINE void store_block(Vector values, std::size_t block, float* to) {
+  alignas(64) std::array<float, hn::MaxLanes(wide)> all;
+  hn::Store(values, wide, all.data());
+  std::copy_n(&all[4 * block], 4, to);
+}
+
 // a - b, rounded only after the subtraction, so that meshes far from the origin lose nothing.
-template <class D = Doubles>
+template <class D = DoubleQuad>
 HWY_INLINE Quad difference(const double* a, const double* b) {
   constexpr D d;
   const auto part = [&](std::size_t i) {
@@ -127,22 +124,35 @@ HWY_INLINE std::uint64_t full_blocks(hn::Mask<Wide> mask) {
   return of_byte[bits % 256] | (lanes_per_vector > 2 ? of_byte[bits / 256] << 2 : 0);
 }
 
+// Visits the numbers below `count` whose blocks of `stays`, which gives a mask for each vector, are
+// not full. They are first gathered as bits, since a store whose address depends on a long
+// computation would hold up the loads of the next one.
+template <class Stays, class Visit>
+HWY_INLINE void for_each_stray(std::size_t count, const Stays& stays, const Visit& visit) {
+  for (std::size_t first = 0; first < count; first += 64) {
+    const std::size_t run = std::min<std::size_t>(count - first, 64);
+    std::uint64_t staying = 0;
+    for (std::size_t i = 0; i < run; i += lanes_per_vector) {
+      staying |= full_blocks(stays(first + i)) << i;
+    }
+    for (std::uint64_t rest = ~staying << (64 - run) >> (64 - run); rest != 0; rest &= rest - 1) {
+      visit(first + std::countr_zero(rest));
+    }
+  }
+}
+
 // Where each lane is. A lane samples the flow at its position plus its offset.
 struct Places {
   Quads<double> position;
+  Quads<float> offset;
+};
+
+// In a mesh, a lane also keeps its cell.
+struct CellPlaces : Places {
   Quads<double> origin;  // the first corner of its cell
   Quads<float> local;    // position - origin
-  Quads<float> offset;
   Quads<float> weights;  // the cell's own coordinates of the sample
   PerLane<CellIndex> cell;
-
-  // For lanes whose origins have changed: their samples, relative to the new ones.
-  HWY_INLINE Vector rebase(const Lane* lanes) {
-    const Vector moved = join_quads(
-        wide, [&](std::size_t i) { return difference(position[lanes[i]], origin[lanes[i]]); });
-    scatter(moved, local, lanes);
-    return hn::Add(moved, gather(offset, lanes));
-  }
 };
 
 }  // namespace codims::tracing::HWY_NAMESPACE

@@ -7,8 +7,6 @@
 
 #include <hwy/cache_control.h>
 
-#include <bit>
-
 #include "apps/tracing/field/tet_domain.hpp"
 #include "apps/tracing/kernel/lanes-inl.hpp"
 
@@ -16,28 +14,32 @@ HWY_BEFORE_NAMESPACE();
 namespace codims::tracing::HWY_NAMESPACE {
 
 // The tetrahedron that each lane is in. A lane's weights are those of corners 1, 2, 3 and 0.
-class TetLanes : public Places {
+class TetLanes : public CellPlaces {
  public:
   using Cells = TetDomain;
 
   // The velocity at corner 0, and its change along the edge to each other corner.
   using Velocities = std::array<Quads<float>, 4>;
+  using Corners = std::array<std::size_t, 4>;
 
   explicit TetLanes(const TetDomain& domain)
-      : Places(),
+      : CellPlaces(),
         domain_(domain),
         cells_(domain.cells()),
         points_(domain.points()),
         scale_(std::ldexp(1.0F, -std::ilogb(domain.width()))) {}
 
-  void put(Lane lane, CellIndex to) { cell[lane] = to; }
-
   // Moves on across the face that the sample is furthest beyond. False at the boundary.
   HWY_INLINE bool hop(Lane lane) {
-    const Quad all = hn::Load(narrow, weights[lane]);
-    const Quad pairs = hn::Min(all, hn::Shuffle2301(all));
-    const Quad least = hn::Min(pairs, hn::Shuffle1032(pairs));
-    const int corner = (std::countr_zero(bits_of(narrow, hn::Eq(all, least)) | 8) + 1) & 3;
+    // As an unsigned number, the most negative weight is the largest. Its last bits name its
+    // corner.
+    constexpr hn::RebindToUnsigned<Narrow> bits;
+    alignas(16) static constexpr std::array<std::uint32_t, 4> names{1, 2, 3, 0};
+    const auto all =
+        hn::Or(hn::And(hn::BitCast(bits, hn::Load(narrow, weights[lane])), hn::Set(bits, ~3U)),
+               hn::Load(bits, names.data()));
+    const auto pairs = hn::Max(all, hn::Shuffle2301(all));
+    const std::uint32_t corner = hn::GetLane(hn::Max(pairs, hn::Shuffle1032(pairs))) & 3;
     const std::uint32_t next = cells_[cell[lane]].neighbours[corner];
     if (HWY_UNLIKELY(next == no_neighbour)) return false;
     cell[lane] = next;
@@ -45,39 +47,38 @@ class TetLanes : public Places {
     return true;
   }
 
-  HWY_INLINE void prefetch(Lane lane) const {
-#pragma GCC unroll 4
-    for (const std::uint32_t corner : cells_[cell[lane]].corners) hwy::Prefetch(points_ + corner);
+  HWY_INLINE void prefetch_cell(CellIndex index) const { hwy::Prefetch(cells_ + index); }
+
+  HWY_INLINE Corners corners(Lane lane) const {
+    const auto& ids = cells_[cell[lane]].corners;
+    return {ids[0], ids[1], ids[2], ids[3]};
   }
 
-  HWY_INLINE void prefetch(Lane lane, const float* field) const {
-#pragma GCC unroll 4
-    for (const std::size_t corner : cells_[cell[lane]].corners) hwy::Prefetch(field + 4 * corner);
+  // Notes the shape of a lane's new cell under the number of a walker, for `enter`.
+  HWY_INLINE void read_shape(Lane lane, const Corners& corners, std::size_t walker) {
+    const auto corner = [&](int k) CODIMS_INLINE_LAMBDA { return &points_[corners[k]].at.x; };
+    const Quad a = difference(corner(1), corner(0));
+    const Quad b = difference(corner(2), corner(0));
+    const Quad c = difference(corner(3), corner(0));
+    const Quad from_origin = difference(position[lane], corner(0));
+    const double* const first = corner(0);
+    for (std::size_t k = 0; k < 4; k += hn::MaxLanes(double_quad)) {
+      hn::Store(hn::Load(double_quad, first + k), double_quad, origin[lane] + k);
+    }
+    hn::Store(a, narrow, edges_[0][walker]);
+    hn::Store(b, narrow, edges_[1][walker]);
+    hn::Store(c, narrow, edges_[2][walker]);
+    hn::Store(from_origin, narrow, local[lane]);
+    hn::Store(hn::Add(from_origin, hn::Load(narrow, offset[lane])), narrow, samples_[walker]);
   }
 
-  // Reads the shapes of the cells that a vector's worth of lanes are now in, and returns the
-  // weights of their samples.
-  HWY_INLINE Vector enter(const Lane* lanes) {
-    std::array<const Tet*, lanes_per_vector> tets;
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < lanes_per_vector; ++i) tets[i] = cells_ + cell[lanes[i]];
-    const auto corner = [&](std::size_t i, int k) { return &points_[tets[i]->corners[k]].at.x; };
+  // For a vector's worth of walkers, which are these lanes. Returns the weights of their samples.
+  HWY_INLINE Vector enter(std::size_t walker, const Lane* lanes) {
     // Edges are scaled by a power of two, so that volumes stay within the range of a float.
     const Vector scale = hn::Set(wide, scale_);
-    const auto edge = [&](int k) {
-      return hn::Mul(scale, join_quads(wide, [&](std::size_t i) {
-                       return difference(corner(i, k), corner(i, 0));
-                     }));
-    };
-    const Vector a = edge(1);
-    const Vector b = edge(2);
-    const Vector c = edge(3);
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < lanes_per_vector; ++i) {
-      for (std::size_t k = 0; k < 4; k += hn::MaxLanes(doubles)) {
-        hn::Store(hn::Load(doubles, corner(i, 0) + k), doubles, origin[lanes[i]] + k);
-      }
-    }
+    const Vector a = hn::Mul(scale, hn::Load(wide, edges_[0][walker]));
+    const Vector b = hn::Mul(scale, hn::Load(wide, edges_[1][walker]));
+    const Vector c = hn::Mul(scale, hn::Load(wide, edges_[2][walker]));
 
     // Face normals, as (z, x, y). Over the volume, they are the gradients of the weights.
     const Vector n1 = turned_cross(b, c);
@@ -98,7 +99,7 @@ class TetLanes : public Places {
     scatter(by_x, gradient_[0], lanes);
     scatter(by_y, gradient_[1], lanes);
     scatter(by_z, gradient_[2], lanes);
-    return affine(weights_at_origin(), rebase(lanes), by_x, by_y, by_z);
+    return affine(weights_at_origin(), hn::Load(wide, samples_[walker]), by_x, by_y, by_z);
   }
 
   // The weights of samples that are given relative to the origins of consecutive lanes.
@@ -116,9 +117,9 @@ class TetLanes : public Places {
     return {stencil.weights[1], stencil.weights[2], stencil.weights[3]};
   }
 
-  HWY_INLINE void read(Lane lane, const float* field, Velocities& out) const {
-    const std::array<std::uint32_t, 4> corners = cells_[cell[lane]].corners;
-    const auto at = [&](int k) { return hn::Load(narrow, field + std::size_t{4} * corners[k]); };
+  static HWY_INLINE void read(Lane lane, const Corners& corners, const float* field,
+                              Velocities& out) {
+    const auto at = [&](int k) { return hn::Load(narrow, field + 4 * corners[k]); };
     const Quad first = at(0);
     hn::Store(first, narrow, out[0][lane]);
     hn::Store(hn::Sub(at(1), first), narrow, out[1][lane]);
@@ -151,6 +152,8 @@ class TetLanes : public Places {
   }
 
   std::array<Quads<float>, 3> gradient_{};  // of the four weights, along x, y and z
+  std::array<Quads<float>, 3> edges_{};     // these two are for each walker
+  Quads<float> samples_{};
   const TetDomain& domain_;
   const Tet* cells_;
   const TetDomain::Point* points_;

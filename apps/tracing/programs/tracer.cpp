@@ -19,7 +19,7 @@ constexpr std::int64_t steps_between_stops = 128;
 // What one task does, so that threads stay even, rows stay few and a cancellation is prompt.
 constexpr std::int64_t output_rows_per_task = std::int64_t{1} << 16;
 constexpr std::int64_t longest_silent_window = 20'000;
-constexpr std::size_t most_particles_per_task = 1000;
+constexpr std::size_t most_particles_per_task = 1024;
 constexpr std::size_t fewest_particles_per_task = 16;
 
 // The particles of a cohort that have yet to reach some step.
