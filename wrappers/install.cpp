@@ -4,6 +4,7 @@
 
 #include "wrappers/png/png_sink.hpp"
 #include "wrappers/programs.hpp"
+#include "wrappers/surfaces/sinks.hpp"
 
 namespace codims {
 namespace {
@@ -34,7 +35,9 @@ void install_wrappers(Registry& registry) {
   registry.add(json_lines_sink());
   registry.add(npy_sink());
   registry.add(sqlite_sink());
-  registry.add(polyline_sink());
+  registry.add(with_surfaces(polyline_sink()));
+  registry.add(ply_sink());
+  registry.add(stl_sink());
 }
 
 }  // namespace codims

@@ -40,5 +40,6 @@ Command node_command();
 Command key_command();
 Command trace_command();
 Command render_command();
+Command isosurface_command();  // beside render_command
 
 }  // namespace codims::cli

@@ -21,6 +21,7 @@ std::vector<Command> commands() {
 #endif
 #ifdef CODIMS_WITH_RENDERING
   all.push_back(render_command());
+  all.push_back(isosurface_command());
 #endif
   all.insert(all.end(), {node_command(), key_command()});
   return all;

@@ -8,27 +8,50 @@
 namespace codims::cli {
 namespace {
 
-std::string query_of(const Options& given) {
+void check_counts(const Options& given) {
   for (const char* name : {"orbit", "blocks"}) {
     if (given.has(name) && given[name].integer() < 1) {
       throw Error(ErrorKind::usage, fmt::format("--{} must be at least 1", name));
     }
   }
-  return render_query(given);
 }
+
+const Flag volume_flag = {"DATA", Type::text, "A volume, or a time series of volumes", true};
+const Flag time_flag = {"--time", Type::real, "Take only the snapshot at this time"};
+const Flag blocks_flag = {"--blocks", Type::integer, "Cut the volume into this many blocks"};
 
 }  // namespace
 
 Command render_command() {
   return {.name = "render",
           .summary = "Draw a volume; {frame} and {time} expand in the output's path",
-          .flags = {{"DATA", Type::text, "A volume, or a time series of volumes", true},
+          .flags = {volume_flag,
                     {"VIEW", Type::text, "A visSpec; what it leaves out comes from the data"},
                     {"--orbit", Type::integer, "Turn the camera once around, in this many frames"},
                     {"--field", Type::text, "The field to show"},
-                    {"--time", Type::real, "Draw only the snapshot at this time"},
-                    {"--blocks", Type::integer, "Cut the volume into this many blocks"}},
-          .query = query_of,
+                    time_flag,
+                    blocks_flag},
+          .query =
+              [](const Options& given) {
+                check_counts(given);
+                return render_query(given);
+              },
+          .needs_output = true};
+}
+
+Command isosurface_command() {
+  return {.name = "isosurface",
+          .summary = "Extract a surface to .ply, .vtp or .stl; {time} expands in the output's path",
+          .flags = {volume_flag,
+                    {"--value", Type::real, "The value on the surface", true},
+                    {"--field", Type::text, "The field that has the value"},
+                    time_flag,
+                    blocks_flag},
+          .query =
+              [](const Options& given) {
+                check_counts(given);
+                return isosurface_query(given);
+              },
           .needs_output = true};
 }
 

@@ -14,15 +14,6 @@ namespace {
 
 Type vis_spec_type() { return Type::handle_to(VisSpec::handle_name); }
 
-// For programs whose every row is a large piece of work.
-Kernel row_by_row(const Type& result, std::function<Value(const Batch&, std::size_t)> value_at) {
-  return [result, value_at = std::move(value_at)](const Batch& arguments) {
-    ColumnBuilder column(result);
-    for (std::size_t row = 0; row < arguments.rows; ++row) column.append(value_at(arguments, row));
-    return column.finish();
-  };
-}
-
 std::int64_t orbit_of(const Options& options) {
   if (!options.has("orbit")) return 0;
   const std::int64_t frames = options["orbit"].integer();
@@ -107,6 +98,14 @@ HandleType handle_type() {
 
 }  // namespace
 
+Kernel row_by_row(const Type& result, std::function<Value(const Batch&, std::size_t)> value_at) {
+  return [result, value_at = std::move(value_at)](const Batch& arguments) {
+    ColumnBuilder column(result);
+    for (std::size_t row = 0; row < arguments.rows; ++row) column.append(value_at(arguments, row));
+    return column.finish();
+  };
+}
+
 void install_rendering(Registry& registry) {
   registry.add(blocks_program());
   registry.add(vis_spec_program({}));
@@ -120,6 +119,7 @@ void install_rendering(Registry& registry) {
   registry.add(handle_type<VisSpec>());
   registry.add(handle_type<PartialImage>());
   registry.add(handle_type<Image>());
+  install_isosurfaces(registry);
 }
 
 }  // namespace codims

@@ -6,6 +6,10 @@ namespace codims {
 
 TableProgram blocks_program();
 AggregateProgram composite_program();
+void install_isosurfaces(Registry& registry);
+
+// For programs whose every row is a large piece of work.
+Kernel row_by_row(const Type& result, std::function<Value(const Batch&, std::size_t)> value_at);
 
 // Hands the field that a constant visSpec names to the `blocks` that raycast reads from.
 Rewrite field_from_vis_spec();

@@ -5,6 +5,18 @@
 #include <vector>
 
 namespace codims {
+namespace {
+
+std::string from_blocks(const Options& options, const std::string& more_arguments) {
+  std::string source = options["data"].to_sql();
+  for (const char* name : {"field", "blocks"}) {
+    if (options.has(name)) source += fmt::format(", {} => {}", name, options[name].to_sql());
+  }
+  return fmt::format("FROM blocks({}{}){}", source, more_arguments,
+                     options.has("time") ? "\nWHERE time = " + options["time"].to_sql() : "");
+}
+
+}  // namespace
 
 std::string render_query(const Options& options) {
   std::vector<std::string> view;
@@ -12,16 +24,16 @@ std::string render_query(const Options& options) {
   if (options.has("orbit")) view.push_back("orbit => " + options["orbit"].to_sql());
   const std::string spec = fmt::format("visspec({})", fmt::join(view, ", "));
 
-  std::string source = options["data"].to_sql();
-  for (const char* name : {"field", "blocks"}) {
-    if (options.has(name)) source += fmt::format(", {} => {}", name, options[name].to_sql());
-  }
-  if (!view.empty()) source += fmt::format(", frames => frame_count({})", spec);
+  const std::string frames = view.empty() ? "" : fmt::format(", frames => frame_count({})", spec);
   return fmt::format(
-      "SELECT time, frame, composite(raycast(block, {}, frame)) AS picture\n"
-      "FROM blocks({})\n"
-      "{}GROUP BY time, frame",
-      spec, source, options.has("time") ? "WHERE time = " + options["time"].to_sql() + "\n" : "");
+      "SELECT time, frame, composite(raycast(block, {}, frame)) AS picture\n{}\n"
+      "GROUP BY time, frame",
+      spec, from_blocks(options, frames));
+}
+
+std::string isosurface_query(const Options& options) {
+  return fmt::format("SELECT time, frame, isosurface(block, {}) AS surface\n{}",
+                     options["value"].to_sql(), from_blocks(options, ""));
 }
 
 }  // namespace codims

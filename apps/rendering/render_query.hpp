@@ -9,4 +9,7 @@ namespace codims {
 // which may all be missing, are `view`, `orbit`, `blocks`, `field` and `time`.
 std::string render_query(const Options& options);
 
+// The same for the isosurface at `value` of each time, with `blocks`, `field` and `time`.
+std::string isosurface_query(const Options& options);
+
 }  // namespace codims

@@ -104,6 +104,10 @@ Matrix3d axes_in_steps(const UniformGrid& grid, double step) {
   if (!(std::abs(axes.colwise().normalized().determinant()) > 1e-9)) {
     throw Error(ErrorKind::data, "the volume has no thickness: its axes lie in one plane");
   }
+  return axes;
+}
+
+void check_ray_length(const Matrix3d& axes, const UniformGrid& grid) {
   double samples = 0;
   for (int axis = 0; axis < 3; ++axis) {
     samples += axes.col(axis).norm() * static_cast<double>(grid.size[axis] - 1);
@@ -114,7 +118,6 @@ Matrix3d axes_in_steps(const UniformGrid& grid, double step) {
                             max_samples_per_ray),
                 "give <raycasting> a larger step; it is measured in the smallest voxel spacing");
   }
-  return axes;
 }
 
 }  // namespace
@@ -124,9 +127,16 @@ double smallest_spacing(const UniformGrid& grid) {
   return std::min({length(0), length(1), length(2)});
 }
 
+Gradients gradients_of(const UniformGrid& grid) {
+  const Matrix3d to_index = axes_in_steps(grid, 1).inverse();
+  return {{vec3_of(to_index.row(0)), vec3_of(to_index.row(1)), vec3_of(to_index.row(2))},
+          to_index.determinant() < 0};
+}
+
 View make_view(const VisSpec& spec, std::int64_t frame, double step, const Block& block) {
   const UniformGrid& grid = block.grid();
   const Matrix3d grid_axes = axes_in_steps(grid, step);
+  check_ray_length(grid_axes, grid);
   const Camera camera = camera_at(frame, spec, *block.volume());
   const Vector3d forward = (camera.look_at - camera.position).stableNormalized();
   const Vector3d right = forward.cross(camera.up).normalized();

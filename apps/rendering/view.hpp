@@ -32,6 +32,13 @@ struct View {
 // The length of the shortest axis, which is the unit of steps and opacities.
 double smallest_spacing(const UniformGrid& grid);
 
+// For each axis, the gradient in the world of a point's index, in units of the smallest spacing.
+struct Gradients {
+  std::array<Vec3, 3> of_index;
+  bool mirrored;  // the axes are left-handed
+};
+Gradients gradients_of(const UniformGrid& grid);
+
 // Asks for the volume's summary only if the visSpec leaves the camera open.
 View make_view(const VisSpec& spec, std::int64_t frame, double step, const Block& block);
 
