@@ -67,6 +67,8 @@ void serve_node(const NodeOptions& options, const std::function<void()>& on_serv
 // The child keeps the terminal until it serves, so it reports a failure to start like any command.
 int serve_node_detached(const NodeOptions& options) {
   std::array<int, 2> serving{};
+  // A standard stream that is closed would otherwise lend its number to one of the node's files.
+  for (int i = 0; i <= STDERR_FILENO; ++i) open("/dev/null", O_RDWR);
   close_range(STDERR_FILENO + 1, ~0U, 0);
   std::signal(SIGCHLD, SIG_DFL);
   const pid_t child = pipe2(serving.data(), O_CLOEXEC) == 0 ? fork() : -1;

@@ -10,16 +10,23 @@
 #include "engine/grid/private_files.hpp"
 
 namespace codims {
+namespace {
 
-std::vector<PublicKey> read_member_keys(const std::string& path) {
-  const InputFile file = InputFile::open(path == "-" ? "/dev/stdin" : path);
-  const std::string name = path == "-" ? "standard input" : '"' + path + '"';
-  std::string text(file.text());
+std::string member_list_text(const std::string& path) {
+  std::string text(InputFile::open(path == "-" ? "/dev/stdin" : path).text());
   // What Windows saves: a byte order mark, and perhaps UTF-16, whose other bytes here are zero.
   for (const std::string_view mark : {"\xEF\xBB\xBF", "\xFF\xFE", "\xFE\xFF"}) {
     if (text.starts_with(mark)) text.erase(0, mark.size());
   }
   std::erase(text, '\0');
+  return text;
+}
+
+}  // namespace
+
+std::vector<PublicKey> read_member_keys(const std::string& path) {
+  const std::string text = member_list_text(path);
+  const std::string name = path == "-" ? "standard input" : '"' + path + '"';
   std::vector<PublicKey> keys;
   std::size_t number = 0;
   for (std::string_view rest = text; !rest.empty();) {
@@ -56,7 +63,7 @@ std::vector<PublicKey> Members::add(std::span<const PublicKey> keys) {
   std::erase_if(added, [this](const PublicKey& key) { return contains(key); });
   if (added.empty()) return {};
   // The owner's comments and edits stay.
-  std::string text = file_exists(path_) ? std::string(InputFile::open(path_).text()) : "";
+  std::string text = file_exists(path_) ? member_list_text(path_) : "";
   if (!text.empty() && !text.ends_with('\n')) text += '\n';
   for (const PublicKey& key : added) text += key.hex() + "\n";
   save_private_file(path_, text, IfPresent::replace);

@@ -47,8 +47,8 @@ class Server::Loop {
   using Clients = std::map<std::string, Client, std::less<>>;  // by route
 
   static constexpr int frames_per_turn = 64;
-  // Anyone can make up keys, so guests have a limit together.
   static constexpr std::size_t most_guest_bytes = std::size_t{1} << 30;
+  static constexpr std::size_t most_unread_backlog = std::size_t{1} << 30;
 
   void run() {
     bool blocked = false;
@@ -114,22 +114,30 @@ class Server::Loop {
   }
 
   void tick() {
-    if (listener_.tick() > 0)
-      log("cut off a client: the protocol was broken by an endless message");
-    std::size_t guest_bytes = 0;
+    if (listener_.tick() > 0) log("cut off a client that sent an endless message");
     for (auto next = clients_.begin(); next != clients_.end();) {
       const auto client = next++;
-      ServedPeer& served = *client->second.served;
-      const std::size_t held = served.peer().member ? 0 : served.held_bytes();
-      if (!served.link().tick()) {
+      Link& link = client->second.served->link();
+      if (!link.tick()) {
         cut_off(client, "the client fell silent");
-      } else if (served.link().queued_bytes() > most_guest_bytes) {
+      } else if (link.queued_bytes() > most_unread_backlog) {
         cut_off(client, "the client does not read its replies");
-      } else if (guest_bytes + held > most_guest_bytes) {
-        cut_off(client, "the node is too busy with other guests");
-      } else {
-        guest_bytes += held;
       }
+    }
+    shed_guests();
+  }
+
+  // Anyone can make up keys, so guests have a limit together. Those that hold the most go.
+  void shed_guests() {
+    std::multimap<std::size_t, Clients::iterator> guests;
+    for (auto client = clients_.begin(); client != clients_.end(); ++client) {
+      ServedPeer& served = *client->second.served;
+      if (!served.peer().member) guests.emplace(served.held_bytes(), client);
+    }
+    std::size_t total = 0;
+    for (const auto& [held, client] : guests) {
+      total += held;
+      if (total > most_guest_bytes) cut_off(client, "the node is too busy with guests");
     }
   }
 

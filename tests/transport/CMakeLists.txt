@@ -1,0 +1,1 @@
+codims_unit_tests(transport codims_engine codims_test_process zmq)
