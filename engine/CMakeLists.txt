@@ -1,5 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 codims_module(engine USES codims_metadata codims_optimizer codims_operators
-              PRIVATE nlohmann_json::nlohmann_json sodium zmq deflate ${CMAKE_DL_LIBS})
+              PRIVATE codims_wrappers nlohmann_json::nlohmann_json seccomp sodium zmq deflate
+                      ${CMAKE_DL_LIBS})
 set_source_files_properties(node/node.cpp PROPERTIES
                             COMPILE_DEFINITIONS CODIMS_VERSION="${PROJECT_VERSION}")

@@ -38,6 +38,7 @@ Command info_command();
 Command functions_command();
 Command node_command();
 Command key_command();
+std::vector<Command> grid_commands();
 Command trace_command();
 Command render_command();
 Command isosurface_command();  // beside render_command

@@ -24,6 +24,7 @@ std::vector<Command> commands() {
   all.push_back(isosurface_command());
 #endif
   all.insert(all.end(), {node_command(), key_command()});
+  for (const Command& command : grid_commands()) all.push_back(command);
   return all;
 }
 

@@ -5,7 +5,6 @@
 #include <codims/error.hpp>
 #include <codims/files.hpp>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "engine/transport/endpoint.hpp"
 
@@ -24,7 +23,21 @@ std::string text_of(const Json& object, const std::string& name, const std::stri
   if (!object.contains(name) || !object[name].is_string()) {
     refuse(fmt::format("{} needs \"{}\" as text in quotes", owner, name));
   }
-  return object[name];
+  std::string text = object[name];
+  if (text.find('\0') != std::string::npos) refuse(fmt::format("{} holds a null byte", owner));
+  return text;
+}
+
+Json optional_list(const Json& root, const std::string& name) {
+  Json list = root.value(name, Json::array());
+  if (!list.is_array()) refuse(fmt::format("its \"{}\" is not a list", name));
+  return list;
+}
+
+PublicKey key_of(const Json& text, const std::string& owner) {
+  const auto key = text.is_string() ? PublicKey::parse(text.get<std::string>()) : std::nullopt;
+  if (!key) refuse(fmt::format("the key of {} is not 64 hexadecimal digits", owner));
+  return *key;
 }
 
 LaunchNotes notes_of(const Json& object, const std::string& owner) {
@@ -37,13 +50,12 @@ LaunchNotes notes_of(const Json& object, const std::string& owner) {
 }
 
 GridNode node_of(const Json& entry, const std::string& owner) {
-  const std::optional<PublicKey> key = PublicKey::parse(text_of(entry, "key", owner));
-  if (!key) refuse(fmt::format("the key of {} is not 64 hexadecimal digits", owner));
+  const PublicKey key = key_of(text_of(entry, "key", owner), owner);
   const std::string address = text_of(entry, "address", owner);
   if (Endpoint::parse(address).value_or(Endpoint{}).port == 0) {
     refuse(fmt::format("the address of {} is \"{}\", not HOST:PORT", owner, address));
   }
-  return {text_of(entry, "name", owner), *key, address, notes_of(entry, owner)};
+  return {text_of(entry, "name", owner), key, address, notes_of(entry, owner)};
 }
 
 GridFile grid_of(const Json& root) {
@@ -62,6 +74,13 @@ GridFile grid_of(const Json& root) {
     if (!names.insert(node.name).second) refuse(owner + " has the name of an earlier node");
     if (!keys.insert(node.key).second) refuse(owner + " has the key of an earlier node");
   }
+  for (const Json& entry : optional_list(root, "starting")) {
+    const std::string owner = "a starting node";
+    grid.starting.push_back({text_of(entry, "name", owner), notes_of(entry, owner)});
+    if (!names.insert(grid.starting.back().name).second) refuse(owner + " has another's name");
+  }
+  for (const Json& key : optional_list(root, "members"))
+    grid.members.insert(key_of(key, "a member"));
   return grid;
 }
 
@@ -94,8 +113,17 @@ void GridFile::write(const std::string& path) const {
     root["nodes"].push_back(std::move(entry));
   }
   if (!launch.empty()) root["launch"] = launch;
+  for (const StartingNode& node : starting) {
+    root["starting"].push_back({{"name", node.name}, {"launch", node.launch}});
+  }
+  for (const PublicKey& member : members) root["members"].push_back(member.hex());
   OutputFile file(path);
-  file.write(root.dump(2) + "\n");
+  try {
+    file.write(root.dump(2) + "\n");
+  } catch (const Json::type_error&) {
+    throw Error(ErrorKind::data,
+                fmt::format("cannot write \"{}\": a path or an option is not UTF-8", path));
+  }
   file.commit();
 }
 

@@ -2,6 +2,7 @@
 
 #include <codims/block_store.hpp>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,10 +20,18 @@ struct GridNode {
   NodeAddress where() const { return {key, address}; }
 };
 
+// A new node is recorded before it is started, so that it can be found if its launcher dies.
+struct StartingNode {
+  std::string name;
+  LaunchNotes launch;
+};
+
 // The nodes of a grid, as versioned JSON. It holds no secret, so it can go to any member.
 struct GridFile {
   std::vector<GridNode> nodes;
   LaunchNotes launch = {};
+  std::vector<StartingNode> starting = {};
+  std::set<PublicKey> members = {};  // whom a launcher admits to the nodes that it starts
 
   // Throws a data error that names the file and the fault. No two nodes share a name or a key.
   static GridFile read(const std::string& path);
