@@ -14,30 +14,45 @@ std::span<const TaskId> oldest(const std::vector<TaskId>& tasks) {
 }
 
 // A node that has long stood by while tasks waited stops leaving them to others. That measures it
-// again, and no forecast, however wrong, can stall the job.
+// again, and no forecast, however wrong, can stall the job. Each such trial in a row comes later.
 bool out_of_patience(const JobState& job, const Node& node, const Task& task) {
-  return node.instances.empty() &&
-         job.time_with_waiting_tasks - node.idle_from > patience_in_tasks * node.duration(task);
+  if (!node.instances.empty()) return false;
+  const Seconds task_time =
+      std::min(node.duration(task), node.patience * job.speeds.typical_task());
+  return job.time_with_waiting_tasks - node.idle_from > patience_in_tasks * task_time;
+}
+
+bool is_candidate(const Node& holder, const Task& task) {
+  return holder.state == Node::State::ready &&
+         (task.failed_on.empty() || !has(task.failed_on, holder.id));
 }
 
 // The paper's key is the least unit time among the holders. Leaving out the node that asks keeps
 // that order and breaks its ties. The factor of cost starts large tasks first.
-std::optional<double> hpq_key(const JobState& job, const Task& task, const Node& node) {
+double hpq_key(const JobState& job, const Task& task, const Node& node) {
+  if (task.home && task.home != node.id) return 0;
   constexpr double sole_holder = 1e3;
   double best_other = sole_holder * node.unit_time;
-  const bool failed_here = has(task.failed_on, node.id);
-  const Seconds end_here = node.end_if_next(task);
-  bool better_elsewhere = false;
   for (const NodeId id : job.data[*task.spec.data].holders) {
     const Node& other = job.nodes[id];
-    if (id == node.id || other.state != Node::State::ready || has(task.failed_on, id)) continue;
-    best_other = std::min(best_other, other.unit_time);
-    better_elsewhere |=
-        failed_here || worthwhile * (other.end_if_last(task) - job.now) < end_here - job.now;
+    if (id != node.id && is_candidate(other, task)) {
+      best_other = std::min(best_other, other.unit_time);
+    }
   }
-  if (better_elsewhere && !out_of_patience(job, node, task)) return std::nullopt;
-  const bool meant_for_another = task.home && task.home != node.id;
-  return meant_for_another ? 0 : task.spec.cost * best_other;
+  return task.spec.cost * best_other;
+}
+
+// True if the task has failed here, or another holder would end it sooner even as its last task.
+bool leave_to_others(const JobState& job, const Task& task, const Node& node) {
+  const Seconds wait_here = has(task.failed_on, node.id) ? never : node.end_if_next(task) - job.now;
+  const auto is_better = [&](NodeId id) {
+    const Node& other = job.nodes[id];
+    return id != node.id && is_candidate(other, task) &&
+           worthwhile * (other.end_if_last(task) - job.now) < wait_here;
+  };
+  const std::vector<NodeId>& holders = job.data[*task.spec.data].holders;
+  return std::any_of(holders.begin(), holders.end(), is_better) &&
+         !out_of_patience(job, node, task);
 }
 
 Task* choose_tied(JobState& job, const Node& node) {
@@ -45,12 +60,11 @@ Task* choose_tied(JobState& job, const Node& node) {
   double best_key = -1;
   for (const TaskId id : oldest(node.held)) {
     Task& task = job.task(id);
-    const std::optional<double> key = hpq_key(job, task, node);
-    if (key && job.tasks_started >= task.due) return &task;
-    if (key && *key > best_key) {
-      best = &task;
-      best_key = *key;
-    }
+    const double key = job.tasks_started >= task.due ? never : hpq_key(job, task, node);
+    if (key <= best_key || leave_to_others(job, task, node)) continue;
+    if (key == never) return &task;
+    best = &task;
+    best_key = key;
   }
   return best;
 }
@@ -125,7 +139,12 @@ bool assign_task(JobState& job, Node& node) {
     if (task == nullptr) task = take_from_donor(job, node);
   }
   if (task == nullptr) return false;
-  if (out_of_patience(job, node, *task)) job.speeds.distrust(node.id);
+  if (out_of_patience(job, node, *task)) {
+    job.speeds.distrust(node.id);
+    node.patience *= 2;
+  } else {
+    node.patience = 1;
+  }
   start_instance(job, *task, node);
   return true;
 }

@@ -10,14 +10,29 @@ namespace {
 // A node a little slower than the plan allows still gets its task: estimates are not that exact.
 constexpr double horizon_slack = 1.05;
 
+// However small a task is, it may take this much of a typical one without its node being slow.
+constexpr double overhead_share = 0.1;
+
 Seconds expected_duration(const JobState& job, const Node& node, const Instance& instance) {
   return instance.move_cost + instance.cost * job.speeds.unit_time(node.id);
 }
 
-// What is overdue is expected to stay away as long again. Around the predicted end, all that is
-// known is how far off predictions usually are.
+// What is overdue is expected to stay away as long again. Where predictions are poor, the tasks
+// still running are the ones that they underrate, so no task is taken to be nearly done.
 Seconds time_left(const JobState& job, Seconds expected, Seconds elapsed) {
-  return std::max(std::abs(expected - elapsed), job.speeds.spread() * elapsed);
+  const double doubt = std::min(2 * job.speeds.spread(), 1.0);
+  return std::max(std::abs(expected - elapsed), doubt * std::max(expected, elapsed));
+}
+
+// On a large grid, only the latest few can be asked before the next review.
+void rank_donors(JobState& job) {
+  std::vector<std::pair<Seconds, NodeId>> donors;
+  for (const Node& node : job.nodes) {
+    if (!node.preferred.empty()) donors.emplace_back(node.drained_at(), node.id);
+  }
+  const auto kept = donors.begin() + std::min(std::ssize(donors), 64 + std::ssize(donors) / 16);
+  std::nth_element(donors.begin(), kept, donors.end(), std::greater<>());
+  job.donors = {donors.begin(), kept};
 }
 
 }  // namespace
@@ -55,7 +70,8 @@ void forecast(const JobState& job, Node& node) {
     const Seconds expected = expected_duration(job, node, instance);
     const Seconds elapsed = job.now - instance.began;
     instance.expected_end = node.book(time_left(job, expected, elapsed));
-    least_overrun = std::min(least_overrun, elapsed / expected);
+    const Seconds overhead = overhead_share * job.speeds.typical_task();
+    least_overrun = std::min(least_overrun, elapsed / std::max(expected, overhead));
   }
   if (running > 0) node.unit_time *= std::max(least_overrun, 1.0);
   for (std::size_t i = running; i < node.instances.size(); ++i) {
@@ -65,6 +81,7 @@ void forecast(const JobState& job, Node& node) {
 }
 
 void record_time(JobState& job, const Node& node, const Instance& instance, Seconds seconds) {
+  if (instance.cost == least_cost) return;
   const double moving = instance.move_cost / expected_duration(job, node, instance);
   job.speeds.record(node.id, seconds * (1 - moving), instance.cost);
 }
@@ -79,11 +96,8 @@ void record_abort(JobState& job, const Node& node, const Instance& instance) {
 
 // To G²N each thread is a node, whose start-up lasts until it is free.
 void plan_shares(JobState& job) {
-  job.donors.clear();
-  for (const Node& node : job.nodes) {
-    if (!node.preferred.empty()) job.donors.emplace(node.drained_at(), node.id);
-  }
   if (job.waiting_free == 0) return;
+  rank_donors(job);
 
   job.mean_free_cost = std::max(job.waiting_free_cost / job.waiting_free, least_cost);
   std::vector<NodeCost> threads;

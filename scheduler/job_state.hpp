@@ -94,6 +94,7 @@ struct Node {
   unsigned troubles_in_a_row = 0;
   bool has_finished_a_task = false;
   Seconds idle_from = 0;  // on the clock `JobState::time_with_waiting_tasks`
+  double patience = 1;
   std::vector<Instance> instances;
   std::vector<TaskId> held;
   std::vector<TaskId> preferred;
@@ -146,6 +147,7 @@ struct JobState {
   double waiting_tied_cost = 0;
   double waiting_free_cost = 0;
   Seconds time_with_waiting_tasks = 0;
+  double copy_seconds_per_byte = 0;  // for nodes that have not been measured
 
   // From the last review. A node's G²N share is as many free tasks of the mean cost as it can end
   // by the horizon. Donors are the nodes with preferred tasks, the last to be drained first.

@@ -8,14 +8,22 @@ namespace codims::scheduling {
 namespace {
 
 constexpr double copy_sample_weight = 0.5;
+// A copy must shorten its task's wait by these factors. One that takes the receiver past its fair
+// share may well make it the next straggler.
+constexpr double gain_within_share = 1.25;
+constexpr double gain_beyond_share = 2;
 constexpr std::size_t donors_searched = 16;
 constexpr double tasks_between_failed_copies = 4;
 
-void record_copy_time(const JobState& job, Node& node, double fraction) {
+void record_copy_time(JobState& job, Node& node, double fraction) {
   const double bytes = std::max(job.data[node.copy->data].bytes * fraction, 1.0);
   const double sample = (job.now - node.copy->began) / bytes;
-  double& estimate = node.copy_seconds_per_byte;
-  estimate = estimate > 0 ? std::lerp(estimate, sample, copy_sample_weight) : sample;
+  const auto blend = [sample](double& estimate) {
+    estimate = estimate > 0 ? std::lerp(estimate, sample, copy_sample_weight) : sample;
+  };
+  blend(node.copy_seconds_per_byte);
+  // A copy that was cut short may speak only of this node's link.
+  if (fraction == 1) blend(job.copy_seconds_per_byte);
 }
 
 void release_copy(JobState& job, Node& node) {
@@ -57,7 +65,8 @@ bool feed_from(JobState& job, const Node& donor, Node& node, Seconds fair) {
     const Seconds otherwise = end_without_copy(job, task);
     const Seconds here = std::max(end_after_copy(job, task, node),
                                   node.drained_at() + node.duration(task) / node.spec.threads);
-    if (otherwise > best_end && worthwhile * (here - job.now) < otherwise - job.now) {
+    const double gain = here <= fair ? gain_within_share : gain_beyond_share;
+    if (otherwise > best_end && gain * (here - job.now) < otherwise - job.now) {
       best = &task;
       best_end = otherwise;
     }
@@ -78,7 +87,9 @@ bool can_copy(const JobState& job, const Task& task, const Node& node) {
 }
 
 Seconds end_after_copy(const JobState& job, const Task& task, const Node& node) {
-  const Seconds arrival = job.now + job.data[*task.spec.data].bytes * node.copy_seconds_per_byte;
+  const double rate =
+      node.copy_seconds_per_byte > 0 ? node.copy_seconds_per_byte : job.copy_seconds_per_byte;
+  const Seconds arrival = job.now + job.data[*task.spec.data].bytes * rate;
   return std::max(arrival, node.next_free()) + node.duration(task);
 }
 

@@ -255,7 +255,9 @@ std::size_t Scheduler::unfinished_tasks() const { return job_->tasks_added() - j
 std::size_t Scheduler::window() const { return job_->window.size(); }
 
 std::optional<double> Scheduler::measured_seconds_per_unit(NodeId node) const {
-  if (!known_node(*job_, node).has_finished_a_task) return std::nullopt;
+  if (!known_node(*job_, node).has_finished_a_task || !job_->speeds.measured(node)) {
+return std::nullopt;
+}
   return job_->speeds.unit_time(node);
 }
 

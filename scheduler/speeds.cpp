@@ -9,6 +9,7 @@ namespace {
 
 constexpr double sample_weight = 0.3;
 constexpr double pool_sample_weight = 0.1;
+constexpr double variance_sample_weight = 0.05;
 constexpr double distrusted_weight = 0.02;
 constexpr double max_log_error = 1.5;
 constexpr Seconds shortest_sample = 1e-7;
@@ -49,7 +50,7 @@ void Speeds::record(NodeId node, Seconds seconds, double cost) {
     const double before = entry.unit_time;
     const double error =
         std::clamp(std::log(seconds / (cost * before)), -max_log_error, max_log_error);
-    spread_ = std::lerp(spread_, std::abs(error), pool_sample_weight);
+    variance_ = std::lerp(variance_, error * error, variance_sample_weight);
     log_slowdown_ = std::lerp(log_slowdown_, error, pool_sample_weight);
 
     entry.seconds = std::lerp(entry.seconds, seconds, sample_weight);

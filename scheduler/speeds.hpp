@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -29,7 +30,7 @@ class Speeds {
 
   Seconds typical_task() const { return typical_task_.value_or(largest_cost_ * pool_unit_time_); }
   // The usual relative error of a prediction: near 0 on a quiet grid with good cost estimates.
-  double spread() const { return spread_; }
+  double spread() const { return std::sqrt(variance_); }
   // The last several tasks, wherever they ran, took over twice as long as predicted.
   bool contended() const;
 
@@ -62,7 +63,7 @@ class Speeds {
   double pool_unit_time_ = 1;
   double largest_cost_ = 0;
   std::optional<Seconds> typical_task_;
-  double spread_ = 0.25;
+  double variance_ = 0.02;
   double log_slowdown_ = 0;
 };
 

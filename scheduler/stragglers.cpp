@@ -6,7 +6,7 @@
 namespace codims::scheduling {
 namespace {
 
-constexpr double duplicate_gain = 1.25;
+constexpr double peer_range = 1.25;
 
 // The key of the paper's LPQ.
 Seconds expected_end(const JobState& job, const Task& task) {
@@ -18,10 +18,17 @@ Seconds expected_end(const JobState& job, const Task& task) {
   return end;
 }
 
-// Each further instance must promise twice as much, or a task far larger than its estimate would
-// spread over the whole grid.
-bool duplicate_pays(const JobState& job, const Task& task, Seconds end) {
-  const double gain = std::ldexp(duplicate_gain, static_cast<int>(task.running_on.size()) - 1);
+bool has_begun(const Node& node, const Task& task) {
+  return position_of(node, task.id) < node.spec.threads;
+}
+
+// Each instance running on a node as fast as this one doubles the gain asked for, or a task far
+// larger than its estimate would spread over the whole grid.
+bool duplicate_pays(const JobState& job, const Task& task, const Node& node, Seconds end) {
+  const auto peers = std::count_if(task.running_on.begin(), task.running_on.end(), [&](NodeId id) {
+    return has_begun(job.nodes[id], task) && job.speeds.unit_time(id) < peer_range * node.unit_time;
+  });
+  const double gain = std::ldexp(worthwhile, static_cast<int>(peers));
   return gain * (end - job.now) < expected_end(job, task) - job.now;
 }
 
@@ -48,29 +55,31 @@ Node* best_helper(JobState& job, const Task& task, const std::vector<NodeId>& fa
 }
 
 // Copies a straggler's data to an idle node, if that beats what its holders can do.
-void copy_for_straggler(JobState& job, Task& task, const std::vector<NodeId>& fastest_idle) {
+bool copy_for_straggler(JobState& job, Task& task, const std::vector<NodeId>& fastest_idle,
+                        Seconds with_helper) {
   for (const NodeId id : fastest_idle) {
     Node& node = job.nodes[id];
     if (!can_copy(job, task, node)) continue;
-    if (duplicate_pays(job, task, end_after_copy(job, task, node))) {
-      start_copy(job, task, node, expected_end(job, task));
-    }
-    return;
+    const Seconds end = end_after_copy(job, task, node);
+    if (worthwhile * (end - job.now) >= with_helper - job.now) return false;
+    if (!duplicate_pays(job, task, node, end)) return false;
+    start_copy(job, task, node, expected_end(job, task));
+    return true;
   }
+  return false;
 }
 
 }  // namespace
 
 bool duplicate_if_sooner(JobState& job, Task& task, Node& node) {
   if (!job.options.duplicate || task.state != Task::State::running ||
-      !may_duplicate(job, task, node) || !duplicate_pays(job, task, node.end_if_next(task))) {
+      !may_duplicate(job, task, node) || !duplicate_pays(job, task, node, node.end_if_next(task))) {
     return false;
   }
   // An instance that has not begun is moved rather than doubled.
   for (const NodeId id : std::vector(task.running_on)) {
     Node& other = job.nodes[id];
-    const std::size_t position = position_of(other, task.id);
-    if (position >= other.spec.threads) abort_instance(job, other, position);
+    if (!has_begun(other, task)) abort_instance(job, other, position_of(other, task.id));
   }
   start_instance(job, task, node);
   return true;
@@ -104,8 +113,9 @@ void help_stragglers(JobState& job, const std::vector<NodeId>& pool) {
   for (auto entry = lpq.begin(); entry != lpq.end() && refill(); ++entry) {
     Task& task = job.task(entry->second);
     Node* helper = best_helper(job, task, fastest_idle);
-    if (helper != nullptr && duplicate_if_sooner(job, task, *helper)) continue;
-    if (task.spec.data) copy_for_straggler(job, task, fastest_idle);
+    const Seconds with_helper = helper != nullptr ? helper->end_if_next(task) : never;
+    if (task.spec.data && copy_for_straggler(job, task, fastest_idle, with_helper)) continue;
+    if (helper != nullptr) duplicate_if_sooner(job, task, *helper);
   }
 }
 
