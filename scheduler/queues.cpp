@@ -66,8 +66,8 @@ void set_home(JobState& job, Task& task, std::optional<NodeId> home) {
   set_listed(job, task, true);
 }
 
-void set_holder(JobState& job, DataId id, NodeId node, bool holds) {
-  Data& data = job.data[id];
+void set_holder(JobState& job, DataId data_id, NodeId node, bool holds) {
+  Data& data = job.data[data_id];
   if (has(data.holders, node) == holds) return;
   std::vector<Task*> waiting;
   for (const TaskId task : data.admitted) {
@@ -76,7 +76,7 @@ void set_holder(JobState& job, DataId id, NodeId node, bool holds) {
   for (const Task* task : waiting) set_listed(job, *task, false);
   if (holds) {
     data.holders.push_back(node);
-    job.nodes[node].data.push_back(id);
+    job.nodes[node].data.push_back(data_id);
   } else {
     std::erase(data.holders, node);
   }

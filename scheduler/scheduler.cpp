@@ -131,22 +131,22 @@ NodeId Scheduler::add_node(const NodeSpec& spec, Seconds now) {
   return node.id;
 }
 
-void Scheduler::node_ready(NodeId id, Seconds now) {
+void Scheduler::node_ready(NodeId node_id, Seconds now) {
   JobState& job = *job_;
-  Node& node = known_node(job, id);
+  Node& node = known_node(job, node_id);
   if (node.state == Node::State::ready) return;
   note_event(job, now);
   set_node_state(job, node, Node::State::ready);
   node.available_at = job.now;
   node.troubles_in_a_row = 0;
   node.idle_from = job.time_with_waiting_tasks;
-  job.speeds.distrust(id);
-  job.nodes_to_serve.push_back(id);
+  job.speeds.distrust(node_id);
+  job.nodes_to_serve.push_back(node_id);
 }
 
-void Scheduler::node_lost(NodeId id, Seconds now) {
+void Scheduler::node_lost(NodeId node_id, Seconds now) {
   note_event(*job_, now);
-  lose_node(*job_, known_node(*job_, id));
+  lose_node(*job_, known_node(*job_, node_id));
 }
 
 DataId Scheduler::add_data(std::vector<NodeId> holders, double bytes) {
@@ -175,9 +175,9 @@ TaskId Scheduler::add_task(const TaskSpec& spec) {
   return task.id;
 }
 
-bool Scheduler::instance_finished(InstanceId id, Seconds now) {
+bool Scheduler::instance_finished(InstanceId instance_id, Seconds now) {
   JobState& job = *job_;
-  auto [node, position] = find_instance(job, id);
+  auto [node, position] = find_instance(job, instance_id);
   if (node == nullptr) return false;
   note_event(job, now);
   if (const std::size_t last_running = node->spec.threads - 1; position > last_running) {
@@ -199,8 +199,8 @@ bool Scheduler::instance_finished(InstanceId id, Seconds now) {
   return true;
 }
 
-void Scheduler::instance_failed(InstanceId id, Failure failure, Seconds now) {
-  const auto [node, position] = find_instance(*job_, id);
+void Scheduler::instance_failed(InstanceId instance_id, Failure failure, Seconds now) {
+  const auto [node, position] = find_instance(*job_, instance_id);
   if (node == nullptr) return;
   note_event(*job_, now);
   handle_failure(*job_, *node, position, failure);
@@ -256,8 +256,8 @@ std::size_t Scheduler::window() const { return job_->window.size(); }
 
 std::optional<double> Scheduler::measured_seconds_per_unit(NodeId node) const {
   if (!known_node(*job_, node).has_finished_a_task || !job_->speeds.measured(node)) {
-return std::nullopt;
-}
+    return std::nullopt;
+  }
   return job_->speeds.unit_time(node);
 }
 

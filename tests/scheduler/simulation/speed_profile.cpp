@@ -40,7 +40,8 @@ std::size_t SpeedProfile::step_at(Seconds time) const {
 }
 
 Seconds SpeedProfile::end_of_step(std::size_t step) const {
-  return step + 1 < steps_.size() ? steps_[step + 1].from : forever;
+  if (step + 1 == steps_.size()) return forever;
+  return steps_[step + 1].from;
 }
 
 }  // namespace codims::scheduling::simulation
