@@ -1,6 +1,8 @@
 #include "apps/cli/line_editor.hpp"
 
 #include <histedit.h>
+#include <termios.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -45,6 +47,15 @@ HistoryPtr saved_history() {
   return entries;
 }
 
+// As a signal, Ctrl-C would be missed whenever the next key arrived with it. libedit restores the
+// terminal after each line.
+void read_interrupt_as_key() {
+  termios modes{};
+  if (tcgetattr(STDIN_FILENO, &modes) != 0) return;
+  modes.c_cc[VINTR] = _POSIX_VDISABLE;
+  tcsetattr(STDIN_FILENO, TCSANOW, &modes);
+}
+
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80; }
 
 // Of sorted words, in whole characters.
@@ -72,6 +83,12 @@ struct LineEditor::State {
   template <bool Starts>
   static unsigned char on_paste(EditLine* editor, int /*key*/) {
     of(editor).pasting = Starts;
+    return CC_NORM;
+  }
+
+  static unsigned char on_interrupt(EditLine* editor, int /*key*/) {
+    of(editor).interrupted = true;
+    el_push(editor, "\n");
     return CC_NORM;
   }
 
@@ -115,6 +132,7 @@ struct LineEditor::State {
                                                       el_end};
   std::string prompt = {};
   bool pasting = false;
+  bool interrupted = false;
 };
 
 LineEditor::LineEditor(Completer completer) {
@@ -130,7 +148,9 @@ LineEditor::LineEditor(Completer completer) {
   el_set(editor, EL_ADDFN, "complete", "Complete a word or a path", State::on_tab);
   el_set(editor, EL_ADDFN, "paste-start", "Take tabs as they are", State::on_paste<true>);
   el_set(editor, EL_ADDFN, "paste-end", "Complete on tabs", State::on_paste<false>);
+  el_set(editor, EL_ADDFN, "interrupt", "Drop the statement", State::on_interrupt);
   for (const auto& [keys, action] : {std::pair{"^I", "complete"},
+                                     {"^C", "interrupt"},
                                      {"^R", "em-inc-search-prev"},
                                      {"^W", "ed-delete-prev-word"},
                                      {"\\e[1~", "ed-move-to-beg"},
@@ -144,7 +164,7 @@ LineEditor::LineEditor(Completer completer) {
   }
   el_source(editor, nullptr);
 
-  // Ctrl-C at the prompt only has to break off the read.
+  // A Ctrl-C that comes just after its query has ended must not end the shell.
   struct sigaction action {};
   action.sa_handler = [](int) {};
   sigaction(SIGINT, &action, nullptr);
@@ -157,17 +177,19 @@ LineEditor::Outcome LineEditor::read(const std::string& prompt, std::string& lin
   std::fputs(mark_pastes, stderr);
   // libedit shows the prompt first, and a key pressed in between would be taken as in a plain read.
   el_set(state_->editor.get(), EL_PREP_TERM, 1);
+  read_interrupt_as_key();
   int count = 0;
   const char* typed = el_gets(state_->editor.get(), &count);
-  const bool interrupted = count < 0 && errno == EINTR;
+  const bool signalled = count < 0 && errno == EINTR;
   std::fputs(stop_marking_pastes, stderr);
-  if (typed != nullptr) {
-    line = typed;
-    return Outcome::line;
+  if (typed == nullptr) std::fputs("\n", stderr);
+  if (std::exchange(state_->interrupted, false) || signalled) {
+    state_->pasting = false;
+    return Outcome::interrupted;
   }
-  state_->pasting = false;
-  std::fputs("\n", stderr);
-  return interrupted ? Outcome::interrupted : Outcome::end;
+  if (typed == nullptr) return Outcome::end;
+  line = typed;
+  return Outcome::line;
 }
 
 bool LineEditor::remember(const std::string& entry) {

@@ -31,10 +31,10 @@ bool is_operator_name(std::string_view name) {
 std::string type_label(const Type& type) { return type == Type::any ? "ANY" : type.name(); }
 
 std::string option_form(const Option& option) {
-  const std::string type = option.form == Option::constant ? type_label(option.type)
-                           : option.form == Option::table
-                               ? "RELATION"
-                               : type_label(option.type) + " or RELATION";
+  std::string type = type_label(option.type);
+  if (option.form != Option::constant) {
+    type = option.form == Option::table ? "RELATION" : "PATH or RELATION";
+  }
   const std::string form = option.name + " => " + type;
   return option.need == Option::required ? form : "[" + form + "]";
 }
@@ -113,6 +113,17 @@ std::string in_table_cell(std::string_view text) {
   return escaped;
 }
 
+// Cuts at the blank that ends each `separator`.
+std::vector<std::string> parts_of(std::string_view text, std::string_view separator) {
+  std::vector<std::string> parts;
+  for (std::size_t at = 0; (at = text.find(separator)) != std::string_view::npos;) {
+    parts.emplace_back(text.substr(0, at + separator.size() - 1));
+    text.remove_prefix(at + separator.size());
+  }
+  parts.emplace_back(text);
+  return parts;
+}
+
 // Calls `visit` with the topics of each section.
 template <class Visitor>
 void for_each_section(const Registry& registry, const Visitor& visit) {
@@ -158,7 +169,9 @@ std::string help_on(std::string_view name, const Registry& registry) {
   std::string text;
   for (const Topic& topic : topics) {
     if (!same_name(topic.name, name)) continue;
-    text += fmt::format("{}\n  {}\n", fmt::join(topic.forms, "\n"), trim(topic.summary));
+    for (const std::string& form : topic.forms)
+      text += wrapped(parts_of(form, ", "), " ").substr(2);
+    text += wrapped(parts_of(trim(topic.summary), " "), " ");
   }
   if (!text.empty()) return text;
   throw Error(ErrorKind::usage, fmt::format("no function is named \"{}\"", name),

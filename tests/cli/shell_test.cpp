@@ -34,14 +34,6 @@ class Typist {
     see("codims> ");
   }
 
-  // libedit misses a signal that comes between its prompt and its read.
-  void interrupt_typing() {
-    REQUIRE(eventually([&] {
-      shell_.type("\003");
-      return shell_.out().find("codims> ", seen_) != std::string::npos;
-    }));
-  }
-
   Process& shell() { return shell_; }
 
  private:
@@ -122,9 +114,8 @@ TEST_CASE("Ctrl-C cancels a query or a half-typed statement, and keeps the shell
   }
   user.shell().type("SELECT nope\n");
   user.see("...> ");
-  user.interrupt_typing();
-  user.shell().type("SELECT * FROM kept;\n");
-  REQUIRE(eventually([&] { return user.shell().out().find("42") != std::string::npos; }));
+  user.ask("FROM\003", "FROM");
+  user.ask("SELECT * FROM kept;\n", "42");
 }
 
 TEST_CASE("a request to end the process ends the shell too") {
