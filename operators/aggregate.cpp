@@ -48,7 +48,8 @@ class Aggregation {
     const Batch first_rows{{rows.columns.back()}, rows.rows};
     rows.columns.pop_back();
     if (in_order) return split_rows(std::move(rows));
-    return split_in_order(std::move(rows), sorted_rows(first_rows, std::array{SortOrder{}}));
+    return split_in_order(std::move(rows), sorted_rows(first_rows, std::array{SortOrder{}},
+                                                       SIZE_MAX, &grouping_.runtime));
   }
 
  private:

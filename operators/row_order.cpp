@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::uint64_t top_bit = std::uint64_t{1} << 63U;
 constexpr std::ptrdiff_t fewest_rows_to_share = 1 << 14;
+constexpr std::ptrdiff_t rows_between_checks = 1 << 17;
 
 // Integers that ascend as the values do. For text and VEC3 they are only a prefix of the value.
 std::uint64_t ordinal(bool value) { return value ? 1 : 0; }
@@ -53,14 +54,13 @@ struct Entry {
 
 // Sorts only as far as `wanted`: what lies beyond is just no less than what lies before.
 template <class Less>
-void sort_entries(Entry* begin, Entry* wanted, Entry* end, Less less) {
-  if (wanted < end) {
-    if (wanted - begin < (end - begin) / 64) return std::partial_sort(begin, wanted, end, less);
+void sort_entries(Entry* begin, Entry* wanted, Entry* end, Less less, const Runtime* runtime) {
+  if (wanted <= begin) return;
+  if (wanted - begin < (end - begin) / 64) return std::partial_sort(begin, wanted, end, less);
+  if (end - begin < 8 * fewest_rows_to_share) {
     std::nth_element(begin, wanted, end, less);
-    end = wanted;
+    return boost::sort::pdqsort_branchless(begin, wanted, less);
   }
-  if (end - begin < 8 * fewest_rows_to_share)
-    return boost::sort::pdqsort_branchless(begin, end, less);
 
   std::array<Entry, 63> sample{};
   for (std::ptrdiff_t i = 0; i < std::ssize(sample); ++i) sample[i] = begin[(end - begin) / 63 * i];
@@ -68,19 +68,23 @@ void sort_entries(Entry* begin, Entry* wanted, Entry* end, Less less) {
   const Entry pivot = sample[sample.size() / 2];
   Entry* middle = begin;
   for (Entry* entry = begin; entry != end; ++entry) {
+    if ((entry - begin) % rows_between_checks == 0 && runtime != nullptr)
+      runtime->check_cancelled();
     const bool low = less(*entry, pivot);
     std::swap(*entry, *middle);
     middle += low ? 1 : 0;
   }
-  tbb::parallel_invoke([=] { sort_entries(begin, middle, middle, less); },
-                       [=] { sort_entries(middle, end, end, less); });
+  tbb::parallel_invoke(
+      [=] { sort_entries(begin, std::min(wanted, middle), middle, less, runtime); },
+      [=] { sort_entries(middle, wanted, end, less, runtime); });
 }
 
 // Sorts by one key at a time, and then each run of ties by the next, so that comparisons read
 // only the entries themselves.
 class Sorter {
  public:
-  Sorter(const Batch& keys, std::span<const SortOrder> order) : keys_(keys), order_(order) {}
+  Sorter(const Batch& keys, std::span<const SortOrder> order, const Runtime* runtime)
+      : keys_(keys), order_(order), runtime_(runtime) {}
 
   // The entries are in ascending order of their rows.
   void sort(Entry* begin, Entry* wanted, Entry* end, std::size_t key) const {
@@ -116,13 +120,16 @@ class Sorter {
              (!prefix_only || comparable(values[a.row]) == comparable(values[b.row]));
     };
     if constexpr (prefix_only) {
-      sort_entries(begin, wanted, end, [=](const Entry& a, const Entry& b) {
-        if (a.ordinal != b.ordinal) return a.ordinal < b.ordinal;
-        const auto order = comparable(values[a.row]) <=> comparable(values[b.row]);
-        return std::is_eq(order) ? a.row < b.row : std::is_lt(order) != descending;
-      });
+      sort_entries(
+          begin, wanted, end,
+          [=](const Entry& a, const Entry& b) {
+            if (a.ordinal != b.ordinal) return a.ordinal < b.ordinal;
+            const auto order = comparable(values[a.row]) <=> comparable(values[b.row]);
+            return std::is_eq(order) ? a.row < b.row : std::is_lt(order) != descending;
+          },
+          runtime_);
     } else {
-      sort_entries(begin, wanted, end, by_ordinal);
+      sort_entries(begin, wanted, end, by_ordinal, runtime_);
     }
     if (key + 1 == order_.size()) return;
 
@@ -134,6 +141,9 @@ class Sorter {
       Entry* run_end =
           std::find_if(run, rivals_end, [&](const Entry& e) { return !tied(e, *run); });
       sort(run, std::min(wanted, run_end), run_end, key + 1);
+      const bool due =
+          (run - begin) / rows_between_checks != (run_end - begin) / rows_between_checks;
+      if (due && runtime_ != nullptr) runtime_->check_cancelled();
       run = run_end;
     }
   }
@@ -145,15 +155,18 @@ class Sorter {
 
   const Batch& keys_;
   std::span<const SortOrder> order_;
+  const Runtime* runtime_;
 };
 
 }  // namespace
 
-Buffer<Row> sorted_rows(const Batch& keys, std::span<const SortOrder> order, std::size_t count) {
+Buffer<Row> sorted_rows(const Batch& keys, std::span<const SortOrder> order, std::size_t count,
+                        const Runtime* runtime) {
   const Buffer<Entry> entries(keys.rows);
   for (std::size_t row = 0; row < keys.rows; ++row) entries[row] = {0, static_cast<Row>(row)};
   Buffer<Row> rows(std::min(count, keys.rows));
-  Sorter(keys, order).sort(entries.begin(), entries.begin() + rows.size(), entries.end(), 0);
+  Sorter(keys, order, runtime)
+      .sort(entries.begin(), entries.begin() + rows.size(), entries.end(), 0);
   for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = entries[i].row;
   return rows;
 }

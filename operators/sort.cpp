@@ -15,7 +15,8 @@ class Sort {
         count_(plan.count > 0 ? static_cast<std::size_t>(plan.count) : SIZE_MAX),
         schema_(plan.inputs[0].schema()),
         output_(schema_.size()),
-        profile_(context.profile.node(plan)) {
+        profile_(context.profile.node(plan)),
+        runtime_(context.runtime) {
     const Layout layout = plan.inputs[0].columns;
     std::iota(output_.begin(), output_.end(), 0);
     std::vector<Expr> columns;
@@ -37,7 +38,7 @@ class Sort {
 
  private:
   Buffer<Row> best_rows(const Batch& rows) const {
-    return sorted_rows(pick_columns(rows, keys_), order_, count_);
+    return sorted_rows(pick_columns(rows, keys_), order_, count_, &runtime_);
   }
 
   // Under a LIMIT, rows that can no longer be among the first are dropped as they come.
@@ -68,6 +69,7 @@ class Sort {
   Positions keys_;
   Projection add_keys_;
   NodeProfile& profile_;
+  const Runtime& runtime_;
 };
 
 }  // namespace

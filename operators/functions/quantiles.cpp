@@ -10,6 +10,8 @@
 namespace codims::functions {
 namespace {
 
+constexpr std::size_t values_between_checks = 1 << 20;
+
 // Interpolates between the two nearest values, and reorders them all.
 double quantile_of(std::span<double> values, double fraction) {
   const auto in_order = [](double a, double b) { return before(a, b); };
@@ -25,7 +27,7 @@ double quantile_of(std::span<double> values, double fraction) {
 // Keeps every value. The state of a group is the bytes of its values, in a TEXT column.
 class Quantile final : public Accumulator {
  public:
-  explicit Quantile(double fraction) : fraction_(fraction) {}
+  Quantile(double fraction, const Runtime& runtime) : fraction_(fraction), runtime_(runtime) {}
 
   void grow(std::size_t group_count) override { group_count_ = group_count; }
 
@@ -74,38 +76,48 @@ class Quantile final : public Accumulator {
     for (const Row group : groups_) ++ends[group];
     std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), std::size_t{0});
     const Buffer<double> sorted(values_.size());
-    for (std::size_t i = 0; i < values_.size(); ++i) sorted[ends[groups_[i]]++] = values_[i];
+    for (std::size_t i = 0; i < values_.size(); ++i) {
+      if (i % values_between_checks == 0) runtime_.check_cancelled();
+      sorted[ends[groups_[i]]++] = values_[i];
+    }
     groups_ = CountedVector<Row>();
     values_ = CountedVector<double>();
     for (std::size_t group = 0, begin = 0; group < group_count_; begin = ends[group++]) {
+      if (begin / values_between_checks != ends[group] / values_between_checks) {
+        runtime_.check_cancelled();
+      }
       visit(group, sorted.span().subspan(begin, ends[group] - begin));
     }
     return sorted.owner();
   }
 
   double fraction_;
+  const Runtime& runtime_;
   std::size_t group_count_ = 0;
   CountedVector<Row> groups_;
   CountedVector<double> values_;
 };
 
-std::unique_ptr<Accumulator> make_quantile(const Expr& call, Runtime& /*runtime*/) {
+std::unique_ptr<Accumulator> make_quantile(const Expr& call, Runtime& runtime) {
   const Expr& argument = call.arguments[1];
   const Value& fraction = argument.value;
   if (fraction.is_null() || !(fraction.real() >= 0 && fraction.real() <= 1)) {
     throw Error(ErrorKind::query, "the fraction of a quantile must be a constant from 0 to 1",
                 "quantile(x, 0.95) is the 95th percentile", argument.range);
   }
-  return std::make_unique<Quantile>(fraction.real());
+  return std::make_unique<Quantile>(fraction.real(), runtime);
 }
 
 }  // namespace
 
 void add_quantiles(Registry& registry) {
-  add_aggregate(
-      registry, {{"median"}, {"x"}, "The middle value, or the mean of the middle two.", 20},
-      {Type::real}, Type::real,
-      [](const Expr&) -> std::unique_ptr<Accumulator> { return std::make_unique<Quantile>(0.5); });
+  AggregateProgram median;
+  median.result = {{"median", Type::real}};
+  median.create = [](const Expr&, Runtime& runtime) {
+    return std::make_unique<Quantile>(0.5, runtime);
+  };
+  declare(registry, {{"median"}, {"x"}, "The middle value, or the mean of the middle two.", 20},
+          {Type::real}, std::move(median));
   AggregateProgram quantile;
   quantile.result = {{"quantile", Type::real}};
   quantile.create = make_quantile;
