@@ -77,10 +77,14 @@ TEST_CASE("a sort large enough to be shared among threads keeps ties in order") 
   for (std::size_t row = 0; row < count; ++row) {
     key.writable<std::int64_t>()[row] = static_cast<std::int64_t>(row % 1000);
   }
-  const Buffer<Row> rows = sorted_rows({{key}, count}, std::vector<SortOrder>(1));
-  std::size_t misplaced = 0;
-  for (std::size_t i = 0; i < count; ++i) misplaced += rows[i] != i % 300 * 1000 + i / 300 ? 1 : 0;
-  CHECK(misplaced == 0);
+  for (const std::size_t wanted : {count, count / 3, count * 2 / 3}) {
+    const Buffer<Row> rows = sorted_rows({{key}, count}, std::vector<SortOrder>(1), wanted);
+    std::size_t misplaced = 0;
+    for (std::size_t i = 0; i < wanted; ++i) {
+      misplaced += rows[i] != i % 300 * 1000 + i / 300 ? 1 : 0;
+    }
+    CHECK(misplaced == 0);
+  }
 }
 
 }  // namespace codims
