@@ -110,7 +110,7 @@ std::string draw_legend(double x) {
 
 std::string draw_row(const Row& row, const TimeAxis& axis, double top, double lane_height) {
   const double height = lane_height * row.lanes();
-  std::string background;
+  std::string outages;
   std::string svg;
   for (const auto& [span, lane] : row.spans) {
     const SpanStyle& style = span_styles.at(static_cast<std::size_t>(span.kind));
@@ -125,10 +125,11 @@ std::string draw_row(const Row& row, const TimeAxis& axis, double top, double la
     } else if (span.kind == Timeline::Kind::copy) {
       svg += svg_box(x, top + height - 1, width, copy_strip - 1, style.color, tip);
     } else {
-      background += svg_box(x, top, full_width, height - 1, style.color);
+      outages += svg_box(x, top, full_width, height - 1, style.color);
     }
   }
-  return background + svg;
+  // An outage dims the instances that it held up.
+  return outages.empty() ? svg : fmt::format("{}<g opacity='0.75'>\n{}</g>\n", svg, outages);
 }
 
 }  // namespace
