@@ -44,6 +44,60 @@ TEST_CASE("a rotation is followed forward and backward in every kind of domain")
   }
 }
 
+// One particle at a time in float64, with a search for every sample.
+Vec3 plain_rk4(const Flow& flow, Vec3 point, double time, const Course& course) {
+  const auto velocity = [&](Vec3 at, double when) {
+    Vec3 found{};
+    Flow::Sample outcome{};
+    flow.sample({&at, 1}, {&when, 1}, {&found, 1}, {&outcome, 1});
+    return found;
+  };
+  const double h = course.dt;
+  for (std::int64_t step = 0; step < course.last_step; ++step, time += h) {
+    const Vec3 a = velocity(point, time);
+    const Vec3 b = velocity(point + (h / 2) * a, time + h / 2);
+    const Vec3 c = velocity(point + (h / 2) * b, time + h / 2);
+    const Vec3 d = velocity(point + h * c, time + h);
+    point = point + (h / 6) * (a + 2 * b + 2 * c + d);
+  }
+  return point;
+}
+
+// A linear field would hide a sample taken from the wrong cell or snapshot.
+TEST_CASE("a field that is not linear is sampled in the right cells and snapshots") {
+  const auto seeds = std::span(inner_seeds).first(37);
+  for (const Geometry& geometry :
+       {tet_mesh({.n = 9, .jitter = 0.2, .shuffled = true}), unit_grid(23)}) {
+    for (const std::vector<double>& times : {std::vector{0.0}, {0, 0.1, 0.11, 0.4, 0.45, 1}}) {
+      const auto flow = field_of(geometry, swirl, times);
+      for (const double dt : {0.01, -0.05}) {
+        const Course course = steps_of(dt, std::lround(0.4 / std::abs(dt)));
+        const double start = dt > 0 ? 0.03 : 0.48;
+        for_each_target([&] {
+          check_ends(
+              *flow, seeds, course, [&](Vec3 p) { return plain_rk4(*flow, p, start, course); },
+              1e-6, start);
+        });
+      }
+    }
+  }
+}
+
+TEST_CASE("a value beside a cell in memory does not reach it") {
+  // Of this grid's two cells in each row, only the second has a corner without a value.
+  const auto flow = field_of(unit_grid(2), [](Vec3 p, double) {
+    return Vec3{p.x > 0.9 ? NAN : 0, 0.1, p.y};
+  });
+  for_each_target([&] {
+    check_ends(
+        *flow, std::vector<Vec3>{{0.2, 0.45, 0.1}}, steps_of(0.1, 10),
+        [](Vec3) {
+          return Vec3{0.2, 0.55, 0.6};
+        },
+        1e-6);
+  });
+}
+
 TEST_CASE("errors fall with the order of the method") {
   const auto flow = field_of(tet_mesh({.jitter = 0.2}), spin);
   const Vec3 seed{0.7, 0.5, 0.5};
@@ -187,7 +241,6 @@ bool same(const Particle& a, const Particle& b) {
 }
 
 TEST_CASE("a path depends on neither the other particles nor the windows") {
-  const Velocity draining = [](Vec3 p, double t) { return swirl(p, t) + Vec3{0.3 * p.x, 0, 0}; };
   const std::vector<Vec3> seeds = random_points(300, {-0.02, 0, 0}, {1, 1, 1});
   for (const Geometry& geometry : {tet_mesh({.jitter = 0.2, .seam_at_x = 0.5}), unit_grid(7)}) {
     for (const std::vector<double>& times : {std::vector{0.0}, {0, 0.3, 0.35, 1, 1.5}}) {

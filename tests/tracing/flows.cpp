@@ -1,6 +1,7 @@
 #include "tests/tracing/flows.hpp"
 
 #include <doctest/doctest.h>
+#include <fmt/core.h>
 #include <hwy/targets.h>
 
 #include <numbers>
@@ -157,6 +158,32 @@ Vec3 swirl(Vec3 point, double time) {
   return {std::sin(a.x) * std::cos(a.y),
           -std::cos(a.x) * std::sin(a.y) + pulse * std::sin(2 * a.y) * std::cos(a.z),
           -2 * pulse * std::cos(2 * a.y) * std::sin(a.z)};
+}
+
+Vec3 draining(Vec3 point, double time) { return swirl(point, time) + Vec3{0.3 * point.x, 0, 0}; }
+
+std::vector<double> evenly(double first, double last, int count) {
+  std::vector<double> times(count);
+  for (int i = 0; i < count; ++i) times[i] = first + (last - first) * i / (count - 1);
+  return times;
+}
+
+Flows test_flows() {
+  const Geometry mesh = tet_mesh({.n = 4, .jitter = 0.2});
+  return {{"steady.flow", std::make_shared<AnalyticFlow>(mesh, draining)},
+          {"series.flow", std::make_shared<AnalyticFlow>(mesh, draining, evenly(5, 6, 40))},
+          {"grid.flow", std::make_shared<AnalyticFlow>(unit_grid(4), draining, evenly(5, 6, 3))}};
+}
+
+std::string seeds_query(int count) {
+  return fmt::format(
+      "(SELECT 5000 - k AS id, (k * 37 % 103) / 100.0 AS x, (k * 53 % 101 + 0.5) / 101 AS y,"
+      " (k * 71 % 107 + 0.5) / 107 AS z, k % 3 AS kind FROM range({}) r(k))",
+      count);
+}
+
+bool shows(const std::string& text, std::string_view part) {
+  return text.find(part) != std::string::npos;
 }
 
 void for_each_target(const std::function<void()>& check) {

@@ -64,6 +64,11 @@ Vec3 turned(Vec3 point, double turns);
 // Not linear, tangent to the unit cube's walls, and changing with time.
 Vec3 swirl(Vec3 point, double time);
 
+// A swirl that leaves through the wall x = 1.
+Vec3 draining(Vec3 point, double time);
+
+std::vector<double> evenly(double first, double last, int count);
+
 // Runs the check with the kernels for each instruction set that this CPU has.
 void for_each_target(const std::function<void()>& check);
 
@@ -71,5 +76,13 @@ void for_each_target(const std::function<void()>& check);
 using Flows = std::map<std::string, std::shared_ptr<AnalyticFlow>>;
 std::unique_ptr<Session> session_with(const Flows& flows, std::size_t threads = 2,
                                       const std::function<void(Registry&)>& extend = {});
+
+// "steady.flow", and from time 5 to 6 "series.flow" and "grid.flow". All are draining.
+Flows test_flows();
+
+// Ids descend, and a few of the points are outside.
+std::string seeds_query(int count);
+
+bool shows(const std::string& text, std::string_view part);
 
 }  // namespace codims::testing

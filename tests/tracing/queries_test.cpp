@@ -3,6 +3,8 @@
 
 #include <codims/text.hpp>
 
+#include "apps/tracing/programs/flow_data.hpp"
+#include "optimizer/plan_codec.hpp"
 #include "tests/support/test_files.hpp"
 #include "tests/tracing/flows.hpp"
 
@@ -10,33 +12,6 @@ namespace codims::testing {
 namespace {
 
 using tracing::length;
-
-Vec3 draining(Vec3 point, double time) { return swirl(point, time) + Vec3{0.3 * point.x, 0, 0}; }
-
-std::vector<double> evenly(double first, double last, int count) {
-  std::vector<double> times(count);
-  for (int i = 0; i < count; ++i) times[i] = first + (last - first) * i / (count - 1);
-  return times;
-}
-
-Flows test_flows() {
-  const Geometry mesh = tet_mesh({.n = 4, .jitter = 0.2});
-  return {{"steady.flow", std::make_shared<AnalyticFlow>(mesh, draining)},
-          {"series.flow", std::make_shared<AnalyticFlow>(mesh, draining, evenly(5, 6, 40))},
-          {"grid.flow", std::make_shared<AnalyticFlow>(unit_grid(4), draining, evenly(5, 6, 3))}};
-}
-
-// Ids descend, and a few of the points are outside.
-std::string seeds_query(int count) {
-  return fmt::format(
-      "(SELECT 5000 - k AS id, (k * 37 % 103) / 100.0 AS x, (k * 53 % 101 + 0.5) / 101 AS y,"
-      " (k * 71 % 107 + 0.5) / 107 AS z, k % 3 AS kind FROM range({}) r(k))",
-      count);
-}
-
-bool shows(const std::string& text, std::string_view part) {
-  return text.find(part) != std::string::npos;
-}
 
 TEST_CASE("rows are the same for any number of threads, and whichever are asked for") {
   const auto one = session_with(test_flows(), 1);
@@ -111,143 +86,61 @@ TEST_CASE("with no dt or steps, a particle goes round accurately and long enough
   CHECK(length(end.at(0, "point").vec3() - turned({0.7, 0.5, 0.5}, time)) < 1e-4);
 }
 
-std::string views(const std::string& flow) {
-  return fmt::format(
-      "CREATE OR REPLACE VIEW Particles AS SELECT * FROM particles({0});"
-      "CREATE OR REPLACE VIEW Geometry AS SELECT * FROM cells({1});"
-      "CREATE OR REPLACE VIEW Velocity AS SELECT * FROM velocities({1}, field => 'U');",
-      seeds_query(30), flow);
-}
+// Gives each call to a new stepper, made from the bytes of the plan, as nodes of a grid may.
+class Relay final : public Stepper {
+ public:
+  Relay(const Plan& node, Runtime& runtime)
+      : node_(decode_plan(encode_plan(node), runtime.registry())), runtime_(runtime) {}
 
-std::string procedure(const std::string& items, const std::string& conditions = "") {
-  return "Begin TCP procedure for i = 1 to number-iterations do select " + items +
-         " from Particles p, Geometry g, Velocity v where contains(p.point, g.tetrahedron) and "
-         "matches(g.tetrahedron, v.point, p.time-instant) " +
-         conditions + " end TCP procedure";
-}
-
-const std::string paper_items = "part-id, trajectory(p.part-id, p.point, v.velocity)";
-
-// Rows are told apart by their first two columns.
-void check_same_rows(const Result& a, const Result& b) {
-  REQUIRE(a.size() == b.size());
-  REQUIRE(a.schema.size() == b.schema.size());
-  const auto key = [](const Result& rows, std::size_t row) {
-    return std::pair(rows.batch[0].get(row).integer(), rows.batch[1].get(row).integer());
-  };
-  std::map<std::pair<std::int64_t, std::int64_t>, std::size_t> rows_of_b;
-  for (std::size_t row = 0; row < b.size(); ++row) rows_of_b[key(b, row)] = row;
-  for (std::size_t row = 0; row < a.size(); ++row) {
-    for (std::size_t column = 0; column < a.schema.size(); ++column) {
-      const Value x = a.batch[column].get(row);
-      const Value y = b.batch[column].get(rows_of_b.at(key(a, row)));
-      if (x.type() == Type::vec3) {
-        REQUIRE(length(x.vec3() - y.vec3()) < 1e-6);
-      } else {
-        REQUIRE(std::abs(x.real() - y.real()) < 1e-6);
-      }
-    }
+  std::size_t cohort_rows() const override { return 25; }
+  Batch start(const Batch& cohort) override { return fresh()->start(cohort); }
+  Wave plan_wave(Batch& state) override { return fresh()->plan_wave(state); }
+  Advance advance(const Batch& state, const Wave& wave) const override {
+    return fresh()->advance(state, wave);
   }
-}
 
-// Returns the rows.
-Result check_fusion(Session& session, const std::string& text, bool fuses = true) {
-  CAPTURE(text);
-  session.run("SET fuse = true; EXPLAIN " + text);
-  CHECK(shows(session.plan(), "trajectory") != fuses);
-  Result fused = session.run(text);
-  session.run("SET fuse = false; EXPLAIN " + text);
-  CHECK(shows(session.plan(), "trajectory"));
-  CHECK(fused.size() > 0);
-  check_same_rows(fused, session.run(text));
-  return fused;
-}
-
-TEST_CASE("the procedure gives the rows of trace, fused or not") {
-  const auto session = session_with(test_flows());
-  session->set("number-iterations", 40);
-  for (const std::string flow : {"'steady.flow'", "'series.flow'", "'grid.flow'"}) {
-    for (const double dt : {0.03, -0.03}) {
-      session->set("dt", dt);
-      session->run(views(flow));
-      const Result rows = check_fusion(*session, procedure(paper_items));
-      CHECK(rows.lines() == session
-                                ->run("SELECT step, part_id, time, point FROM trace(" + flow +
-                                      ", Particles, dt => dt, steps => 40) WHERE step > 0")
-                                .lines());
-    }
+ private:
+  std::unique_ptr<Stepper> fresh() const {
+    return runtime_.registry().table_named("trace")->stepper(node_, runtime_);
   }
-}
 
-TEST_CASE("the procedure fuses however it is written, and only where the rows stay the same") {
-  const auto session = session_with(test_flows());
-  session->set("number-iterations", 25);
-  session->set("dt", 0.03);
-  session->run(views("'series.flow'"));
-  check_fusion(*session,
-               "BEGIN drift PROCEDURE FOR n = 3 TO 20 DO"
-               " SELECT a.tag, trajectory(a.tag, a.place, u.speed), n * 2 AS twice, point AS place"
-               " FROM (SELECT part_id AS tag, time_instant, point AS place FROM Particles) a,"
-               " (SELECT velocity AS speed, point AS spot, time_instant FROM Velocity) u"
-               " JOIN cells('series.flow') c ON matches(c.cell, u.spot, a.time_instant)"
-               " WHERE contains(a.place, c.cell) AND n < 15 END drift PROCEDURE");
-  check_fusion(*session, procedure(paper_items, "and p.point.x < 0.8 and p.time_instant < 5.5"));
-  check_fusion(*session, procedure(paper_items + ", kind", "and (kind = 1 or i < 4)"));
-  check_fusion(*session, procedure(paper_items + ", kind + 1 AS kind", "and kind < 9"), false);
-  check_fusion(*session, procedure(paper_items, "and g.id < 300"), false);
-  check_fusion(*session, procedure(paper_items + ", count(*)"), false);
-  check_fusion(*session, procedure(paper_items + ", p.point.x AS before"), false);
-}
+  Plan node_;
+  Runtime& runtime_;
+};
 
-TEST_CASE("contains and matches give the same rows with and without their indexes") {
-  const auto session = session_with(test_flows());
-  for (const auto& [flow, vertices] :
-       {std::pair{"'steady.flow'", 4}, {"'series.flow'", 8}, {"'grid.flow'", 16}}) {
-    session->run(views(flow) + "CREATE OR REPLACE VIEW Few AS SELECT * FROM particles(" +
-                 seeds_query(12) + ", t0 => 5.3)");
-    const auto rows = [&](const char* suffix) {
-      return session->run(fmt::format(
-          "SELECT part_id, min(g.id), max(g.id), count(*) FROM Few p, Geometry g, Velocity v "
-          "WHERE contains(p.point, g.cell){0} AND matches(g.cell, v.point, p.time_instant){0} "
-          "GROUP BY 1 ORDER BY 1",
-          suffix));
+TEST_CASE("the tracer needs nothing but its plan, its rows and its wave") {
+  const auto session = session_with(test_flows(), 2, [](Registry& registry) {
+    TableProgram relayed = *registry.table_named("trace");
+    relayed.name = "relayed";
+    relayed.stepper = [](const Plan& node, Runtime& runtime) {
+      return std::make_unique<Relay>(node, runtime);
     };
-    const Result indexed = rows("");
-    CHECK(indexed.lines() == rows(" = true").lines());
-    REQUIRE(indexed.size() == 12);
-    for (std::size_t row = 0; row < indexed.size(); ++row) {
-      CHECK(indexed.batch[1].get(row) == indexed.batch[2].get(row));
-      CHECK(indexed.batch[3].get(row) == Value(vertices));
+    registry.add(relayed);
+  });
+  for (const char* flow : {"'series.flow'", "flow(cells('series.flow'), velocities('series.flow'))",
+                           "flow(cells('grid.flow'), velocities('grid.flow'))"}) {
+    for (const bool ends : {false, true}) {
+      const auto rows = [&](const char* program) {
+        return session
+            ->run(fmt::format("SELECT * FROM {}({}, {}, dt => 0.02, ends => {}) ORDER BY 1, 2",
+                              program, flow, seeds_query(60), ends))
+            .lines();
+      };
+      CHECK(rows("relayed") == rows("trace"));
     }
   }
-  // Points of the mesh lie on many cells' faces.
-  CHECK(session->value("SELECT count(*) FROM velocities('steady.flow') v, cells('steady.flow') g "
-                       "WHERE contains(v.point, g.cell)") == Value(125));
 }
 
-TEST_CASE("a flow built from a file's own relations gives the file's paths") {
-  const auto session = session_with(test_flows());
-  session->set("number-iterations", 10);
-  session->set("dt", 0.03);
-  for (const char* file : {"'series.flow'", "'grid.flow'"}) {
-    const auto ends = [&](const std::string& flow, double dt) {
-      return session
-          ->run(
-              fmt::format("SELECT part_id, step, point FROM trace({}, {}, dt => {}, ends => true)",
-                          flow, seeds_query(30), dt))
-          .lines();
-    };
-    const std::string faster = fmt::format(
-        "flow(cells({0}), (SELECT point, time_instant / 2 AS time, 2 * velocity AS U FROM "
-        "velocities({0})))",
-        file);
-    CHECK(ends(faster, 0.015625) == ends(file, 0.03125));
-    session->run(
-        fmt::format("CREATE OR REPLACE VIEW Faster AS SELECT * FROM {};{}"
-                    "CREATE OR REPLACE VIEW Geometry AS SELECT * FROM cells(Faster);"
-                    "CREATE OR REPLACE VIEW Velocity AS SELECT * FROM velocities({})",
-                    faster, views(file), faster));
-    check_fusion(*session, procedure(paper_items));
+TEST_CASE("an encoded flow that is cut short is refused") {
+  const auto session =
+      session_with({{"one.flow", std::make_shared<AnalyticFlow>(tet_mesh({.n = 1}), spin)}});
+  const std::string bytes =
+      session->value("SELECT * FROM flow(cells('one.flow'), velocities('one.flow'))")
+          .handle()
+          .object->encode();
+  CHECK(tracing::FlowData::decode(bytes)->encode() == bytes);
+  for (std::size_t size = 0; size < bytes.size(); size += 7) {
+    CHECK_THROWS_AS(tracing::FlowData::decode(bytes.substr(0, size)), Error);
   }
 }
 

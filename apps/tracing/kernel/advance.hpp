@@ -8,6 +8,10 @@
 
 namespace codims::tracing {
 
+// Particles step together in packets: enough to overlap their cache misses, and few enough to stay
+// in the first-level cache.
+inline constexpr std::size_t max_lanes = 128;
+
 enum class Method : std::uint8_t { rk4, euler };
 
 enum class Status : std::uint8_t {

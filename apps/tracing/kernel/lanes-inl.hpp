@@ -15,7 +15,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "apps/tracing/field/domain.hpp"
+#include "apps/tracing/kernel/advance.hpp"
 
 // A call would pass its vectors through memory.
 #define CODIMS_INLINE_LAMBDA __attribute__((always_inline))
@@ -39,9 +39,6 @@ inline constexpr Doubles doubles;
 inline constexpr DoubleQuad double_quad;
 inline constexpr hn::Rebind<float, Doubles> demoted;
 inline constexpr std::size_t lanes_per_vector = hn::MaxLanes(wide) / 4;
-
-// Enough lanes to overlap their cache misses, and few enough to stay in the first-level cache.
-inline constexpr std::size_t max_lanes = 128;
 
 template <class T>
 using PerLane = std::array<T, max_lanes>;

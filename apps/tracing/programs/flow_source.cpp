@@ -4,6 +4,8 @@
 
 #include <cstring>
 
+#include "apps/tracing/programs/flow_data.hpp"
+
 namespace codims::tracing {
 namespace {
 
@@ -12,15 +14,16 @@ std::string key_of(std::string_view kind, const void* address) {
   return fmt::format("tracing {} {}", kind, address);
 }
 
+Type flow_data_type() { return Type::handle_to(FlowData::handle_name); }
+
 Value flow_in(Plan relation, Planner& planner) {
   const auto refusal = [range = relation.range] {
     return Error(ErrorKind::query, "a flow must be a path in quotes, or the one row of flow(...)",
                  "flow(cells => query, velocities => query) builds one from relations", range);
   };
-  const Type flow_type = Type::handle_to(FlowData(nullptr).type_name());
   if (relation.columns.size() != 1) throw refusal();
   const Type type = relation.columns[0].type;
-  if (type != flow_type && type != Type::text) throw refusal();
+  if (type != flow_data_type() && type != Type::text) throw refusal();
   const Batch rows = planner.runtime().evaluate(std::move(relation), planner);
   if (rows.rows != 1 || rows[0].is_null(0)) throw refusal();
   return rows[0].get(0);
@@ -40,8 +43,7 @@ std::shared_ptr<const Dataset> bind_dataset(Plan& node, Planner& planner) {
   if (is_input) {
     options.set("flow", flow_in(std::move(node.inputs.front()), planner));
     node.inputs.erase(node.inputs.begin());
-  } else if (options["flow"].type() != Type::text &&
-             options["flow"].type().kind() != Type::handle) {
+  } else if (options["flow"].type() != Type::text && options["flow"].type() != flow_data_type()) {
     throw Error(ErrorKind::query,
                 fmt::format("a flow must be a path in quotes or flow(...), but this one is {}",
                             options["flow"].to_sql()));
@@ -62,7 +64,7 @@ std::shared_ptr<const Dataset> bind_velocity(Plan& node, Planner& planner) {
 std::shared_ptr<const Dataset> open_dataset(const Options& options, Runtime& runtime) {
   const Value& flow = options["flow"];
   if (flow.type() == Type::text) return runtime.open_dataset(flow.text());
-  return flow.handle().as<FlowData>().dataset();
+  return std::dynamic_pointer_cast<const FlowData>(flow.handle().object->shared_from_this());
 }
 
 std::shared_ptr<const CellSet> open_cells(const Options& options, Runtime& runtime) {

@@ -8,18 +8,6 @@
 // its velocity in the option "field".
 namespace codims::tracing {
 
-// The value of flow(...).
-class FlowData final : public Object {
- public:
-  explicit FlowData(std::shared_ptr<const Dataset> dataset) : dataset_(std::move(dataset)) {}
-
-  std::string type_name() const override { return "FLOW_DATA"; }
-  const std::shared_ptr<const Dataset>& dataset() const { return dataset_; }
-
- private:
-  std::shared_ptr<const Dataset> dataset_;
-};
-
 // What the handles of cells(...) point to. A handle's part is the cell's number in the file.
 class CellSet final : public Object {
  public:

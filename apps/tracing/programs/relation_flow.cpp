@@ -96,7 +96,7 @@ void bind_relation_flow(Plan& node, Planner& planner) {
   const VelocityRows velocities =
       read_velocity_rows(std::move(node.inputs[1]), form == CellRows::ids, planner);
   const CellRows cells{form, read_all(std::move(node.inputs[0]), corners, "cells", planner)};
-  const Value flow = std::make_shared<FlowData>(dataset_of(cells, velocities));
+  const Value flow = dataset_of(cells, velocities);
   node = {.kind = Plan::Kind::values,
           .columns = {planner.new_column({"flow", flow.type()})},
           .expressions = {Expr::constant(flow)},
@@ -108,6 +108,7 @@ void bind_relation_flow(Plan& node, Planner& planner) {
 }  // namespace
 
 void add_relation_flow(Registry& registry) {
+  registry.add(HandleType{FlowData::handle_name, FlowData::decode});
   registry.add(TableProgram{
       {.name = "flow",
        .options = {{"cells", {}, Option::required, Option::table},

@@ -10,32 +10,6 @@
 namespace codims::tracing {
 namespace {
 
-class RelationDataset final : public Dataset {
- public:
-  RelationDataset(std::shared_ptr<const Geometry> geometry, std::vector<double> times,
-                  std::vector<Array> snapshots)
-      : geometry_(std::move(geometry)),
-        times_(std::move(times)),
-        snapshots_(std::move(snapshots)) {}
-
-  const std::string& path() const override { return name_; }
-  const std::vector<double>& times() const override { return times_; }
-  const std::vector<FieldInfo>& fields() const override { return fields_; }
-  std::shared_ptr<const Geometry> geometry(std::size_t /*snapshot*/) const override {
-    return geometry_;
-  }
-  Array read(const FieldInfo& /*field*/, std::size_t snapshot) const override {
-    return snapshots_[snapshot];
-  }
-
- private:
-  std::string name_ = "flow(...)";
-  std::vector<FieldInfo> fields_{{"velocity", FieldInfo::Location::points, ScalarType::float64, 3}};
-  std::shared_ptr<const Geometry> geometry_;
-  std::vector<double> times_;
-  std::vector<Array> snapshots_;
-};
-
 [[noreturn]] void refuse(const std::string& fault, std::string hint = {}) {
   throw Error(ErrorKind::data, fault + " in flow(...)", std::move(hint));
 }
@@ -46,18 +20,6 @@ Array array_of(std::span<const Vec3> vectors) {
   const Buffer<double> values(3 * vectors.size());
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = vectors[i / 3][i % 3];
   return Array::of(values, 3);
-}
-
-std::shared_ptr<const Geometry> tetrahedra(std::span<const Vec3> points,
-                                           const Buffer<std::uint32_t>& corners) {
-  const Buffer<std::uint8_t> types(corners.size() / 4);
-  const Buffer<std::uint32_t> ends(types.size());
-  for (std::uint32_t cell = 0; cell < types.size(); ++cell) {
-    types[cell] = static_cast<std::uint8_t>(CellType::tetrahedron);
-    ends[cell] = 4 * (cell + 1);
-  }
-  return std::make_shared<Geometry>(
-      Geometry{Mesh{array_of(points), Array::of(types), {Array::of(ends), Array::of(corners)}}});
 }
 
 // Corners at the same position become one point.
@@ -72,7 +34,7 @@ std::shared_ptr<const Geometry> weld(std::span<const Vec3> positions) {
     index.find(positions[i], 0, [&](Row same) { corners[same] = static_cast<Row>(points.size()); });
     points.push_back(positions[i]);
   }
-  return tetrahedra(points, corners);
+  return tetrahedra(array_of(points), Array::of(corners));
 }
 
 std::shared_ptr<const Geometry> geometry_of_handles(std::span<const Handle> cells) {
@@ -131,13 +93,13 @@ class Snapshots {
         {static_cast<Row>(point), row});
   }
 
-  std::shared_ptr<const Dataset> finish() {
+  std::shared_ptr<const FlowData> finish() {
     std::vector<Array> arrays;
     arrays.reserve(times_.size());
     for (std::size_t snapshot = 0; snapshot < times_.size(); ++snapshot) {
       arrays.push_back(gather(snapshot));
     }
-    return std::make_shared<RelationDataset>(geometry_, times_, std::move(arrays));
+    return std::make_shared<FlowData>(geometry_, times_, std::move(arrays));
   }
 
  private:
@@ -176,8 +138,8 @@ class Snapshots {
   std::vector<std::vector<Entry>> rows_;  // for each time
 };
 
-std::shared_ptr<const Dataset> match_by_position(const std::shared_ptr<const Geometry>& geometry,
-                                                 const VelocityRows& rows) {
+std::shared_ptr<const FlowData> match_by_position(const std::shared_ptr<const Geometry>& geometry,
+                                                  const VelocityRows& rows) {
   std::vector<Vec3> points(geometry->point_count());
   for (std::size_t i = 0; i < points.size(); ++i) points[i] = geometry->point(i);
   const PointIndex index(points);
@@ -189,7 +151,7 @@ std::shared_ptr<const Dataset> match_by_position(const std::shared_ptr<const Geo
   return snapshots.finish();
 }
 
-std::shared_ptr<const Dataset> match_by_id(const Batch& cells, const VelocityRows& rows) {
+std::shared_ptr<const FlowData> match_by_id(const Batch& cells, const VelocityRows& rows) {
   const std::span<const std::int64_t> ids = rows.ids.values<std::int64_t>();
   const std::span<const Vec3> positions = rows.points.values<Vec3>();
   struct Known {
@@ -216,7 +178,7 @@ std::shared_ptr<const Dataset> match_by_id(const Batch& cells, const VelocityRow
     }
     corners[i] = found->second.point;
   }
-  Snapshots snapshots(tetrahedra(points, corners), rows);
+  Snapshots snapshots(tetrahedra(array_of(points), Array::of(corners)), rows);
   for (Row row = 0; row < ids.size(); ++row) {
     if (const Row point = by_id.at(ids[row]).point; point != no_row) snapshots.set(point, row);
   }
@@ -225,7 +187,7 @@ std::shared_ptr<const Dataset> match_by_id(const Batch& cells, const VelocityRow
 
 }  // namespace
 
-std::shared_ptr<const Dataset> dataset_of(const CellRows& cells, const VelocityRows& velocities) {
+std::shared_ptr<const FlowData> dataset_of(const CellRows& cells, const VelocityRows& velocities) {
   if (cells.rows.empty()) refuse("there are no cells");
   if (cells.rows.rows >= no_row / 4) refuse("there are more than a billion cells");
   if (velocities.points.size() == 0) refuse("there are no velocities");

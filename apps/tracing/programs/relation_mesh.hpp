@@ -1,7 +1,8 @@
 #pragma once
 
-#include <codims/dataset.hpp>
 #include <codims/program.hpp>
+
+#include "apps/tracing/programs/flow_data.hpp"
 
 namespace codims::tracing {
 
@@ -25,8 +26,7 @@ struct CellRows {
   Batch rows;
 };
 
-// A data set with one point field, named "velocity". Throws if a corner of a cell has no velocity,
-// or more than one, at any of the times.
-std::shared_ptr<const Dataset> dataset_of(const CellRows& cells, const VelocityRows& velocities);
+// Throws if a corner of a cell has no velocity, or more than one, at any of the times.
+std::shared_ptr<const FlowData> dataset_of(const CellRows& cells, const VelocityRows& velocities);
 
 }  // namespace codims::tracing

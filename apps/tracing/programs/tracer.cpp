@@ -11,7 +11,7 @@ namespace codims::tracing {
 namespace {
 
 // Particles that start out close have drifted apart after this many steps, and share no cache.
-constexpr std::int64_t steps_between_sorts = 100;
+constexpr std::int64_t steps_between_sorts = 170;
 
 // Steps beyond the one that fails a stop condition are wasted.
 constexpr std::int64_t steps_between_stops = 128;
@@ -19,8 +19,13 @@ constexpr std::int64_t steps_between_stops = 128;
 // What one task does, so that threads stay even, rows stay few and a cancellation is prompt.
 constexpr std::int64_t output_rows_per_task = std::int64_t{1} << 16;
 constexpr std::int64_t longest_silent_window = 20'000;
-constexpr std::size_t most_particles_per_task = 1024;
+constexpr std::size_t most_particles_per_task = 8 * max_lanes;
 constexpr std::size_t fewest_particles_per_task = 16;
+
+// A few particles more than a packet holds would take their steps alone.
+std::size_t in_whole_packets(std::size_t particles) {
+  return particles < max_lanes ? particles : particles - particles % max_lanes;
+}
 
 // The particles of a cohort that have yet to reach some step.
 struct Movers {
@@ -53,7 +58,7 @@ class Tracer final : public Stepper {
   std::size_t cohort_rows() const override { return std::size_t{1} << 20; }
 
   Batch start(const Batch& cohort) override {
-    if (!flow_) flow_ = open_field(node_.call.options, runtime_);
+    flow();  // is indexed now, while all threads are free
     cohort_steps_ = static_cast<double>(cohort.rows) * static_cast<double>(course_.last_step);
     steps_done_ = 0;
     return state::of_seeds(cohort);
@@ -69,7 +74,7 @@ class Tracer final : public Stepper {
         path_rows_.has_stop_conditions() ? steps_between_stops : longest_window;
     Wave wave = plan_window(movers, longest, false);
     const auto fitting = output_rows_per_task / (wave.window["steps"].integer() + 1);
-    wave.rows_per_task = std::clamp<std::size_t>(fitting, 1, batch_rows);
+    wave.rows_per_task = in_whole_packets(std::clamp<std::size_t>(fitting, 1, batch_rows));
     return wave;
   }
 
@@ -80,15 +85,16 @@ class Tracer final : public Stepper {
     course.horizon = wave.window["horizon"].real();
     if (silent) course.pause_step = silent_steps_;
 
+    const FlowField& field = flow();
     std::vector<Particle> particles = state::particles_of(rows);
     const double work_before = work_done(particles);
     for (Particle& particle : particles) {
       if (particle.status == Status::moving && particle.cell == no_cell) {
-        particle = release(*flow_, particle.point, particle.time);
+        particle = release(field, particle.point, particle.time);
       }
     }
     const Buffer<Vec3> trails(silent ? 0 : particles.size() * course.window);
-    tracing::advance(*flow_, course, particles, trails.span());
+    tracing::advance(field, course, particles, trails.span());
     const Stretch stretch{rows, particles, trails.span(), course};
     path_rows_.apply_stop_conditions(stretch);
     report_progress(work_done(particles) - work_before);
@@ -104,6 +110,9 @@ class Tracer final : public Stepper {
   }
 
  private:
+  // On a node, only `advance` is called. The statement keeps the field alive.
+  const FlowField& flow() const { return *open_field(node_.call.options, runtime_); }
+
   Movers movers_of(const Batch& rows, std::int64_t goal) const {
     const std::span<const std::int64_t> statuses = rows[state::status].values<std::int64_t>();
     const std::span<const std::int64_t> steps = rows[state::step].values<std::int64_t>();
@@ -128,8 +137,9 @@ class Tracer final : public Stepper {
     const std::size_t crowd = std::max(rows.rows, 20 * most_particles_per_task);
     const auto window = static_cast<std::int64_t>(steps_between_sorts * crowd / count);
     Wave wave = plan_window(movers, std::min(window, longest_silent_window), true);
-    wave.rows_per_task = std::clamp(std::max(count / 16, rows.rows / batch_rows),
-                                    fewest_particles_per_task, most_particles_per_task);
+    wave.rows_per_task =
+        in_whole_packets(std::clamp(std::max(count / 16, rows.rows / batch_rows),
+                                    fewest_particles_per_task, most_particles_per_task));
     return wave;
   }
 
@@ -161,7 +171,7 @@ class Tracer final : public Stepper {
 
   // In an unsteady flow, a wave goes only as far as the snapshots that can be kept at once.
   Wave plan_window(const Movers& movers, std::int64_t longest, bool silent) const {
-    const Timeline timeline = flow_->timeline();
+    const Timeline timeline = flow().timeline();
     const double dt = course_.dt;
     std::int64_t steps = std::min(movers.most_steps, longest);
     double horizon = course_.horizon;
@@ -169,7 +179,7 @@ class Tracer final : public Stepper {
       const double now = std::clamp(movers.earliest, timeline.start(1), timeline.finish(1));
       const std::size_t interval = timeline.interval_at(now, dt);
       // One place is spare, for a step that rounding takes just past the horizon.
-      const std::size_t ahead = flow_->capacity() - 2;
+      const std::size_t ahead = flow().capacity() - 2;
       if (dt > 0 ? interval + ahead < timeline.size() - 1 : interval + 1 > ahead) {
         const double edge = timeline[dt > 0 ? interval + ahead : interval + 1 - ahead];
         const double reach = std::max((edge - now) / dt, 1.25);
@@ -178,7 +188,7 @@ class Tracer final : public Stepper {
       }
       const double until = now + std::min(static_cast<double>(steps), (horizon - now) / dt) * dt;
       const std::size_t last = timeline.interval_at(until, dt);
-      flow_->preload(std::min(interval, last), std::max(interval, last) + 1);
+      flow().preload(std::min(interval, last), std::max(interval, last) + 1);
     }
     return {.window = {{"steps", steps}, {"horizon", horizon}, {"silent", silent}}};
   }
@@ -194,7 +204,8 @@ class Tracer final : public Stepper {
   }
 
   void report_progress(double steps) const {
-    if (steps > 0) runtime_.report_progress((steps_done_ += steps) / cohort_steps_);
+    if (steps > 0 && cohort_steps_ > 0)
+      runtime_.report_progress((steps_done_ += steps) / cohort_steps_);
   }
 
   const Plan& node_;
@@ -202,7 +213,6 @@ class Tracer final : public Stepper {
   Course course_;
   PathRows path_rows_;
   std::int64_t silent_steps_ = 0;
-  std::shared_ptr<const FlowField> flow_;
   double cohort_steps_ = 0;
   mutable std::atomic<double> steps_done_ = 0;
 };

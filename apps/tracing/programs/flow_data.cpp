@@ -1,0 +1,93 @@
+#include "apps/tracing/programs/flow_data.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <codims/bytes.hpp>
+
+namespace codims::tracing {
+namespace {
+
+constexpr std::uint32_t flow_data_version = 1;
+
+void put_array(ByteWriter& out, const Array& array) {
+  out.put(array.type, std::uint64_t{array.tuples});
+  out.put_bytes(array.data.get(), array.size() * scalar_size(array.type));
+}
+
+Array get_array(ByteReader& in, std::initializer_list<ScalarType> types, std::size_t components) {
+  const auto type = in.get<ScalarType>();
+  in.require(std::find(types.begin(), types.end(), type) != types.end());
+  const auto tuples = in.get<std::uint64_t>();
+  const std::string_view bytes = in.get_bytes(tuples, components * scalar_size(type));
+  const Buffer<char> copy(bytes.size());
+  std::copy(bytes.begin(), bytes.end(), copy.begin());
+  return {type, components, tuples, copy.owner()};
+}
+
+std::shared_ptr<const Geometry> get_grid(ByteReader& in) {
+  const auto grid = in.get<UniformGrid>();
+  std::size_t points = 1;
+  for (const std::size_t size : grid.size) {
+    in.require(size > 0 && !__builtin_mul_overflow(points, size, &points));
+  }
+  return std::make_shared<Geometry>(Geometry{grid});
+}
+
+std::shared_ptr<const Geometry> get_tetrahedra(ByteReader& in) {
+  const Array points = get_array(in, {ScalarType::float32, ScalarType::float64}, 3);
+  const Array corners = get_array(in, {ScalarType::uint32}, 1);
+  const std::span<const std::uint32_t> ids = corners.values<std::uint32_t>();
+  in.require(!ids.empty() && ids.size() % 4 == 0 && ids.size() <= UINT32_MAX &&
+             *std::max_element(ids.begin(), ids.end()) < points.tuples);
+  return tetrahedra(points, corners);
+}
+
+}  // namespace
+
+std::string FlowData::encode() const {
+  ByteWriter out(flow_data_version);
+  out.put(static_cast<std::uint8_t>(geometry_->shape.index()));
+  if (const auto* mesh = std::get_if<Mesh>(&geometry_->shape)) {
+    put_array(out, mesh->points);
+    put_array(out, mesh->cell_points.items);
+  } else {
+    out.put(std::get<UniformGrid>(geometry_->shape));
+  }
+  out.put(std::uint64_t{times_.size()});
+  for (std::size_t snapshot = 0; snapshot < times_.size(); ++snapshot) {
+    out.put(times_[snapshot]);
+    put_array(out, snapshots_[snapshot]);
+  }
+  return out.finish();
+}
+
+std::shared_ptr<const Object> FlowData::decode(std::string_view bytes) {
+  ByteReader in(bytes, handle_name, flow_data_version);
+  const auto geometry = in.get<std::uint8_t>() == 0 ? get_grid(in) : get_tetrahedra(in);
+  const auto count = in.get<std::uint64_t>();
+  in.require(count > 0);
+  std::vector<double> times;
+  std::vector<Array> snapshots;
+  while (times.size() < count) {
+    const auto time = in.get<double>();
+    in.require(std::isfinite(time) && (times.empty() || time > times.back()));
+    times.push_back(time);
+    snapshots.push_back(get_array(in, {ScalarType::float64}, 3));
+    in.require(snapshots.back().tuples == geometry->point_count());
+  }
+  in.finish();
+  return std::make_shared<FlowData>(geometry, std::move(times), std::move(snapshots));
+}
+
+std::shared_ptr<const Geometry> tetrahedra(const Array& points, const Array& corners) {
+  const Buffer<std::uint8_t> types(corners.size() / 4);
+  const Buffer<std::uint32_t> ends(types.size());
+  for (std::uint32_t cell = 0; cell < types.size(); ++cell) {
+    types[cell] = static_cast<std::uint8_t>(CellType::tetrahedron);
+    ends[cell] = 4 * (cell + 1);
+  }
+  return std::make_shared<Geometry>(
+      Geometry{Mesh{points, Array::of(types), {Array::of(ends), corners}}});
+}
+
+}  // namespace codims::tracing
