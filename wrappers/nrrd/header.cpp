@@ -140,6 +140,11 @@ Header read_header(const std::string& path) {
   header.line_skip = io.lineSkip;
   header.files = data_files(path, io, header_end);
   interpret_axes(*loaded.nrrd, header);
+  if (io.encoding == nrrdEncodingAscii || io.encoding == nrrdEncodingHex) {
+    std::size_t characters = 0;
+    for (const DataFile& file : header.files) characters += InputFile::open(file.path).size;
+    if (characters < header.bytes / scalar_size(header.type)) cut_short(path, "its values");
+  }
   return header;
 }
 

@@ -1,0 +1,156 @@
+#include <fmt/core.h>
+#include <libdeflate.h>
+
+#include <numeric>
+
+#include "tests/wrappers/support.hpp"
+#include "wrappers/install.hpp"
+
+namespace codims::testing {
+namespace {
+
+std::string gzipped(std::string_view bytes) {
+  libdeflate_compressor* compressor = libdeflate_alloc_compressor(6);
+  std::string out(libdeflate_gzip_compress_bound(compressor, bytes.size()), 0);
+  out.resize(
+      libdeflate_gzip_compress(compressor, bytes.data(), bytes.size(), out.data(), out.size()));
+  libdeflate_free_compressor(compressor);
+  return out;
+}
+
+// The values from `first` on, as little-endian int16.
+std::string counting(std::int16_t first, std::size_t count) {
+  std::vector<std::int16_t> values(count);
+  std::iota(values.begin(), values.end(), first);
+  return bytes_of_values(values);
+}
+
+std::string header(std::string_view sizes, std::string_view fields) {
+  return fmt::format("NRRD0005\n# a remark\ntype: short\ndimension: {}\nsizes: {}\n{}\n",
+                     std::count(sizes.begin(), sizes.end(), ' ') + 1, sizes, fields);
+}
+
+constexpr const char* raw = "endian: little\nencoding: raw\n";
+constexpr const char* gzip = "endian: little\nencoding: gzip\n";
+
+Numbers values_of(const Dataset& dataset, std::size_t snapshot = 0) {
+  return numbers_in(dataset.read(dataset.fields()[0], snapshot));
+}
+
+std::shared_ptr<const Dataset> volume(const Scratch& scratch, std::string_view sizes,
+                                      const std::string& fields) {
+  return open_nrrd(scratch.write("a.nrrd", header(sizes, raw + fields) + counting(0, 100)));
+}
+
+UniformGrid grid_of(const Dataset& dataset) {
+  return std::get<UniformGrid>(dataset.geometry(0)->shape);
+}
+
+}  // namespace
+
+TEST_CASE("NRRD values are the same however they are stored") {
+  const Scratch scratch;
+  const std::string all = counting(1, 4);
+  scratch.write("all.raw", "a line\nxyz" + all);
+  scratch.write("all.gz", gzipped("xyz" + all));
+  scratch.write("s 08.raw", counting(3, 2));
+  scratch.write("s_08.raw", counting(3, 2));
+  scratch.write("s_10.raw", counting(1, 2));
+  const std::vector<std::array<std::string, 2>> ways = {
+      {raw, all},
+      {std::string(raw) + "#\n#odd\n", all},
+      {"endian: big\nencoding: raw\n", std::string("\0\1\0\2\0\3\0\4", 8)},
+      {"endian: big\nencoding: gzip\n", gzipped(std::string("\0\1\0\2\0\3\0\4", 8))},
+      {gzip, gzipped(counting(1, 1)) + gzipped(counting(2, 3))},
+      {"encoding: ascii\n", "1 2\n3 4\n"},
+      {"endian: big\nencoding: hex\n", "0001000200030004\n"},
+      {std::string(raw) + "line skip: 1\nbyte skip: 3\ndata file: all.raw\n", ""},
+      {std::string(raw) + "byte skip: -1\ndata file: all.raw\n", ""},
+      {std::string(gzip) + "byte skip: 3\ndata file: all.gz\n", ""},
+      {std::string(gzip) + "byte skip: -1\ndata file: all.gz\n", ""},
+      {std::string(raw) + "data file: s_%02d.raw 10 8 -2\n", ""},
+      {std::string(raw) + "data file: LIST\ns_10.raw\ns 08.raw", ""},
+  };
+  for (const auto& way : ways) {
+    INFO(way[0]);
+    const auto dataset = open_nrrd(scratch.write("a.nrrd", header("2 1 2", way[0]) + way[1]));
+    CHECK(values_of(*dataset) == Numbers{1, 2, 3, 4});
+  }
+}
+
+TEST_CASE("a NRRD volume is in its true place") {
+  const Scratch scratch;
+  CHECK(grid_of(*volume(scratch, "2 3 4",
+                        "space: LPS\nspace directions: (0,2,0) (-1,0,0) (0,0,-3)\n"
+                        "space origin: (5,6,7)\n")) ==
+        UniformGrid{{2, 3, 4}, {5, 6, 7}, {{{0, 2, 0}, {-1, 0, 0}, {0, 0, -3}}}});
+  CHECK(grid_of(*volume(scratch, "2 3 4", "spacings: 1 2 3\n")) ==
+        UniformGrid{{2, 3, 4}, {0, 0, 0}, {{{1, 0, 0}, {0, 2, 0}, {0, 0, 3}}}});
+  CHECK(grid_of(*volume(scratch, "2 3", "axis mins: 1 1\naxis maxs: 5 5\ncenters: cell node\n")) ==
+        UniformGrid{{2, 3, 1}, {2, 1, 0}, {{{2, 0, 0}, {0, 2, 0}, {0, 0, 1}}}});
+}
+
+TEST_CASE("NRRD axes of components and time may stand anywhere") {
+  const Scratch scratch;
+  CHECK(volume(scratch, "3 2 1 1", "")->fields()[0].components == 3);
+  CHECK(values_of(*volume(scratch, "2 1 1 3", "kinds: space space space vector\n")) ==
+        Numbers{0, 2, 4, 1, 3, 5});
+  CHECK(values_of(*volume(scratch, "3 2 1 1", "kinds: time space space space\n"), 1) ==
+        Numbers{1, 4});
+  CHECK(values_of(*volume(scratch, "3 1 1 1",
+                          "space: RAS\nspace directions: none (1,0,0) (0,1,0) (0,0,1)\n"
+                          "measurement frame: (1,0,0) (0,0,-1) (0,1,0)\n")) == Numbers{0, 2, -1});
+
+  const std::string series = "spacings: nan 1 1 1 0.5\naxis mins: nan 0 0 0 10\n";
+  for (const bool compressed : {false, true}) {
+    const auto dataset = open_nrrd(
+        scratch.write("b.nrrd", header("3 1 1 1 3", (compressed ? gzip : raw) + series) +
+                                    (compressed ? gzipped(counting(0, 9)) : counting(0, 9))));
+    CHECK(dataset->times() == Numbers{10, 10.5, 11});
+    CHECK(values_of(*dataset, 2) == Numbers{6, 7, 8});
+    CHECK(values_of(*dataset, 1) == Numbers{3, 4, 5});
+  }
+}
+
+TEST_CASE("a truncated NRRD file is refused at every length") {
+  const Scratch scratch;
+  for (const std::string& whole :
+       {header("2 3 4", raw) + counting(0, 24), header("2 3 4", gzip) + gzipped(counting(0, 24))}) {
+    for (std::size_t size = 0; size < whole.size(); ++size) {
+      INFO(size);
+      check_mentions(error_in_reading(open_nrrd, scratch.write("cut.nrrd", whole.substr(0, size))),
+                     "cut.nrrd");
+    }
+  }
+}
+
+TEST_CASE("a wrong NRRD header is refused before anything is allocated") {
+  const Scratch scratch;
+  const auto error = [&](std::string_view sizes, const std::string& fields) {
+    return error_in_reading(open_nrrd,
+                            scratch.write("a.nrrd", header(sizes, fields) + gzipped("values")));
+  };
+  check_mentions(error("90000 90000 90000", raw), "truncated");
+  check_mentions(error("90000 90000 90000", gzip), "truncated");
+  check_mentions(error("90000 90000 90000", "encoding: ascii\n"), "truncated");
+  check_mentions(error("2 2 2 2 2 2", raw), "6 axes do not form a volume");
+  check_mentions(error("2 2 2", std::string(raw) + "data file: gone.raw\n"), "gone.raw");
+  check_mentions(error("2 2 2", std::string(raw) + "data file: a%d%s%n 1 2 1\n"), "one number");
+  check_mentions(error("2 2 2", std::string(raw) + "data file: a%9999d 1 2 1\n"), "one number");
+  check_mentions(error("2 2 2", raw + std::string(5000, 'x') + ": 1\n"), "a.nrrd");
+}
+
+TEST_CASE("real volumes have their published sums") {
+  const std::vector<std::pair<std::string, double>> sums = {{"statue-leg.nrrd", 65619341},
+                                                            {"headsq/quarter.nhdr", 193392317},
+                                                            {"BallBinary30x30x30_gz.nrrd", 3682296},
+                                                            {"vase_1comp.vti", 10723131}};
+  for (const auto& [name, sum] : sums) {
+    const auto path = shared_data("volumes/" + name);
+    if (!path) continue;
+    const Numbers values = values_of(*(name.ends_with("vti") ? open_vtk_xml : open_nrrd)(*path));
+    CHECK(std::accumulate(values.begin(), values.end(), 0.0) == sum);
+  }
+}
+
+}  // namespace codims::testing
