@@ -1,0 +1,124 @@
+#include <fmt/core.h>
+
+#include "apps/cli/command.hpp"
+#include "apps/cli/interrupts.hpp"
+#include "apps/cli/progress.hpp"
+#include "apps/standard/standard_registry.hpp"
+#include "engine/sharing/sharing.hpp"
+#include "wrappers/exnode/save.hpp"
+#ifdef CODIMS_WITH_RENDERING
+#include "apps/rendering/volume_series.hpp"
+#endif
+
+namespace codims::cli {
+namespace {
+
+using sharing::Outcome;
+
+// A job that moves data has warnings and progress, but no rows.
+class TransferReport final : public Client {
+ public:
+  explicit TransferReport(std::string label) : line_(std::move(label)) {}
+
+  std::unique_ptr<Writer> open_result(const Schema&, Runtime&) override { return nullptr; }
+  void show_plan(const std::string&) override {}
+  void warn(const std::string& message) override { line_.print("warning: " + message + "\n"); }
+  void show_progress(double fraction) override { line_.update(fraction); }
+
+ private:
+  ProgressLine line_;
+};
+
+std::string text_or_empty(const Options& given, std::string_view name) {
+  return given.has(name) ? given[name].text() : "";
+}
+
+std::optional<std::size_t> count_if_given(const Options& given, std::string_view name) {
+  if (!given.has(name)) return std::nullopt;
+  return std::max<std::int64_t>(0, given[name].integer());
+}
+
+Command transfer_command(std::string name, std::string summary, std::vector<Flag> flags,
+                         Outcome (*job)(const Options& given, Runtime&)) {
+  const auto action = [name, job](const Options& given) {
+    Outcome outcome;
+    {
+      TransferReport report(name);
+      Control control(standard_registry(), report, {.grid = text_or_empty(given, "grid")});
+      const Interrupts interrupts(control);
+      control.perform([&](Runtime& runtime) { outcome = job(given, runtime); });
+    }
+    if (!outcome.sound) throw Error(ErrorKind::data, outcome.summary);
+    if (!outcome.summary.empty()) fmt::print(stderr, "{}\n", outcome.summary);
+    return 0;
+  };
+  return {.name = std::move(name),
+          .summary = std::move(summary),
+          .flags = std::move(flags),
+          .action = action};
+}
+
+Outcome run_upload(const Options& given, Runtime& runtime) {
+  sharing::UploadOptions options{given["data"].text(),
+                                 given["output"].text(),
+                                 text_or_empty(given, "grid"),
+                                 count_if_given(given, "replicas"),
+                                 count_if_given(given, "blocks"),
+                                 given.has("as-files")};
+#ifdef CODIMS_WITH_RENDERING
+  options.summarize = summary_to_store;
+#endif
+  return sharing::upload(options, runtime);
+}
+
+Outcome run_download(const Options& given, Runtime& runtime) {
+  exnode::download(given["exnode"].text(), given["output"].text(), runtime);
+  return {};
+}
+
+template <auto Job>
+Outcome run_with_replicas(const Options& given, Runtime& runtime) {
+  return Job(given["exnode"].text(), text_or_empty(given, "grid"), count_if_given(given, "replicas"),
+             runtime);
+}
+
+Outcome run_rm(const Options& given, Runtime& runtime) {
+  return sharing::remove(given["exnode"].text(), text_or_empty(given, "grid"), runtime);
+}
+
+}  // namespace
+
+std::vector<Command> sharing_commands() {
+  const Flag exnode{"EXNODE", Type::text, "An .xnd or .xnd.gz file", true};
+  const Flag addresses{"--grid", Type::text, "A grid file with the depots' present addresses"};
+  const Flag replicas{"--replicas", Type::integer,
+                      "How many good replicas each block needs; by default, as uploaded"};
+  return {
+      transfer_command(
+          "upload", "Store data on depots, and write the exNode by which anyone can read it",
+          {{"DATA", Type::text, "A file, or a quoted pattern such as 'step_*.nrrd'", true},
+           {"-o,--output", Type::text, "The exNode to write: .xnd, or .xnd.gz", true},
+           {"--grid", Type::text, "The grid to store it on; by default, a depot on this machine"},
+           {"--replicas", Type::integer, "How many depots hold each block; by default 3 on a grid"},
+           {"--blocks", Type::integer, "Cut each snapshot of a volume into this many blocks"},
+           {"--as-files", Type::boolean, "Keep the files' own bytes, even of a mesh or volume"}},
+          run_upload),
+      transfer_command("download", "Fetch what an exNode holds",
+                       {exnode,
+                        {"-o,--output", Type::text,
+                         "A file or a new folder; for a volume .nhdr, .nrrd, .raw, .vti or .pvd",
+                         true},
+                        addresses},
+                       run_download),
+      transfer_command("verify", "Check every replica of an exNode's blocks",
+                       {exnode, addresses, replicas}, run_with_replicas<sharing::verify>),
+      transfer_command("repair", "Replace lost and corrupt replicas, and rewrite the exNode",
+                       {exnode,
+                        {"--grid", Type::text, "The grid whose depots take the new replicas"},
+                        replicas},
+                       run_with_replicas<sharing::repair>),
+      transfer_command("rm", "Remove an exNode's blocks from the depots", {exnode, addresses},
+                       run_rm)};
+}
+
+}  // namespace codims::cli

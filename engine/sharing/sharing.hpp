@@ -1,0 +1,51 @@
+#pragma once
+
+#include <codims/block.hpp>
+#include <codims/runtime.hpp>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "engine/grid/keys.hpp"
+
+// Puts data sets on depots, and looks after them. wrappers/exnode reads them back.
+namespace codims::sharing {
+
+using Summarizer = std::function<std::optional<VolumeSummary>(
+    const std::shared_ptr<const Dataset>& volume, const FieldInfo& field)>;
+
+struct UploadOptions {
+  std::string source;  // a path, or a pattern of paths
+  std::string output;  // gzipped if it ends in .gz
+  std::string grid = {};  // a grid file; without one, the embedded depot
+  std::optional<std::size_t> replicas = {};  // by default three, or one on each of fewer depots
+  std::optional<std::size_t> blocks = {};    // of each snapshot of a volume
+  bool as_files = false;                     // even if they are meshes or volumes
+  std::map<PublicKey, double> weights = {};  // a depot's share of the replicas; 1 if not given
+  Summarizer summarize = {};                 // so that readers need not sample the volume
+};
+
+struct Outcome {
+  bool sound = true;    // otherwise the command has failed
+  std::string summary;  // one line
+};
+
+// Each of these warns of every fault that it finds or goes round. `grid` may be empty, and gives
+// the depots' present addresses.
+
+// Goes on from where an earlier upload of the same source to the same output stopped.
+Outcome upload(const UploadOptions& options, Runtime& runtime);
+
+// Has the depots read and hash every replica. `replicas` takes the place of the exNode's own count.
+Outcome verify(const std::string& path, const std::string& grid,
+               std::optional<std::size_t> replicas, Runtime& runtime);
+
+// Replaces lost and corrupt replicas, on the grid's depots if there is one, and rewrites the file.
+Outcome repair(const std::string& path, const std::string& grid,
+               std::optional<std::size_t> replicas, Runtime& runtime);
+
+// Takes the data set, or an unfinished upload to that path, off the depots. The file stays.
+Outcome remove(const std::string& path, const std::string& grid, Runtime& runtime);
+
+}  // namespace codims::sharing
