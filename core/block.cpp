@@ -90,6 +90,20 @@ Block::Block(std::shared_ptr<const Volume> volume, const UniformGrid& grid, std:
       extent_(cut_.extent(id)),
       voxels_(std::move(voxels)) {}
 
+Block::Block(std::shared_ptr<const Volume> volume, const UniformGrid& grid, std::size_t count,
+             std::size_t id, DeferredVoxels voxels)
+    : Block(std::move(volume), grid, count, id, Voxels()) {
+  deferred_ = std::move(voxels);
+  has_voxels_ = false;
+}
+
+void Block::fetch() const {
+  const std::lock_guard lock(fetch_mutex_);
+  if (has_voxels_) return;
+  voxels_ = tbb::this_task_arena::isolate(deferred_->fetch);
+  has_voxels_ = true;
+}
+
 std::shared_ptr<const void> Block::derived(
     const std::string& key, const std::function<std::shared_ptr<const void>()>& make) const {
   const std::lock_guard lock(derived_mutex_);
@@ -103,17 +117,16 @@ std::shared_ptr<const void> Block::derived(
 
 std::string Block::describe(std::int64_t /*part*/) const {
   return fmt::format("block of {}x{}x{} {}", extent_.points(0), extent_.points(1),
-                     extent_.points(2), scalar_name(voxels_.array.type));
+                     extent_.points(2), scalar_name(scalar_type()));
 }
 
 std::string Block::encode() const {
   ByteWriter out(block_version);
   out.put_text(volume_->assumed_field);
-  out.put(volume_->summary(), grid_, cut_.count(), id_, voxels_.array.type);
+  out.put(volume_->summary(), grid_, cut_.count(), id_, scalar_type());
   for (std::size_t z = 0; z < extent_.points(2); ++z) {
     for (std::size_t y = 0; y < extent_.points(1); ++y) {
-      out.put_bytes(voxels_.address({0, y, z}),
-                    extent_.points(0) * scalar_size(voxels_.array.type));
+      out.put_bytes(voxels().address({0, y, z}), extent_.points(0) * scalar_size(scalar_type()));
     }
   }
   return out.finish();

@@ -8,6 +8,7 @@
 #include <codims/buffer.hpp>
 #include <codims/error.hpp>
 #include <codims/files.hpp>
+#include <codims/mapped.hpp>
 #include <cstring>
 #include <filesystem>
 #include <utility>
@@ -24,15 +25,25 @@ struct Descriptor {
   throw Error(ErrorKind::data, fmt::format("cannot read \"{}\": {}", path, std::strerror(errno)));
 }
 
+// The deleter of a mapped file, by which any pointer into one can be told.
+struct Unmap {
+  void* start;
+  std::size_t length;
+  void operator()(const std::byte*) const { munmap(start, length); }
+};
+
+void release_pages(const void* first, std::size_t size) {
+  const std::size_t lead =
+      reinterpret_cast<std::uintptr_t>(first) % static_cast<std::size_t>(getpagesize());
+  madvise(const_cast<char*>(static_cast<const char*>(first)) - lead, lead + size, MADV_DONTNEED);
+}
+
 // The file goes over the start of a longer run of zero pages, which provides the slack.
 InputFile map_file(int descriptor, std::size_t size, const std::string& path) {
   const std::size_t length = size + buffer_slack;
   void* start = mmap(nullptr, length, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) fail_to_read(path);  // NOLINT(performance-no-int-to-ptr)
-  InputFile file{{static_cast<const std::byte*>(start),
-                  [start, length](const std::byte*) { munmap(start, length); }},
-                 size,
-                 true};
+  InputFile file{{static_cast<const std::byte*>(start), Unmap{start, length}}, size, true};
   if (mmap(start, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) != start) {
     fail_to_read(path);
   }
@@ -75,10 +86,18 @@ InputFile InputFile::open_here(const std::string& path) {
 }
 
 void InputFile::release(std::string_view part) const {
-  if (!mapped) return;
-  const std::size_t lead = static_cast<std::size_t>(part.data() - text().data()) %
-                           static_cast<std::size_t>(getpagesize());
-  madvise(const_cast<char*>(part.data() - lead), lead + part.size(), MADV_DONTNEED);
+  if (mapped) release_pages(part.data(), part.size());
+}
+
+void release_mapped(const Array& array, std::size_t begin, std::size_t end) {
+  const Unmap* mapping = std::get_deleter<Unmap>(array.data);
+  if (mapping == nullptr) return;
+  // One fault maps the pages around it too, as far as a huge page reaches.
+  constexpr std::size_t reach = 2 << 20;
+  const auto* start = static_cast<const std::byte*>(mapping->start);
+  const auto offset = static_cast<std::size_t>(array.data.get() - start);
+  const std::size_t first = offset + begin - std::min(offset + begin, reach);
+  release_pages(start + first, std::min(offset + end + reach, mapping->length) - first);
 }
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {

@@ -1,6 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 codims_module(engine USES codims_metadata codims_optimizer codims_operators
-              PRIVATE codims_wrappers nlohmann_json::nlohmann_json seccomp sodium zmq deflate
+              codims_scheduler codims_wrappers
+              PRIVATE nlohmann_json::nlohmann_json seccomp sodium zmq deflate
                       ${CMAKE_DL_LIBS})
 set_source_files_properties(node/node.cpp PROPERTIES
                             COMPILE_DEFINITIONS CODIMS_VERSION="${PROJECT_VERSION}")

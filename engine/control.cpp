@@ -59,6 +59,7 @@ struct Control::Threads {
 Control::Control(Registry registry, Client& client, const ControlOptions& options)
     : registry_(std::move(registry)),
       client_(client),
+      grid_(options.grid),
       threads_(std::make_unique<Threads>(options.threads > 0 ? static_cast<int>(options.threads)
                                                              : tbb::info::default_concurrency())) {
   set_memory_limit(options.memory_limit > 0 ? options.memory_limit : default_memory_limit());
@@ -95,6 +96,14 @@ void Control::run(std::string_view text, const RunOptions& options) {
         fmt::format("{{\"version\": 1, \"statements\": [\n{}\n]}}\n", fmt::join(profiles, ",\n")));
     profile_file->commit();
   }
+}
+
+void Control::perform(const std::function<void(Runtime&)>& job) {
+  cancelled_ = false;
+  threads_->arena.execute([&] {
+    QueryEngine engine(registry_, client_, cancelled_, grid_);
+    job(engine);
+  });
 }
 
 void Control::load_plugin(const std::string& path) { codims::load_plugin(path, registry_); }

@@ -18,6 +18,7 @@ struct ControlOptions {
   std::size_t threads = 0;               // 0 for one on each core
   std::size_t memory_limit = 0;          // in bytes, for the whole process; 0 for the default
   std::optional<std::string> home = {};  // of the catalog, in place of $CODIMS_HOME
+  std::string grid = {};                 // the path of a grid file
 };
 
 struct RunOptions {
@@ -37,6 +38,9 @@ class Control {
   // Stops at the first statement that fails, with an Error whose range points into `text`.
   void run(std::string_view text, const RunOptions& options = {});
 
+  // For work that moves data and is no query, such as an upload. It counts as a run.
+  void perform(const std::function<void(Runtime&)>& job);
+
   // Stops the current run. Safe to call from a signal handler.
   void cancel() { cancelled_ = true; }
 
@@ -53,6 +57,7 @@ class Control {
 
   Registry registry_;
   Client& client_;
+  std::string grid_;
   Scope scope_;
   std::unique_ptr<Threads> threads_;
   std::atomic<bool> cancelled_ = false;

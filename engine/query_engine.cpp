@@ -4,6 +4,7 @@
 
 #include <codims/memory.hpp>
 
+#include "engine/sharing/depots.hpp"
 #include "operators/evaluator.hpp"
 #include "operators/merge.hpp"
 #include "optimizer/optimize.hpp"
@@ -22,8 +23,11 @@ struct QueryEngine::SharedObject {
 };
 
 QueryEngine::QueryEngine(const Registry& registry, Client& client,
-                         const std::atomic<bool>& cancelled)
-    : registry_(registry), client_(client), cancelled_(cancelled) {}
+                         const std::atomic<bool>& cancelled, std::string grid_path)
+    : registry_(registry),
+      client_(client),
+      cancelled_(cancelled),
+      grid_path_(std::move(grid_path)) {}
 
 QueryEngine::~QueryEngine() = default;
 
@@ -67,6 +71,13 @@ Batch QueryEngine::evaluate(Plan plan, Planner& planner) {
 
 Evaluator QueryEngine::compile(const Expr& expression, std::span<const PlanColumn> layout) {
   return codims::compile(expression, layout, context_);
+}
+
+BlockStore& QueryEngine::block_store() {
+  return *shared<DepotClient>("depot client", [&] {
+    return std::make_shared<DepotClient>(
+        sharing::client_options(*this, reader_identity(), sharing::grid_addresses(grid_path_)));
+  });
 }
 
 std::shared_ptr<void> QueryEngine::shared_object(

@@ -13,7 +13,8 @@ namespace codims {
 // Runs the plans of one statement, and is the runtime of their programs.
 class QueryEngine final : public Runtime {
  public:
-  QueryEngine(const Registry& registry, Client& client, const std::atomic<bool>& cancelled);
+  QueryEngine(const Registry& registry, Client& client, const std::atomic<bool>& cancelled,
+              std::string grid_path = {});
   ~QueryEngine() override;
 
   // Settings for the runs to come.
@@ -31,6 +32,7 @@ class QueryEngine final : public Runtime {
   Batch collect(Split& split, const Schema& schema) override;
   Batch evaluate(Plan plan, Planner& planner) override;
   Evaluator compile(const Expr& expression, std::span<const PlanColumn> layout) override;
+  BlockStore& block_store() override;
 
  private:
   struct SharedObject;
@@ -41,6 +43,7 @@ class QueryEngine final : public Runtime {
   const Registry& registry_;
   Client& client_;
   const std::atomic<bool>& cancelled_;
+  std::string grid_path_;
   Profile profile_;
   Context context_{*this, profile_};
   mutable std::atomic<std::int64_t> next_memory_check_ns_ = 0;

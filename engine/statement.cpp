@@ -62,7 +62,7 @@ Statement::Statement(Control& control, const ast::Statement& parsed, std::string
       parsed_(parsed),
       text_(script.substr(parsed.range.begin, parsed.range.end - parsed.range.begin)),
       options_(options),
-      engine_(control.registry_, control.client_, control.cancelled_),
+      engine_(control.registry_, control.client_, control.cancelled_, control.grid_),
       binder_(engine_, control.scope_),
       recorder_(control.catalog().history(), engine_.context()) {}
 

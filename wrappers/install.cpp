@@ -2,6 +2,8 @@
 
 #include <codims/registry.hpp>
 
+#include "wrappers/exnode/exnode_file.hpp"
+#include "wrappers/exnode/sources.hpp"
 #include "wrappers/png/png_sink.hpp"
 #include "wrappers/programs.hpp"
 #include "wrappers/surfaces/sinks.hpp"
@@ -21,6 +23,10 @@ void add_dataset_format(Registry& registry, const std::vector<std::string>& exte
 void install_wrappers(Registry& registry) {
   add_dataset_format(registry, {".vtu", ".vti", ".pvtu", ".pvti", ".pvd"}, open_vtk_xml);
   add_dataset_format(registry, {".nrrd", ".nhdr"}, open_nrrd);
+
+  registry.add(DatasetReader{exnode::extensions, exnode::open_exnode});
+  registry.add(exnode::exnode_program());
+  registry.add(FileTable{exnode::extensions, "read_exnode"});
 
   registry.add(points_program());
   registry.add(info_program());

@@ -50,6 +50,7 @@ void add_flag(CLI::App& app, const Flag& flag, Options& given) {
 
 void add_query_flags(CLI::App& app, Invocation& invocation, std::vector<std::string>& parameters) {
   const std::vector<Flag> flags{
+      {"--grid", Type::text, "The grid file of the nodes to use"},
       {"--threads", Type::integer, "How many threads to use; by default, one for each core"},
       {"--memory", Type::text, "Fail rather than use more than this, such as 500M or 4G"},
       {"--explain", Type::boolean, "Show the query and its plan instead of running it"},
@@ -79,6 +80,7 @@ void settle(Invocation& invocation, const std::vector<std::string>& parameters) 
   }
   if (given.has("memory"))
     invocation.control.memory_limit = parse_size("--memory", given["memory"].text());
+  if (given.has("grid")) invocation.control.grid = given["grid"].text();
   if (given.has("output")) invocation.run.output = given["output"].text();
   if (given.has("profile")) invocation.run.profile = given["profile"].text();
   invocation.run.explain = given.has("explain");

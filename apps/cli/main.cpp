@@ -25,6 +25,7 @@ std::vector<Command> commands() {
 #endif
   all.insert(all.end(), {node_command(), key_command()});
   for (const Command& command : grid_commands()) all.push_back(command);
+  for (Command& command : sharing_commands()) all.push_back(std::move(command));
   return all;
 }
 

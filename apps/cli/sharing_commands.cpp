@@ -78,8 +78,8 @@ Outcome run_download(const Options& given, Runtime& runtime) {
 
 template <auto Job>
 Outcome run_with_replicas(const Options& given, Runtime& runtime) {
-  return Job(given["exnode"].text(), text_or_empty(given, "grid"), count_if_given(given, "replicas"),
-             runtime);
+  return Job(given["exnode"].text(), text_or_empty(given, "grid"),
+             count_if_given(given, "replicas"), runtime);
 }
 
 Outcome run_rm(const Options& given, Runtime& runtime) {
@@ -103,20 +103,19 @@ std::vector<Command> sharing_commands() {
            {"--blocks", Type::integer, "Cut each snapshot of a volume into this many blocks"},
            {"--as-files", Type::boolean, "Keep the files' own bytes, even of a mesh or volume"}},
           run_upload),
-      transfer_command("download", "Fetch what an exNode holds",
-                       {exnode,
-                        {"-o,--output", Type::text,
-                         "A file or a new folder; for a volume .nhdr, .nrrd, .raw, .vti or .pvd",
-                         true},
-                        addresses},
-                       run_download),
+      transfer_command(
+          "download", "Fetch what an exNode holds",
+          {exnode,
+           {"-o,--output", Type::text,
+            "A file or a new folder; for a volume .nhdr, .nrrd, .raw, .vti or .pvd", true},
+           addresses},
+          run_download),
       transfer_command("verify", "Check every replica of an exNode's blocks",
                        {exnode, addresses, replicas}, run_with_replicas<sharing::verify>),
-      transfer_command("repair", "Replace lost and corrupt replicas, and rewrite the exNode",
-                       {exnode,
-                        {"--grid", Type::text, "The grid whose depots take the new replicas"},
-                        replicas},
-                       run_with_replicas<sharing::repair>),
+      transfer_command(
+          "repair", "Replace lost and corrupt replicas, and rewrite the exNode",
+          {exnode, {"--grid", Type::text, "The grid whose depots take the new replicas"}, replicas},
+          run_with_replicas<sharing::repair>),
       transfer_command("rm", "Remove an exNode's blocks from the depots", {exnode, addresses},
                        run_rm)};
 }

@@ -51,7 +51,10 @@ void bind_blocks(Plan& node, Planner& planner) {
   const auto dataset = planner.runtime().open_dataset(options["path"].text());
   uniform_grid_of(*dataset, 0);
   if (!options.has("blocks")) {
-    options.set("blocks", fewest_blocks(*dataset, planner.runtime().memory_limit()));
+    const auto* stored = dynamic_cast<const StoredVolume*>(dataset.get());
+    options.set("blocks", stored != nullptr
+                              ? stored->block_count()
+                              : fewest_blocks(*dataset, planner.runtime().memory_limit()));
   }
   const std::size_t blocks = count_option(node, "blocks", Cut::max_count);
   const std::size_t frames = count_option(node, "frames", max_frames);
@@ -61,28 +64,66 @@ void bind_blocks(Plan& node, Planner& planner) {
   node.estimated_rows = static_cast<double>(dataset->times().size() * frames * blocks);
 }
 
-bool push_condition(Plan& node, const Expr& condition, Planner& /*planner*/) {
-  if (condition.columns_read() != std::vector{column_at(node, Slot::time).id}) return false;
+// Null unless the node's blocks are those that the data set is stored in.
+const StoredVolume* stored_blocks_of(const Plan& node, const Dataset& dataset) {
+  const auto* stored = dynamic_cast<const StoredVolume*>(&dataset);
+  const bool same_cut = stored != nullptr && node.call.options["blocks"] == stored->block_count();
+  return same_cut ? stored : nullptr;
+}
+
+bool is_about_time(const Expr& condition, const Plan& node) {
+  return condition.columns_read() == std::vector{column_at(node, Slot::time).id};
+}
+
+// The bounds and range of a stored block are known, so one that fails the condition is no task.
+bool push_condition(Plan& node, const Expr& condition, Planner& planner) {
+  const auto dataset = planner.runtime().open_dataset(node.call.options["path"].text());
+  const std::vector<ColumnId> read = condition.columns_read();
+  const bool about_stored_blocks =
+      stored_blocks_of(node, *dataset) != nullptr && !read.empty() &&
+      std::none_of(read.begin(), read.end(), [&](ColumnId id) {
+        return id == column_at(node, Slot::block).id || id == column_at(node, Slot::frame).id;
+      });
+  if (!is_about_time(condition, node) && !about_stored_blocks) return false;
   node.expressions.push_back(condition);
   return true;
 }
 
-// The snapshots whose times pass the conditions in the node.
-std::vector<Row> wanted_snapshots(const Plan& node, const Dataset& dataset, Runtime& runtime) {
-  std::vector<Row> snapshots(dataset.times().size());
-  std::iota(snapshots.begin(), snapshots.end(), 0);
+// The rows that pass the node's conditions about time, or else its other ones.
+std::vector<Row> passing_rows(const Plan& node, bool about_time, const Batch& rows,
+                              Runtime& runtime) {
+  std::vector<Row> passing(rows.rows);
+  std::iota(passing.begin(), passing.end(), 0);
+  const auto layout = std::span(node.columns).first(rows.columns.size());
   for (const Expr& condition : node.expressions) {
-    if (snapshots.empty()) break;
-    const Batch times{{Column::of<double>(dataset.times()).take(snapshots)}, snapshots.size()};
-    const Column passes = runtime.compile(condition, {&column_at(node, Slot::time), 1})(times);
+    if (passing.empty() || is_about_time(condition, node) != about_time) continue;
+    const Column passes = runtime.compile(condition, layout)(rows.take(passing));
     std::size_t kept = 0;
-    for (std::size_t i = 0; i < times.rows; ++i) {
-      if (!passes.is_null(i) && passes.values<bool>()[i]) snapshots[kept++] = snapshots[i];
+    for (std::size_t i = 0; i < passing.size(); ++i) {
+      if (!passes.is_null(i) && passes.values<bool>()[i]) passing[kept++] = passing[i];
     }
-    snapshots.resize(kept);
+    passing.resize(kept);
   }
-  return snapshots;
+  return passing;
 }
+
+std::vector<Row> wanted_snapshots(const Plan& node, const Dataset& dataset, Runtime& runtime) {
+  const Batch times{{Column::of<double>(dataset.times())}, dataset.times().size()};
+  return passing_rows(node, true, times, runtime);
+}
+
+class StoredBlockTask final : public Operator, public StoredTask {
+ public:
+  StoredBlockTask(OperatorPtr row, std::function<StoredReads()> reads)
+      : row_(std::move(row)), reads_(std::move(reads)) {}
+
+  Pull next(Batch& out) override { return row_->next(out); }
+  StoredReads stored_reads() const override { return reads_(); }
+
+ private:
+  OperatorPtr row_;
+  std::function<StoredReads()> reads_;
+};
 
 // A visSpec names no data set, so its field does not count where the format has no names.
 bool has_field_names(const Dataset& dataset) {
@@ -127,14 +168,21 @@ class BlockSplit final : public Split {
     // With several pictures in a wave, no thread idles while another compresses one.
     constexpr std::size_t rows_per_wave = 4;
     end_frame_ = std::min(frames_, frame + std::max<std::size_t>(1, rows_per_wave / block_count_));
-    next_row_ = frame * block_count_;
+    next_row_ = frame * ids_.size();
     return true;
   }
 
   OperatorPtr next_task() override {
-    if (next_row_ == end_frame_ * block_count_) return nullptr;
-    return task_of(
-        [this, row = next_row_++] { return make_row(row / block_count_, row % block_count_); });
+    if (next_row_ == end_frame_ * ids_.size()) return nullptr;
+    const std::size_t frame = next_row_ / ids_.size();
+    const std::size_t id = ids_[next_row_++ % ids_.size()];
+    OperatorPtr task = task_of([=, this] { return batch_of(schema_, {make_row(frame, id)}); });
+    if (stored_ == nullptr) return task;
+    return std::make_unique<StoredBlockTask>(std::move(task), [this, id, snapshot = snapshot_] {
+      StoredReads reads = stored_->block_reads({series_->field(), snapshot, id});
+      if (!needs(Slot::block)) reads.blocks.clear();
+      return reads;
+    });
   }
 
  private:
@@ -146,6 +194,9 @@ class BlockSplit final : public Split {
     grid_ = series_->grid(snapshot);
     const Cut cut(grid_.size, count_option(node_, "blocks", Cut::max_count));
     block_count_ = cut.count();
+    ids_.resize(block_count_);
+    std::iota(ids_.begin(), ids_.end(), 0);
+    if (stored_ != nullptr) return choose_stored_blocks();
     if (!needs(Slot::block) && !needs_range()) return;
     held_ = series_->hold(snapshot);
     const Voxels voxels = Voxels::whole(held_->values, grid_.size);
@@ -155,19 +206,44 @@ class BlockSplit final : public Split {
     }
   }
 
-  Batch make_row(std::size_t frame, std::size_t id) const {
+  void choose_stored_blocks() {
+    // With one frame, a block's values need not outlive its task.
+    for (std::size_t id = 0; id < block_count_ && frames_ > 1; ++id) {
+      blocks_.push_back(block_at(id));
+    }
+    std::vector<std::vector<Value>> rows;
+    rows.reserve(block_count_);
+    for (const Row id : ids_) rows.push_back(make_row(0, id));
+    ids_ = passing_rows(node_, false, batch_of(schema_, rows), runtime_);
+  }
+
+  std::shared_ptr<const Block> block_at(std::size_t id) const {
+    if (id < blocks_.size()) return blocks_[id];
+    if (stored_ == nullptr) return nullptr;
+    return std::make_shared<Block>(volume_, grid_, block_count_, id,
+                                   series_->stored_voxels(snapshot_, id));
+  }
+
+  std::vector<Value> make_row(std::size_t frame, std::size_t id) const {
     const Extent extent = Cut(grid_.size, block_count_).extent(id);
     const std::array<Vec3, 2> bounds = Geometry{subgrid(grid_, extent)}.bounds();
-    const auto range = needs_range() ? value_range(*blocks_[id]) : std::nullopt;
-    return batch_of(schema_, {{dataset_->times()[snapshot_], frames_ > 1 ? frame : snapshot_, id,
-                               blocks_.empty() ? Value() : blocks_[id], bounds[0], bounds[1],
-                               range ? range->min : Value(), range ? range->max : Value()}});
+    const std::shared_ptr<const Block> block = block_at(id);
+    const auto range = stored_ != nullptr || needs_range() ? value_range(*block) : std::nullopt;
+    return {dataset_->times()[snapshot_],
+            frames_ > 1 ? frame : snapshot_,
+            id,
+            block ? block : Value(),
+            bounds[0],
+            bounds[1],
+            range ? range->min : Value(),
+            range ? range->max : Value()};
   }
 
   const Plan& node_;
   Runtime& runtime_;
   Schema schema_ = block_schema();
   std::shared_ptr<const Dataset> dataset_;
+  const StoredVolume* stored_ = stored_blocks_of(node_, *dataset_);
   std::shared_ptr<VolumeSeries> series_;
   std::shared_ptr<const Volume> volume_;
   std::vector<Row> snapshots_;
@@ -178,7 +254,8 @@ class BlockSplit final : public Split {
   UniformGrid grid_ = {};
   std::size_t block_count_ = 0;
   std::shared_ptr<const Snapshot> held_;
-  std::vector<std::shared_ptr<const Block>> blocks_;  // empty if no column needs values
+  std::vector<std::shared_ptr<const Block>> blocks_;  // those that are held for the whole snapshot
+  std::vector<Row> ids_;                              // of the blocks that pass the conditions
   std::size_t end_frame_;
   std::size_t next_row_ = 0;  // counted within the snapshot
 };

@@ -80,6 +80,10 @@ EmptySpace find_empty_space(const Block& block, const TransferFunction& transfer
 }
 
 std::optional<ValueRange> value_range(const Block& block) {
+  if (const auto& deferred = block.deferred()) {
+    if (!deferred->range) return std::nullopt;
+    return ValueRange{deferred->range->front(), deferred->range->back()};
+  }
   constexpr double infinity = std::numeric_limits<double>::infinity();
   const auto join = [](ValueRange a, ValueRange b) {
     return ValueRange{std::min(a.min, b.min), std::max(a.max, b.max)};

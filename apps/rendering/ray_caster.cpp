@@ -38,6 +38,14 @@ void check_size(const Block& block) {
   }
 }
 
+bool may_show(const DeferredVoxels& voxels, const TransferFunction& transfer) {
+  if (!voxels.range) return false;
+  const float min = transfer.rescaling()(voxels.range->front());
+  const float max = transfer.rescaling()(voxels.range->back());
+  return std::any_of(transfer.visible().begin(), transfer.visible().end(),
+                     [&](const auto& span) { return max >= span.min && min <= span.max; });
+}
+
 // It depends only on which values are visible, so it outlasts changes of camera and colour.
 std::shared_ptr<const EmptySpace> empty_space_of(const Block& block,
                                                  const TransferFunction& transfer) {
@@ -79,7 +87,7 @@ void cast_tiles(const Scene& scene, const PixelBox& box,
 
 std::shared_ptr<const RayCaster::Look> RayCaster::look_for(const Block& block,
                                                            const VisSpec& spec) {
-  const ScalarType type = block.voxels().array.type;
+  const ScalarType type = block.scalar_type();
   const std::lock_guard lock(mutex_);
   if (!latest_ || latest_->spec.get() != &spec || latest_->volume != block.volume() ||
       latest_->grid != block.grid() || latest_->type != type) {
@@ -99,7 +107,6 @@ std::shared_ptr<const RayCaster::Look> RayCaster::look_for(const Block& block,
 
 std::shared_ptr<const PartialImage> RayCaster::cast(const Block& block, const VisSpec& spec,
                                                     std::int64_t frame) {
-  check_size(block);
   const std::shared_ptr<const Look> look = look_for(block, spec);
   const View view = make_view(spec, frame, look->step, block);
   auto partial = std::make_shared<PartialImage>(
@@ -108,6 +115,8 @@ std::shared_ptr<const PartialImage> RayCaster::cast(const Block& block, const Vi
 
   const PixelBox box = footprint(view, block.extent());
   if (box.left == box.right || box.top == box.bottom) return partial;
+  if (block.deferred() && !may_show(*block.deferred(), look->transfer)) return partial;
+  check_size(block);
   const std::shared_ptr<const EmptySpace> empty_space = empty_space_of(block, look->transfer);
   if (empty_space->all_empty) return partial;
   cast_tiles({block, *empty_space, look->transfer, view}, box, check_cancelled_,

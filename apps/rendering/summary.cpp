@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <codims/mapped.hpp>
 #include <limits>
 #include <vector>
 
@@ -40,14 +41,30 @@ void add_probes(const Snapshot& snapshot, std::size_t count, Choose point_at,
   const Voxels voxels = Voxels::whole(snapshot.values, snapshot.grid.size);
   const std::size_t first = probes.size();
   probes.resize(first + count);
-  tbb::parallel_for(std::size_t{0}, count, [&](std::size_t i) {
+  const auto probe = [&](std::size_t i) {
     const Index3 point = point_at(first + i);
     const double value = visit_scalar(voxels.array.type, [&]<class T>(std::type_identity<T>) {
       return static_cast<double>(
           reinterpret_cast<const T*>(voxels.array.data.get())[voxels.index(point)]);
     });
     probes[first + i] = {value, place_of(snapshot.grid, point)};
-  });
+  };
+  if (!snapshot.read_once) return tbb::parallel_for(std::size_t{0}, count, probe);
+
+  // The probes would bring in every page, so they go in order and give back those behind them.
+  constexpr std::size_t most_resident = 16 << 20;
+  std::vector<std::pair<std::size_t, std::size_t>> by_offset(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    by_offset[i] = {voxels.index(point_at(first + i)) * scalar_size(voxels.array.type), i};
+  }
+  std::sort(by_offset.begin(), by_offset.end());
+  std::size_t released = 0;
+  for (const auto& [offset, i] : by_offset) {
+    probe(i);
+    if (offset - released > most_resident || i == by_offset.back().second) {
+      release_mapped(voxels.array, std::exchange(released, offset), offset);
+    }
+  }
 }
 
 std::vector<double> finite_values(const std::vector<Probe>& probes) {

@@ -28,10 +28,12 @@ const FieldInfo& choose_field(const Dataset& dataset, std::string_view name) {
   return dataset.choose_field(name, components == SIZE_MAX ? 1 : components);
 }
 
+template <class T>
+using Length = std::conditional_t<sizeof(T) == sizeof(double), double, float>;
+
 Array lengths_of(const Array& vectors) {
   return visit_scalar(vectors.type, [&]<class T>(std::type_identity<T>) {
-    using Length = std::conditional_t<sizeof(T) == sizeof(double), double, float>;
-    const Buffer<Length> lengths(vectors.tuples);
+    const Buffer<Length<T>> lengths(vectors.tuples);
     const std::span<const T> values = vectors.values<T>();
     tbb::parallel_for(tbb::blocked_range<std::size_t>(0, vectors.tuples), [&](const auto& part) {
       for (std::size_t i = part.begin(); i < part.end(); ++i) {
@@ -39,7 +41,7 @@ Array lengths_of(const Array& vectors) {
         for (const T value : values.subspan(i * vectors.components, vectors.components)) {
           sum += static_cast<double>(value) * static_cast<double>(value);
         }
-        lengths[i] = static_cast<Length>(std::sqrt(sum));
+        lengths[i] = static_cast<Length<T>>(std::sqrt(sum));
       }
     });
     return Array::of(lengths);
@@ -70,6 +72,12 @@ Array thickened(const Array& values, Index3 from, Index3 to) {
     }
   }
   return {values.type, 1, points, copy};
+}
+
+// One number at each of the points `to`, from the field's own values at the points `from`.
+Array numbers_of(Array values, Index3 from, Index3 to) {
+  if (values.components > 1) values = lengths_of(values);
+  return from == to ? values : thickened(values, from, to);
 }
 
 }  // namespace
@@ -107,12 +115,29 @@ UniformGrid VolumeSeries::grid(std::size_t snapshot) const {
 std::shared_ptr<const Snapshot> VolumeSeries::read(std::size_t snapshot) const {
   if (auto held = held_.lock(); held && snapshot == held_number_) return held;
   const UniformGrid stored = stored_grid(snapshot);
-  Snapshot result = {thickened(stored), dataset_->read(field_, snapshot)};
-  if (result.values.components > 1) result.values = lengths_of(result.values);
-  if (result.grid.size != stored.size) {
-    result.values = thickened(result.values, stored.size, result.grid.size);
+  const UniformGrid thick = thickened(stored);
+  return std::make_shared<const Snapshot>(
+      Snapshot{thick, numbers_of(dataset_->read(field_, snapshot), stored.size, thick.size)});
+}
+
+DeferredVoxels VolumeSeries::stored_voxels(std::size_t snapshot, std::size_t id) const {
+  DeferredVoxels voxels{field_.type, stored()->block_range({field_, snapshot, id})};
+  if (field_.components > 1) {
+    visit_scalar(field_.type, [&]<class T>(std::type_identity<T>) {
+      voxels.type = scalar_type_of<Length<T>>();
+      if (!voxels.range) return;
+      for (double& end : *voxels.range) end = static_cast<Length<T>>(end);
+    });
   }
-  return std::make_shared<const Snapshot>(std::move(result));
+  const UniformGrid thick = grid(snapshot);
+  const Index3 to = subgrid(thick, Cut(thick.size, stored()->block_count()).extent(id)).size;
+  Index3 from = stored_grid(snapshot).size;
+  for (std::size_t axis = 0; axis < 3; ++axis) from[axis] = std::min(from[axis], to[axis]);
+  voxels.fetch = [source = std::shared_ptr<const StoredVolume>(dataset_, stored()), field = field_,
+                  snapshot, id, from, to] {
+    return Voxels::whole(numbers_of(source->read_block({field, snapshot, id}), from, to), to);
+  };
+  return voxels;
 }
 
 std::shared_ptr<const Snapshot> VolumeSeries::hold(std::size_t snapshot) {
@@ -123,16 +148,29 @@ std::shared_ptr<const Snapshot> VolumeSeries::hold(std::size_t snapshot) {
   return result;
 }
 
-VolumeSummary VolumeSeries::summary() const {
+VolumeSummary VolumeSeries::summary(bool read_once) const {
   const std::lock_guard lock(summary_mutex_);
+  if (!summary_ && stored() != nullptr) summary_ = stored()->summary(field_);
   if (summary_) return *summary_;
   const std::size_t last = dataset_->times().size() - 1;
   const std::size_t count = std::min(last + 1, most_sampled_snapshots);
   // Reading may use all threads, and this one must not take a task that needs the lock.
   return summary_.emplace(tbb::this_task_arena::isolate([&] {
-    return summarize(count,
-                     [&](std::size_t i) { return read(i == 0 ? 0 : i * last / (count - 1)); });
+    return summarize(count, [&](std::size_t i) {
+      const auto snapshot = read(i == 0 ? 0 : i * last / (count - 1));
+      return std::make_shared<const Snapshot>(
+          Snapshot{snapshot->grid, snapshot->values, read_once});
+    });
   }));
+}
+
+std::optional<VolumeSummary> summary_to_store(const std::shared_ptr<const Dataset>& dataset,
+                                              const FieldInfo& field) {
+  if (field.name.empty()) return std::nullopt;
+  const VolumeSeries series(dataset, field.name);
+  const FieldInfo& chosen = series.field();
+  if (chosen.name != field.name || chosen.location != field.location) return std::nullopt;
+  return series.summary(true);
 }
 
 }  // namespace codims

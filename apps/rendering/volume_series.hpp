@@ -2,6 +2,7 @@
 
 #include <codims/block.hpp>
 #include <codims/dataset.hpp>
+#include <codims/stored_volume.hpp>
 #include <cstddef>
 #include <memory>
 #include <mutex>
@@ -14,6 +15,7 @@ namespace codims {
 struct Snapshot {
   UniformGrid grid;
   Array values;
+  bool read_once = false;  // so the pages of a mapped file need not stay in memory
 };
 
 // One field of a data set, as a volume for each time. Values on cells stand at the cells' centres,
@@ -33,9 +35,13 @@ class VolumeSeries {
   std::shared_ptr<const Snapshot> hold(std::size_t snapshot);
 
   // Safe to call from several threads. The first call samples a few snapshots.
-  VolumeSummary summary() const;
+  VolumeSummary summary(bool read_once = false) const;
+
+  // Of a block of a StoredVolume. It fetches nothing yet.
+  DeferredVoxels stored_voxels(std::size_t snapshot, std::size_t id) const;
 
  private:
+  const StoredVolume* stored() const { return dynamic_cast<const StoredVolume*>(dataset_.get()); }
   UniformGrid stored_grid(std::size_t snapshot) const;
 
   std::shared_ptr<const Dataset> dataset_;
@@ -45,6 +51,10 @@ class VolumeSeries {
   mutable std::mutex summary_mutex_;
   mutable std::optional<VolumeSummary> summary_;
 };
+
+// For an upload. Nothing for a field that no name can choose.
+std::optional<VolumeSummary> summary_to_store(const std::shared_ptr<const Dataset>& dataset,
+                                              const FieldInfo& field);
 
 // Throws unless the snapshot is a uniform grid.
 UniformGrid uniform_grid_of(const Dataset& dataset, std::size_t snapshot);

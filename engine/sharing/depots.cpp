@@ -71,7 +71,8 @@ Audit audit(const ExNode& node, DepotClient& client, CheckDepth depth,
 void require_owner(const ExNode& node, const KeyPair& identity, const std::string& path,
                    std::string_view verb) {
   if (node.access.owner == identity.public_key) return;
-  throw Error(ErrorKind::data, fmt::format("only the user who uploaded \"{}\" can {} it", path, verb),
+  throw Error(ErrorKind::data,
+              fmt::format("only the user who uploaded \"{}\" can {} it", path, verb),
               "an exNode lets others read; the owner's key is in the owner's $CODIMS_HOME");
 }
 

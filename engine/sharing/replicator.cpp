@@ -188,10 +188,11 @@ void Replicator::report_progress() {
 }
 
 Error Replicator::shortfall() const {
-  return {ErrorKind::resource,
-          fmt::format("cannot make {} of each block, with {} of {} taking blocks{}{}",
-                      counted(node_.replicas, "replica"), open_count(),
-                      counted(open_.size(), "depot"), last_fault_.empty() ? "" : ": ", last_fault_)};
+  return {
+      ErrorKind::resource,
+      fmt::format("cannot make {} of each block, with {} of {} taking blocks{}{}",
+                  counted(node_.replicas, "replica"), open_count(), counted(open_.size(), "depot"),
+                  last_fault_.empty() ? "" : ": ", last_fault_)};
 }
 
 }  // namespace codims::sharing

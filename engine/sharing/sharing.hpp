@@ -16,9 +16,9 @@ using Summarizer = std::function<std::optional<VolumeSummary>(
     const std::shared_ptr<const Dataset>& volume, const FieldInfo& field)>;
 
 struct UploadOptions {
-  std::string source;  // a path, or a pattern of paths
-  std::string output;  // gzipped if it ends in .gz
-  std::string grid = {};  // a grid file; without one, the embedded depot
+  std::string source;                        // a path, or a pattern of paths
+  std::string output;                        // gzipped if it ends in .gz
+  std::string grid = {};                     // a grid file; without one, the embedded depot
   std::optional<std::size_t> replicas = {};  // by default three, or one on each of fewer depots
   std::optional<std::size_t> blocks = {};    // of each snapshot of a volume
   bool as_files = false;                     // even if they are meshes or volumes

@@ -55,9 +55,9 @@ void report_faults(const ExNode& node, const Audit& found, Runtime& runtime) {
     } else if (const auto& fault = found.faults[replica.depot]) {
       runtime.warn(fault->error.what());
     } else {
-      bad.push_back(fmt::format("{} is {} on the depot {}", node.describe(node.pieces[replica.piece]),
-                                replica.state == BlockState::corrupt ? "corrupt" : "missing",
-                                address));
+      bad.push_back(
+          fmt::format("{} is {} on the depot {}", node.describe(node.pieces[replica.piece]),
+                      replica.state == BlockState::corrupt ? "corrupt" : "missing", address));
     }
   }
   warn_of_some(bad, runtime);
@@ -82,7 +82,8 @@ Outcome health(const ExNode& node, const std::vector<std::size_t>& good) {
   };
   const std::string blocks = counted(worst.size(), "block");
   const std::string wanted = counted(node.replicas, "good replica");
-  if (fewer_than(node.replicas) == 0) return {true, fmt::format("{}, each with {}", blocks, wanted)};
+  if (fewer_than(node.replicas) == 0)
+    return {true, fmt::format("{}, each with {}", blocks, wanted)};
   return {false, fmt::format("{}, {} with fewer than {} and {} with none", blocks,
                              fewer_than(node.replicas), wanted, fewer_than(1))};
 }

@@ -25,7 +25,8 @@ using exnode::Piece;
 
 std::size_t choose_replicas(const UploadOptions& options, std::size_t depots, Runtime& runtime) {
   constexpr std::size_t usual_replicas = 3;
-  const std::size_t replicas = options.replicas.value_or(std::clamp<std::size_t>(depots, 1, usual_replicas));
+  const std::size_t replicas =
+      options.replicas.value_or(std::clamp<std::size_t>(depots, 1, usual_replicas));
   check_replica_count(replicas);
   if (replicas > depots) {
     throw Error(ErrorKind::resource,
@@ -82,8 +83,8 @@ void set_aside(const std::string& output, Runtime& runtime) {
     kept = fmt::format("{}.{}{}", output.substr(0, dot), number, output.substr(dot));
   }
   if (std::rename(output.c_str(), kept.c_str()) != 0) throw_file_error("write", kept);
-  runtime.warn(fmt::format("the earlier \"{}\" is now \"{}\"; `codims rm` frees its blocks", output,
-                           kept));
+  runtime.warn(
+      fmt::format("the earlier \"{}\" is now \"{}\"; `codims rm` frees its blocks", output, kept));
 }
 
 class Upload {
@@ -92,7 +93,8 @@ class Upload {
       : options_(options),
         runtime_(runtime),
         source_(options.source, options.as_files, runtime),
-        depots_(options.grid.empty() ? std::vector{embedded_depot()} : grid_addresses(options.grid)),
+        depots_(options.grid.empty() ? std::vector{embedded_depot()}
+                                     : grid_addresses(options.grid)),
         client_(client_options(runtime, user_identity(), depots_)) {}
 
   Outcome run() {
@@ -189,7 +191,8 @@ class Upload {
     const auto prepare = [&](std::size_t number) -> Prepared {
       const Piece& piece = node_.pieces[number];
       const Array values = exnode::gather_piece(node_, piece, whole);
-      const Range range = node_.parts[piece.part].of == Part::Of::field ? range_of(values) : Range();
+      const Range range =
+          node_.parts[piece.part].of == Part::Of::field ? range_of(values) : Range();
       const Bytes bytes = exnode::encode_piece(values);
       return {number, bytes, hash_block(bytes.view), range};
     };
@@ -234,11 +237,10 @@ class Upload {
       size += piece.size;
       stored += piece.stored_size;
     }
-    return fmt::format("stored {} as {} in {}, {} each{}", format_bytes(size), format_bytes(stored),
-                       counted(node_.block_total(), "block"), counted(node_.replicas, "replica"),
-                       found_ == 0 ? ""
-                                   : fmt::format("; resumed after {}%",
-                                                 100 * found_ / node_.pieces.size()));
+    return fmt::format(
+        "stored {} as {} in {}, {} each{}", format_bytes(size), format_bytes(stored),
+        counted(node_.block_total(), "block"), counted(node_.replicas, "replica"),
+        found_ == 0 ? "" : fmt::format("; resumed after {}%", 100 * found_ / node_.pieces.size()));
   }
 
   const UploadOptions& options_;

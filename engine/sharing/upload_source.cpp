@@ -33,7 +33,8 @@ std::string natural_key(std::string_view path) {
 
 std::vector<std::string> matching_paths(const std::string& pattern) {
   std::error_code absent;
-  if (std::filesystem::exists(pattern, absent) || pattern.find_first_of("*?[") == std::string::npos) {
+  if (std::filesystem::exists(pattern, absent) ||
+      pattern.find_first_of("*?[") == std::string::npos) {
     return {pattern};
   }
   glob_t found{};
@@ -53,7 +54,8 @@ bool same_field(const FieldInfo& a, const FieldInfo& b) {
 }
 
 bool same_mesh(const Geometry& a, const Geometry& b) {
-  if (!std::holds_alternative<Mesh>(a.shape) || !std::holds_alternative<Mesh>(b.shape)) return false;
+  if (!std::holds_alternative<Mesh>(a.shape) || !std::holds_alternative<Mesh>(b.shape))
+    return false;
   Mesh first = std::get<Mesh>(a.shape);
   Mesh second = std::get<Mesh>(b.shape);
   const auto arrays = exnode::mesh_arrays(first);
@@ -99,8 +101,9 @@ class FileSeries final : public Dataset {
     if (file->times().size() > 1) {
       bad_file(path, "it is itself a series, so it cannot be one step of another");
     }
-    if (snapshot > 0 && !std::is_permutation(fields().begin(), fields().end(), file->fields().begin(),
-                                             file->fields().end(), same_field)) {
+    if (snapshot > 0 &&
+        !std::is_permutation(fields().begin(), fields().end(), file->fields().begin(),
+                             file->fields().end(), same_field)) {
       bad_file(path, fmt::format("its fields or their types are not those of {}", paths_[0]));
     }
     return file;
@@ -191,8 +194,9 @@ Array UploadSource::read(const exnode::ExNode& node, const exnode::Part& part) c
     whole = dataset_->read(node.fields[part.index].info, part.owner);
   } else {
     if (part.owner != held_shape_) {
-      const auto user = std::find_if(node.snapshots.begin(), node.snapshots.end(),
-                                     [&](const auto& snapshot) { return snapshot.shape == part.owner; });
+      const auto user =
+          std::find_if(node.snapshots.begin(), node.snapshots.end(),
+                       [&](const auto& snapshot) { return snapshot.shape == part.owner; });
       held_mesh_ = std::get<Mesh>(dataset_->geometry(user - node.snapshots.begin())->shape);
       held_shape_ = part.owner;
     }

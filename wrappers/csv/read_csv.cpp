@@ -4,6 +4,7 @@
 #include <codims/text.hpp>
 
 #include "wrappers/csv/csv_file.hpp"
+#include "wrappers/exnode/sources.hpp"
 #include "wrappers/programs.hpp"
 
 namespace codims {
@@ -53,8 +54,8 @@ csv::ReadOptions read_options(const Options& options) {
 std::shared_ptr<const csv::CsvFile> open_file(const Plan& node, Runtime& runtime) {
   const Options& options = node.call.options;
   return runtime.shared<const csv::CsvFile>(call_key(node.call), [&] {
-    return std::make_shared<const csv::CsvFile>(options["path"].text(), read_options(options),
-                                                runtime);
+    return std::make_shared<const csv::CsvFile>(exnode::local_path(options["path"].text(), runtime),
+                                                read_options(options), runtime);
   });
 }
 

@@ -25,7 +25,9 @@ class StoredDataset final : public Dataset, public StoredVolume {
 
   std::shared_ptr<const Geometry> geometry(std::size_t snapshot) const override {
     const std::size_t shape = node_.snapshots.at(snapshot).shape;
-    const auto fetch = [&] { return std::make_shared<const Geometry>(data_->read_geometry(shape)); };
+    const auto fetch = [&] {
+      return std::make_shared<const Geometry>(data_->read_geometry(shape));
+    };
     if (shape != node_.snapshots[0].shape) return fetch();
     const std::lock_guard lock(mutex_);
     if (!first_geometry_) first_geometry_ = fetch();

@@ -25,7 +25,8 @@ Extent extent_of_values(Index3 counts, std::size_t block_count, std::size_t bloc
 }
 
 void add_part(ExNode& node, Part part, const std::string& path) {
-  const std::size_t tuple = declared_product(path, part.form.components, scalar_size(part.form.type));
+  const std::size_t tuple =
+      declared_product(path, part.form.components, scalar_size(part.form.type));
   const std::size_t size = declared_product(path, part.form.tuples, tuple);
   if (tuple == 0 || tuple > node.piece_bytes) {
     bad_file(path, fmt::format("a field cannot have {} components", part.form.components));
@@ -33,10 +34,10 @@ void add_part(ExNode& node, Part part, const std::string& path) {
   const std::size_t step = node.piece_bytes / tuple * tuple;
   if (node.parts.size() >= most_mappings ||
       node.pieces.size() + (size + step - 1) / step > most_mappings / node.replicas) {
-    throw Error(ErrorKind::resource,
-                fmt::format("{}: an exNode can list at most {} replicas of blocks", path,
-                            most_mappings),
-                "use fewer blocks or replicas, or upload the series in several parts");
+    throw Error(
+        ErrorKind::resource,
+        fmt::format("{}: an exNode can list at most {} replicas of blocks", path, most_mappings),
+        "use fewer blocks or replicas, or upload the series in several parts");
   }
   part.first_piece = node.pieces.size();
   for (std::size_t offset = 0; offset < size; offset += step) {
@@ -73,9 +74,10 @@ Array MeshShape::array(std::size_t index) const {
 }
 
 std::array<Array*, MeshShape::array_count> mesh_arrays(Mesh& mesh) {
-  return {&mesh.points,           &mesh.cell_types,       &mesh.cell_points.ends,
-          &mesh.cell_points.items, &mesh.cell_faces.ends,  &mesh.cell_faces.items,
-          &mesh.face_points.ends,  &mesh.face_points.items};
+  return {&mesh.points,           &mesh.cell_types,
+          &mesh.cell_points.ends, &mesh.cell_points.items,
+          &mesh.cell_faces.ends,  &mesh.cell_faces.items,
+          &mesh.face_points.ends, &mesh.face_points.items};
 }
 
 Shape shape_of(const Geometry& geometry) {
@@ -156,8 +158,8 @@ std::string ExNode::describe(const Piece& piece) const {
 }
 
 StoredBlock ExNode::stored_block(const Piece& piece, const std::string& path) const {
-  StoredBlock block{piece.hash, piece.stored_size, {},
-                    fmt::format("{} in \"{}\"", describe(piece), path)};
+  StoredBlock block{
+      piece.hash, piece.stored_size, {}, fmt::format("{} in \"{}\"", describe(piece), path)};
   for (const DepotId depot : piece.depots) block.replicas.push_back(depots[depot]);
   return block;
 }

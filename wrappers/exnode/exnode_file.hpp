@@ -17,7 +17,8 @@ inline const std::vector<std::string> extensions = {".xnd", ".xnd.gz"};
 bool is_exnode_path(std::string_view path);
 bool is_gzipped(std::string_view bytes);
 
-// Plain or gzipped. The file may be a stranger's: what this returns is consistent and within limits.
+// Plain or gzipped. The file may be a stranger's: what this returns is consistent and within
+// limits.
 ExNode read_exnode(const std::string& path);
 
 std::string format_exnode(const ExNode& node, bool gzipped);

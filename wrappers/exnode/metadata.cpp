@@ -83,7 +83,8 @@ LorsDocument::LorsDocument(std::string path) : path_(std::move(path)) {
       static_cast<std::size_t>(std::count_if(xml.begin(), xml.end(), is_mark)) > most_xml_marks) {
     refuse_size(path_);
   }
-  if (const pugi::xml_parse_result parsed = document_.load_buffer(xml.data(), xml.size()); !parsed) {
+  if (const pugi::xml_parse_result parsed = document_.load_buffer(xml.data(), xml.size());
+      !parsed) {
     bad_file(path_, fmt::format("this is not a whole exNode: {} at byte {}",
                                 lower_case(parsed.description()), parsed.offset));
   }

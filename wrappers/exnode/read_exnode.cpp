@@ -99,8 +99,8 @@ class ExNodeReader {
     for (const pugi::xml_node file : xml_.list(own_, "files")) {
       const std::string name = xml_.text(file, "name");
       if (!is_plain_name(name) || !names.insert(name).second) {
-        bad_file(xml_.path(), fmt::format("\"{}\" cannot be the name of a file in an exNode",
-                                          excerpt(name)));
+        bad_file(xml_.path(),
+                 fmt::format("\"{}\" cannot be the name of a file in an exNode", excerpt(name)));
       }
       node_.files.push_back({name, xml_.count(file, "size", 0, most_declared)});
     }
@@ -111,11 +111,12 @@ class ExNodeReader {
     for (const pugi::xml_node field : xml_.list(own_, "fields")) {
       const std::string location = xml_.text(field, "location");
       require("location", location == "points" || location == "cells");
-      FieldInfo info{xml_.text(field, "name"),
-                     location == "points" ? FieldInfo::Location::points : FieldInfo::Location::cells,
-                     scalar_type_in(xml_.words(field, "type")),
-                     xml_.count(field, "components", 1, most_block_bytes),
-                     xml_.count(field, "preferred", 0, 1) == 1};
+      FieldInfo info{
+          xml_.text(field, "name"),
+          location == "points" ? FieldInfo::Location::points : FieldInfo::Location::cells,
+          scalar_type_in(xml_.words(field, "type")),
+          xml_.count(field, "components", 1, most_block_bytes),
+          xml_.count(field, "preferred", 0, 1) == 1};
       require("fields", names.emplace(info.name, location == "points").second);
       node_.fields.push_back({std::move(info), read_summary(xml_.words(field, "summary"))});
     }

@@ -18,8 +18,8 @@ namespace fs = std::filesystem;
 [[noreturn]] void refuse_output(const Download& source, std::string_view holding,
                                 const std::string& output, std::string hint) {
   throw Error(ErrorKind::usage,
-              fmt::format("\"{}\" holds {}, which \"{}\" cannot take", source.data().path(), holding,
-                          output),
+              fmt::format("\"{}\" holds {}, which \"{}\" cannot take", source.data().path(),
+                          holding, output),
               std::move(hint));
 }
 

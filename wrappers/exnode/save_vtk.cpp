@@ -39,8 +39,8 @@ pugi::xml_node add_image(AppendedFile& file, const UniformGrid& grid) {
 
 void add_array(AppendedFile& file, pugi::xml_node parent, const char* name, const Array& array) {
   file.begin_array(parent, name, vtk_type_name(array.type), array.components);
-  file.write({reinterpret_cast<const char*>(array.data.get()),
-              array.size() * scalar_size(array.type)});
+  file.write(
+      {reinterpret_cast<const char*>(array.data.get()), array.size() * scalar_size(array.type)});
 }
 
 // In the layout that every version of VTK reads: for each polyhedron its count of faces, and for

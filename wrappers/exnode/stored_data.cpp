@@ -32,7 +32,11 @@ std::shared_ptr<const StoredData> StoredData::open(const std::string& path, Runt
 }
 
 StoredData::StoredData(std::string path, Runtime& runtime)
-    : path_(std::move(path)), node_(read_exnode(path_)), runtime_(runtime) {}
+    : path_(std::move(path)),
+      node_(read_exnode(path_)),
+      runtime_(runtime),
+      statement_(runtime.shared<const bool>("statement", [] { return std::make_shared<bool>(); })) {
+}
 
 std::vector<const Piece*> StoredData::pieces_in(std::span<const Part> parts) const {
   std::vector<const Piece*> pieces;
@@ -45,6 +49,7 @@ std::vector<const Piece*> StoredData::pieces_in(std::span<const Part> parts) con
 // The sink gets the pieces in order, one at a time.
 void StoredData::fetch(const std::vector<const Piece*>& pieces, const PieceSink& sink) const {
   if (pieces.empty()) return;
+  if (statement_.expired()) bad_file(path_, "its blocks can be read only while their query runs");
   std::vector<StoredBlock> blocks;
   blocks.reserve(pieces.size());
   for (const Piece* piece : pieces) blocks.push_back(node_.stored_block(*piece, path_));

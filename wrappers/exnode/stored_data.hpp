@@ -39,6 +39,7 @@ class StoredData {
   std::string path_;
   ExNode node_;
   Runtime& runtime_;
+  std::weak_ptr<const bool> statement_;  // a block in a result may outlive its runtime
 };
 
 }  // namespace codims::exnode

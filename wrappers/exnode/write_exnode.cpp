@@ -15,8 +15,8 @@ std::string percent_encoded(std::string_view text) {
   std::string encoded;
   for (const char letter : text) {
     const auto byte = static_cast<unsigned char>(letter);
-    const bool plain = byte > ' ' && byte < 127 &&
-                       std::string_view("%&<>").find(letter) == std::string_view::npos;
+    const bool plain =
+        byte > ' ' && byte < 127 && std::string_view("%&<>").find(letter) == std::string_view::npos;
     encoded += plain ? std::string(1, letter) : fmt::format("%{:02X}", byte);
   }
   return encoded;
@@ -134,7 +134,8 @@ void write_description(XmlText& xml, const ExNode& node) {
   });
   // Like stands with like, because that compresses best.
   xml.table("ranges", node.parts, range_line);
-  xml.table("sizes", node.pieces, [](const Piece& p) { return fmt::format("{}\n", p.stored_size); });
+  xml.table("sizes", node.pieces,
+            [](const Piece& p) { return fmt::format("{}\n", p.stored_size); });
   xml.table("hashes", node.pieces, [](const Piece& piece) { return piece.hash.hex() + "\n"; });
 }
 

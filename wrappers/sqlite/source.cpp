@@ -3,6 +3,7 @@
 #include <codims/text.hpp>
 #include <utility>
 
+#include "wrappers/exnode/sources.hpp"
 #include "wrappers/programs.hpp"
 #include "wrappers/reading.hpp"
 #include "wrappers/sqlite/table.hpp"
@@ -10,10 +11,15 @@
 namespace codims::sqlite {
 namespace {
 
+Database open_source(const Plan& node, Runtime& runtime) {
+  const std::string& path = node.call.options["path"].text();
+  return {exnode::local_path(path, runtime), Database::Access::read, runtime, path};
+}
+
 std::shared_ptr<const Table> table_of(const Plan& node, Runtime& runtime) {
   const Options& options = node.call.options;
   return runtime.shared<const Table>(call_key(node.call), [&] {
-    const Database database(options["path"].text(), Database::Access::read, runtime);
+    const Database database = open_source(node, runtime);
     return std::make_shared<const Table>(
         inspect_table(database, options["table"], options["check_all"] == Value(true)));
   });
@@ -26,7 +32,7 @@ class ScanSplit final : public Split {
   ScanSplit(const Plan& node, Runtime& runtime)
       : table_(table_of(node, runtime)),
         needed_(needed_columns(node)),
-        database_(node.call.options["path"].text(), Database::Access::read, runtime) {
+        database_(open_source(node, runtime)) {
     std::string list;
     for (const std::size_t i : needed_) {
       list += (list.empty() ? "" : ", ") + quote_name(table_->columns[i].name);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "wrappers/exnode/sources.hpp"
 #include "wrappers/tables/info.hpp"
 
 namespace codims {
@@ -87,6 +88,17 @@ void describe_series(const Dataset& dataset, std::span<const std::size_t> snapsh
   }
 }
 
+Range range_of_field(const Dataset& dataset, const FieldInfo& field,
+                     std::span<const std::size_t> snapshots, Runtime& runtime) {
+  if (const auto stored = exnode::stored_range(dataset, field, snapshots)) return *stored;
+  Range range;
+  for (const std::size_t snapshot : snapshots) {
+    runtime.check_cancelled();
+    range.add(range_of(dataset.read(field, snapshot)));
+  }
+  return range;
+}
+
 }  // namespace
 
 Properties describe_dataset(const Dataset& dataset, Runtime& runtime) {
@@ -96,11 +108,7 @@ Properties describe_dataset(const Dataset& dataset, Runtime& runtime) {
   describe_geometry(*geometry, out);
   describe_series(dataset, snapshots, out);
   for (const FieldInfo& field : dataset.fields()) {
-    Range range;
-    for (const std::size_t snapshot : snapshots) {
-      runtime.check_cancelled();
-      range.add(range_of(dataset.read(field, snapshot)));
-    }
+    const Range range = range_of_field(dataset, field, snapshots, runtime);
     const bool on_points = field.location == FieldInfo::Location::points;
     const std::string_view type = scalar_name(field.type);
     out.push_back(

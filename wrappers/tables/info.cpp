@@ -7,6 +7,7 @@
 #include <codims/text.hpp>
 #include <mutex>
 
+#include "wrappers/exnode/sources.hpp"
 #include "wrappers/programs.hpp"
 
 namespace codims {
@@ -82,7 +83,8 @@ bool is_dataset(const std::string& path, const Registry& registry) {
 void bind(Plan& node, Planner& planner) {
   const std::string& path = node.call.options["path"].text();
   const Registry& registry = planner.runtime().registry();
-  if (!is_dataset(path, registry)) {
+  if (!exnode::describe_files(path, planner.runtime()) &&
+      !is_dataset(exnode::format_path(path, planner.runtime()), registry)) {
     const TableProgram& table = registry.table({registry.file_table_for(path).program});
     node.inputs.push_back(planner.bind_table(table.name, {{table.options.at(0).name, path}}));
   }
@@ -94,6 +96,9 @@ SplitPtr open(const Plan& node, std::vector<SplitPtr> inputs, Runtime& runtime) 
   const auto table = std::make_shared<SplitPtr>(inputs.empty() ? nullptr : std::move(inputs[0]));
   return split_later([table, path = node.call.options["path"].text(),
                       schema = node.inputs.empty() ? Schema() : node.inputs[0].schema(), &runtime] {
+    if (const auto files = exnode::describe_files(path, runtime)) {
+      return split_rows(batch_of(info_schema(), *files));
+    }
     return split_rows(
         batch_of(info_schema(), *table ? describe_table(std::move(*table), schema, runtime)
                                        : describe_dataset(*runtime.open_dataset(path), runtime)));

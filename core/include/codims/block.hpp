@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <codims/array.hpp>
 #include <codims/dataset.hpp>
 #include <codims/value.hpp>
@@ -8,6 +9,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -82,6 +84,13 @@ struct Volume {
   std::function<VolumeSummary()> summary;  // the first call may read several snapshots
 };
 
+// Values that are costly to get, with what is known of them beforehand.
+struct DeferredVoxels {
+  ScalarType type;
+  std::optional<std::array<double, 2>> range;  // the least and the greatest, unless all are NaN
+  std::function<Voxels()> fetch;
+};
+
 class Block final : public Object {
  public:
   static constexpr const char* handle_name = "BLOCK";
@@ -89,13 +98,23 @@ class Block final : public Object {
   // `grid` is that of the whole snapshot, and `voxels` starts at the block's first point.
   Block(std::shared_ptr<const Volume> volume, const UniformGrid& grid, std::size_t count,
         std::size_t id, Voxels voxels);
+  Block(std::shared_ptr<const Volume> volume, const UniformGrid& grid, std::size_t count,
+        std::size_t id, DeferredVoxels voxels);
 
   const std::shared_ptr<const Volume>& volume() const { return volume_; }
   const UniformGrid& grid() const { return grid_; }
   const Cut& cut() const { return cut_; }
   std::size_t id() const { return id_; }
   const Extent& extent() const { return extent_; }
-  const Voxels& voxels() const { return voxels_; }
+  ScalarType scalar_type() const { return deferred_ ? deferred_->type : voxels_.array.type; }
+
+  // The first call fetches deferred values, so a program should first see whether their range
+  // rules the block out.
+  const Voxels& voxels() const {
+    if (!has_voxels_.load(std::memory_order_acquire)) fetch();
+    return voxels_;
+  }
+  const std::optional<DeferredVoxels>& deferred() const { return deferred_; }
 
   // Keeps the latest thing that a program derived from the values, for as long as the block
   // lives. `key` must name the program and all else that `make` depends on.
@@ -108,12 +127,18 @@ class Block final : public Object {
   static std::shared_ptr<const Block> decode(std::string_view bytes);
 
  private:
+  void fetch() const;
+
   std::shared_ptr<const Volume> volume_;
   UniformGrid grid_;
   Cut cut_;
   std::size_t id_;
   Extent extent_;
-  Voxels voxels_;
+  std::optional<DeferredVoxels> deferred_;
+
+  mutable std::mutex fetch_mutex_;
+  mutable std::atomic<bool> has_voxels_ = true;
+  mutable Voxels voxels_;
 
   mutable std::mutex derived_mutex_;
   mutable std::string derived_key_;
