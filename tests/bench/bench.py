@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import bench_depots
 import bench_queries
 import bench_rendering
 import bench_tracing
@@ -19,6 +20,7 @@ GROUPS = {
     "tracing": bench_tracing.BENCHMARKS,
     "rendering": bench_rendering.BENCHMARKS,
     "queries": bench_queries.BENCHMARKS,
+    "depots": bench_depots.BENCHMARKS,
 }
 BENCHMARKS = {name: run for group in GROUPS.values() for name, run in group.items()}
 HEADER = ["Benchmark", "CoDIMS", "Against", "Figure", "Target", "Result", "Answer"]

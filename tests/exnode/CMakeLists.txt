@@ -1,0 +1,3 @@
+if(CODIMS_TRACING AND CODIMS_RENDERING)
+  codims_unit_tests(exnode codims_test_process codims_test_session)
+endif()
