@@ -1,8 +1,5 @@
-#include <fmt/core.h>
-
 #include "apps/cli/command.hpp"
-#include "apps/cli/interrupts.hpp"
-#include "apps/cli/progress.hpp"
+#include "apps/cli/terminal.hpp"
 #include "apps/standard/standard_registry.hpp"
 #include "engine/sharing/sharing.hpp"
 #include "wrappers/exnode/save.hpp"
@@ -14,20 +11,6 @@ namespace codims::cli {
 namespace {
 
 using sharing::Outcome;
-
-// A job that moves data has warnings and progress, but no rows.
-class TransferReport final : public Client {
- public:
-  explicit TransferReport(std::string label) : line_(std::move(label)) {}
-
-  std::unique_ptr<Writer> open_result(const Schema&, Runtime&) override { return nullptr; }
-  void show_plan(const std::string&) override {}
-  void warn(const std::string& message) override { line_.print("warning: " + message + "\n"); }
-  void show_progress(double fraction) override { line_.update(fraction); }
-
- private:
-  ProgressLine line_;
-};
 
 std::string text_or_empty(const Options& given, std::string_view name) {
   return given.has(name) ? given[name].text() : "";
@@ -42,14 +25,13 @@ Command transfer_command(std::string name, std::string summary, std::vector<Flag
                          Outcome (*job)(const Options& given, Runtime&)) {
   const auto action = [name, job](const Options& given) {
     Outcome outcome;
-    {
-      TransferReport report(name);
-      Control control(standard_registry(), report, {.grid = text_or_empty(given, "grid")});
-      const Interrupts interrupts(control);
+    Terminal terminal;
+    Control control(standard_registry(), terminal, {.grid = text_or_empty(given, "grid")});
+    terminal.attend(control, name, [&] {
       control.perform([&](Runtime& runtime) { outcome = job(given, runtime); });
-    }
+    });
     if (!outcome.sound) throw Error(ErrorKind::data, outcome.summary);
-    if (!outcome.summary.empty()) fmt::print(stderr, "{}\n", outcome.summary);
+    if (!outcome.summary.empty()) terminal.tell(outcome.summary + "\n");
     return 0;
   };
   return {.name = std::move(name),

@@ -63,10 +63,15 @@ void Terminal::show_progress(double fraction) {
 }
 
 void Terminal::run(Control& control, std::string_view text, const RunOptions& options) {
+  attend(control, progress_label, [&] { control.run(text, options); });
+}
+
+void Terminal::attend(Control& control, const std::string& label,
+                      const std::function<void()>& job) {
   const Interrupts interrupts(control);
-  progress_.emplace(progress_label);
+  progress_.emplace(label);
   try {
-    control.run(text, options);
+    job();
   } catch (...) {
     progress_.reset();
     throw;

@@ -18,6 +18,7 @@ class Terminal final : public Client {
 
   // Shows progress meanwhile, and lets a signal cancel the run.
   void run(Control& control, std::string_view text, const RunOptions& options);
+  void attend(Control& control, const std::string& label, const std::function<void()>& job);
 
   void show_text(std::string_view lines);  // on standard output
   void tell(std::string_view lines);

@@ -132,7 +132,7 @@ void Replicator::settle(std::size_t piece, DepotId depot, const std::optional<De
     report_progress();
   } else if (!fault->unreachable && fault->error.kind() == ErrorKind::data) {
     // The sources are to blame, and the end of the round shows which.
-    last_fault_ = fault->error.what();
+    last_fault_ = fault->error;
     return;
   } else {
     close(depot, *fault);
@@ -142,8 +142,8 @@ void Replicator::settle(std::size_t piece, DepotId depot, const std::optional<De
 
 void Replicator::close(DepotId depot, const DepotFault& fault) {
   if (!depots_[depot].dead && (depots_[depot].weight > 0 || fault.unreachable)) {
-    last_fault_ = fault.error.what();
-    runtime_.warn(last_fault_);
+    last_fault_ = fault.error;
+    runtime_.warn(fault.error.what());
   }
   depots_[depot].weight = 0;
   depots_[depot].dead |= fault.unreachable;
@@ -188,11 +188,11 @@ void Replicator::report_progress() {
 }
 
 Error Replicator::shortfall() const {
-  return {
-      ErrorKind::resource,
-      fmt::format("cannot make {} of each block, with {} of {} taking blocks{}{}",
-                  counted(node_.replicas, "replica"), open_count(), counted(open_.size(), "depot"),
-                  last_fault_.empty() ? "" : ": ", last_fault_)};
+  const std::string lack =
+      fmt::format("cannot make {} of each block, with {} of {} taking blocks",
+                  counted(node_.replicas, "replica"), open_count(), counted(open_.size(), "depot"));
+  if (!last_fault_) return {ErrorKind::resource, lack};
+  return {ErrorKind::resource, lack + ": " + last_fault_->what(), last_fault_->hint()};
 }
 
 }  // namespace codims::sharing

@@ -61,7 +61,7 @@ class Replicator {
   std::vector<Depot> depots_;
   std::vector<std::vector<DepotId>> plans_;  // for each block
   std::unique_ptr<BlockWriter> writer_;
-  std::string last_fault_;
+  std::optional<Error> last_fault_;
   std::size_t held_ = 0;
   std::size_t copies_made_ = 0;
 };

@@ -113,10 +113,10 @@ class Upload {
       replicator.restore([&] { send_missing(replicator); });
       if (!replicator.complete()) throw replicator.shortfall();
     } catch (const Error& error) {
-      if (!error.hint().empty()) throw;
       throw Error(error.kind(), error.what(),
-                  "the same command resumes the upload, and `codims rm` with the output's name "
-                  "frees what it has stored");
+                  error.hint() + (error.hint().empty() ? "" : "; ") +
+                      "the same command resumes the upload, and `codims rm` with the output's "
+                      "name frees what it has stored");
     }
     summarize();
     // Were the note to outlive the upload, a later one could take the finished set for its own.

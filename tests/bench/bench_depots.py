@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+
 from harness import Bench, Row, check, peak_memory
 
 STEPS = 13

@@ -201,7 +201,7 @@ class ExNodeReader {
     for (Piece& piece : node_.pieces) {
       piece.stored_size = sizes.count(1, piece.size);
       piece.hash = next_id<BlockHashTag>(hashes);
-      edges_.push_back(edges_.back() + piece.stored_size);
+      edges_.push_back(edges_.back() + piece.size);
     }
     sizes.finish();
     hashes.finish();

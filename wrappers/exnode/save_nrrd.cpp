@@ -22,7 +22,7 @@ struct NrrdAxes {
 
   // The value of a field for the last axis alone.
   std::string for_last(double value) const {
-    return fmt::format("{} {}", fmt::join(std::vector(count - 1, "nan"), " "), value);
+    return fmt::format("{} {}", fmt::join(std::vector<std::string>(count - 1, "nan"), " "), value);
   }
 
   std::string sizes;

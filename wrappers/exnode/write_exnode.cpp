@@ -155,9 +155,9 @@ std::vector<std::vector<Mapping>> mappings_by_depot(const ExNode& node) {
       if (piece.offset == 0 || own.empty() || own.back().offset + own.back().length != offset) {
         own.push_back({offset, 0});
       }
-      own.back().length += piece.stored_size;
+      own.back().length += piece.size;
     }
-    offset += piece.stored_size;
+    offset += piece.size;
   }
   return mappings;
 }
