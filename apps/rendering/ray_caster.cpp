@@ -108,7 +108,7 @@ std::shared_ptr<const RayCaster::Look> RayCaster::look_for(const Block& block,
 std::shared_ptr<const PartialImage> RayCaster::cast(const Block& block, const VisSpec& spec,
                                                     std::int64_t frame) {
   const std::shared_ptr<const Look> look = look_for(block, spec);
-  const View view = make_view(spec, frame, look->step, block);
+  const FrameView view = make_view(spec, frame, look->step, block);
   auto partial = std::make_shared<PartialImage>(
       PartialImage::Canvas{spec.width, spec.height, spec.background, block.cut().count()});
   partial->layers.push_back({block.cut().depth_rank(block.id(), view.eye)});

@@ -13,7 +13,7 @@ struct Scene {
   const Block& block;
   const EmptySpace& empty_space;
   const TransferFunction& transfer;
-  const View& view;
+  const FrameView& view;
 };
 
 // Casts the rays of the tile at `tile.column` and `tile.row` through the block. Returns false if

@@ -108,7 +108,7 @@ constexpr auto ray_places = [] {
 HWY_NOINLINE void enter_volume(const Scene& scene, const Tile& tile, Rays& rays) {
   const hn::CappedTag<double, lanes> d;
   const hn::Rebind<float, decltype(d)> narrow;
-  const View& view = scene.view;
+  const FrameView& view = scene.view;
   const auto width = static_cast<double>(view.width);
   const auto height = static_cast<double>(view.height);
   const auto half = hn::Set(d, 0.5);

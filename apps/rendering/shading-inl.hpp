@@ -21,7 +21,7 @@ namespace codims::HWY_NAMESPACE {
 // camera's space.
 class Shader {
  public:
-  explicit Shader(const View& view) {
+  explicit Shader(const FrameView& view) {
     if (!view.lighting) return;
     const Lighting& lighting = *view.lighting;
     ambient_ = static_cast<float>(lighting.ambient);

@@ -133,7 +133,7 @@ Gradients gradients_of(const UniformGrid& grid) {
           to_index.determinant() < 0};
 }
 
-View make_view(const VisSpec& spec, std::int64_t frame, double step, const Block& block) {
+FrameView make_view(const VisSpec& spec, std::int64_t frame, double step, const Block& block) {
   const UniformGrid& grid = block.grid();
   const Matrix3d grid_axes = axes_in_steps(grid, step);
   check_ray_length(grid_axes, grid);
@@ -146,7 +146,7 @@ View make_view(const VisSpec& spec, std::int64_t frame, double step, const Block
   const Matrix3d to_index = grid_axes.inverse();
   const Matrix3d to_camera = camera_axes.transpose() * grid_axes;
   const Vector3d eye = (camera.position - vector_of(grid.origin)) / (step * smallest_spacing(grid));
-  View view = {
+  FrameView view = {
       .width = spec.width,
       .height = spec.height,
       .pixel = 2 * std::tan(camera.half_fov) / static_cast<double>(spec.height),
@@ -166,7 +166,7 @@ View make_view(const VisSpec& spec, std::int64_t frame, double step, const Block
   return view;
 }
 
-PixelBox footprint(const View& view, const Extent& extent) {
+PixelBox footprint(const FrameView& view, const Extent& extent) {
   std::array<Vector3d, 8> corners;
   for (std::size_t i = 0; i < corners.size(); ++i) {
     const auto along = [&](std::size_t axis) {

@@ -12,7 +12,7 @@
 namespace codims {
 
 // One frame's camera and lights, set against one snapshot's grid.
-struct View {
+struct FrameView {
   std::size_t width;
   std::size_t height;
   double pixel;  // the side of a pixel, at a distance of 1
@@ -40,7 +40,7 @@ struct Gradients {
 Gradients gradients_of(const UniformGrid& grid);
 
 // Asks for the volume's summary only if the visSpec leaves the camera open.
-View make_view(const VisSpec& spec, std::int64_t frame, double step, const Block& block);
+FrameView make_view(const VisSpec& spec, std::int64_t frame, double step, const Block& block);
 
 // The pixels from `left` and `top` up to, but not including, `right` and `bottom`.
 struct PixelBox {
@@ -51,6 +51,6 @@ struct PixelBox {
 };
 
 // Holds every pixel whose ray has a sample in the extent.
-PixelBox footprint(const View& view, const Extent& extent);
+PixelBox footprint(const FrameView& view, const Extent& extent);
 
 }  // namespace codims

@@ -101,11 +101,11 @@ class Caller::Loop {
       if (!digits) return waiting->end(Reply::Outcome::unreachable, "no machine has that name");
       waiting->connect(Endpoint{*digits, port}.text());
     };
-    if (const auto digits = resolve_host(endpoint.host, Lookup::digits_only))
+    if (const auto digits = resolve_host(endpoint.host, HostLookup::digits_only))
       return proceed(digits);
     // A name server can take long, and cannot be interrupted.
     std::thread([box = mailbox, host = endpoint.host, proceed] {
-      box->post([proceed, digits = resolve_host(host, Lookup::names_too)] { proceed(digits); });
+      box->post([proceed, digits = resolve_host(host, HostLookup::names_too)] { proceed(digits); });
     }).detach();
   }
 

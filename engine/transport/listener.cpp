@@ -37,7 +37,7 @@ Listener::Listener(const KeyPair& identity, const Endpoint& endpoint,
       socket_(Socket::for_network(context_, ZMQ_ROUTER)),
       events_(context_, socket_, ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_DISCONNECTED),
       on_closed_(std::move(on_closed)) {
-  const std::optional<std::string> host = resolve_host(endpoint.host, Lookup::names_too);
+  const std::optional<std::string> host = resolve_host(endpoint.host, HostLookup::names_too);
   if (!host) {
     throw Error(ErrorKind::resource,
                 fmt::format("cannot listen on {}: no machine has that name", endpoint.host));

@@ -138,11 +138,11 @@ void await(std::span<zmq_pollitem_t> items, std::chrono::milliseconds longest) {
   zmq_poll(items.data(), static_cast<int>(items.size()), longest.count());
 }
 
-std::optional<std::string> resolve_host(std::string host, Lookup lookup) {
+std::optional<std::string> resolve_host(std::string host, HostLookup lookup) {
   if (host.starts_with('[')) host = host.substr(1, host.size() - 2);
   addrinfo wanted{};
   wanted.ai_socktype = SOCK_STREAM;
-  wanted.ai_flags = lookup == Lookup::digits_only ? AI_NUMERICHOST : 0;
+  wanted.ai_flags = lookup == HostLookup::digits_only ? AI_NUMERICHOST : 0;
   addrinfo* found = nullptr;
   if (getaddrinfo(host.c_str(), nullptr, &wanted, &found) != 0) return std::nullopt;
   const std::shared_ptr<addrinfo> all(found, freeaddrinfo);

@@ -96,7 +96,7 @@ void await(std::span<zmq_pollitem_t> items, std::chrono::milliseconds longest);
 
 // A host's address in digits, with IPv4 preferred. ZeroMQ would look a name up on the thread that
 // carries all traffic.
-enum class Lookup : bool { digits_only, names_too };
-std::optional<std::string> resolve_host(std::string host, Lookup lookup);
+enum class HostLookup : bool { digits_only, names_too };
+std::optional<std::string> resolve_host(std::string host, HostLookup lookup);
 
 }  // namespace codims

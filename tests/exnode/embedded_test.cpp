@@ -147,6 +147,9 @@ TEST_CASE("a block that is ruled out is never fetched") {
   CHECK((picture_of(user, {"a.xnd", "view.xml"}) ==
          picture_of(user, {"a.nrrd", "view.xml", "--blocks", "27"})));
   CHECK(user.ok({"info", "a.xnd"}) == user.ok({"info", "a.nrrd"}));
+  const std::string triangles = "SELECT sum(triangle_count(isosurface(block, 0.6))) FROM ";
+  CHECK(rows_of(user, triangles + "blocks('a.xnd')") ==
+        rows_of(user, triangles + "blocks('a.nrrd')"));
   user.ok({"query", "SELECT raycast(block, visspec()) FROM blocks('a.xnd') WHERE max_value > 0.9"});
 
   const std::string error = user.fails({"download", "a.xnd", "-o", "b.nhdr"});
