@@ -13,6 +13,15 @@
 namespace codims {
 namespace {
 
+// Nodes that were written only to a stream could never be found again.
+std::string lasting_path(std::string path) {
+  if (path.empty() || path == "-" || path == "/dev/stdout" ||
+      (file_exists(path) && !std::filesystem::is_regular_file(path))) {
+    throw Error(ErrorKind::usage, fmt::format("--grid takes an ordinary file, not \"{}\"", path));
+  }
+  return path;
+}
+
 // The grid file itself is replaced on each write, so it cannot hold the lock.
 FileHandle lock_grid(const std::string& path, const LaunchContext& context) {
   const std::string folder = codims_home() + "/locks";
@@ -26,18 +35,13 @@ FileHandle lock_grid(const std::string& path, const LaunchContext& context) {
   return lock;
 }
 
-bool holds_nothing(const std::string& path) {
-  return !file_exists(path) ||
-         (std::filesystem::is_regular_file(path) && std::filesystem::is_empty(path));
-}
-
 }  // namespace
 
 GridManager::GridManager(std::string path, LaunchContext context)
-    : path_(std::move(path)),
+    : path_(lasting_path(std::move(path))),
       context_(std::move(context)),
       lock_(lock_grid(path_, context_)),
-      is_new_(holds_nothing(path_)),
+      is_new_(!file_exists(path_) || std::filesystem::is_empty(path_)),
       identity_(user_identity()),
       caller_(identity_) {}
 

@@ -13,10 +13,8 @@ namespace {
 
 // A stand-in for codims that first runs some lines, in which $5 is the node's name.
 std::string program_with(const TestGrid& grid, const std::string& lines) {
-  std::string path = grid.scratch.write(
-      "program", fmt::format("#!/bin/sh\n{}\nexec {} \"$@\"\n", lines, shell_word(codims_path())));
-  std::filesystem::permissions(path, std::filesystem::perms::owner_all);
-  return path;
+  return write_script(grid.scratch, "program",
+                      fmt::format("{}\nexec {} \"$@\"", lines, shell_word(codims_path())));
 }
 
 std::string command_line_of(const ShownNode& node) {
@@ -162,6 +160,9 @@ TEST_CASE("wrong calls start nothing and overwrite nothing") {
     CHECK(grid.run(split_words(call)).status == 2);
   }
   CHECK(!file_exists(grid.path()));
+  for (const char* stream : {"", "-", "/dev/null"}) {
+    CHECK(run_codims({"grid", "up", "--local", "1", "--grid", stream}).status == 2);
+  }
   grid.scratch.write("grid.json", "{\"my\": \"thesis\"}");
   CHECK(mentions(grid.run({"up", "--local", "1"}).err, "is not a usable grid file"));
   CHECK(read_file(grid.path()) == "{\"my\": \"thesis\"}");

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <csignal>
 #include <filesystem>
 
@@ -45,7 +44,7 @@ Host *
 )";
 
 constexpr const char* slurm_settings = R"(ClusterName=test
-SlurmctldHost={host}(127.0.0.1)
+SlurmctldHost=localhost(127.0.0.1)
 SlurmctldPort={port}
 SlurmUser={user}
 SlurmdUser={user}
@@ -65,8 +64,8 @@ SlurmdParameters=config_overrides
 ReturnToService=2
 KillWait=2
 MailProg=/bin/true
-NodeName=n1 NodeHostname={host} NodeAddr=127.0.0.1 Port={port1} CPUs=4
-NodeName=n2 NodeHostname={host} NodeAddr=127.0.0.1 Port={port2} CPUs=4
+NodeName=n1 NodeHostname=localhost NodeAddr=127.0.0.1 Port={port1} CPUs=4
+NodeName=n2 NodeHostname=localhost NodeAddr=127.0.0.1 Port={port2} CPUs=4
 PartitionName=p Nodes=n[1-2] Default=YES State=UP
 )";
 
@@ -117,17 +116,17 @@ SshServer::SshServer() {
 }
 
 SlurmCluster::SlurmCluster() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  const std::string host = split_at(name.data(), ".").at(0);
   const std::string settings = fmt::format(
-      fmt::runtime(slurm_settings), fmt::arg("host", host), fmt::arg("folder", scratch_.path()),
+      fmt::runtime(slurm_settings), fmt::arg("folder", scratch_.path()),
       fmt::arg("user", std::string(getpwuid(geteuid())->pw_name)), fmt::arg("port", free_port()),
       fmt::arg("port1", free_port()), fmt::arg("port2", free_port()));
   environment_ = {{"SLURM_CONF", scratch_.write("slurm.conf", settings)},
                   {"PATH", unpacked("bin:") + std::getenv("PATH")}};
+  // Slurm listens where the machine's name leads, which must be loopback.
+  std::map<std::string, std::string> renamed = environment_;
+  renamed.insert({{"LD_PRELOAD", "libnss_wrapper.so"}, {"NSS_WRAPPER_HOSTNAME", "localhost"}});
   const auto start = [&](const std::string& program, const std::vector<std::string>& arguments) {
-    daemons_.emplace_front(Launch{arguments, unpacked("sbin/" + program), environment_});
+    daemons_.emplace_front(Launch{arguments, unpacked("sbin/" + program), renamed});
   };
 
   save_private_file(scratch_.path("munge.key"), random_token().hex(), IfPresent::replace);

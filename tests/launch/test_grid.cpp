@@ -66,6 +66,13 @@ std::vector<pid_t> TestGrid::processes() const {
   return found;
 }
 
+std::string write_script(const Scratch& scratch, const std::string& name,
+                         const std::string& lines) {
+  std::string path = scratch.write(name, "#!/bin/sh\n" + lines + "\n");
+  std::filesystem::permissions(path, std::filesystem::perms::owner_all);
+  return path;
+}
+
 bool is_alive(pid_t pid) { return !ProcessHandle(pid).ends_within({}); }
 
 void kill_node(const ShownNode& node) {

@@ -43,6 +43,9 @@ class TestGrid {
   std::map<std::string, std::string> environment_;
 };
 
+// Returns the path of a new program for /bin/sh.
+std::string write_script(const Scratch& scratch, const std::string& name, const std::string& lines);
+
 bool is_alive(pid_t pid);
 
 // Returns once the process has ended.
