@@ -28,7 +28,7 @@ TEST_CASE("a path ends on the boundary, at its crossing time") {
   for (const Geometry& geometry : {tet_mesh({.n = 4}), tet_mesh({.jitter = 0.2}), unit_grid(4)}) {
     for (const Vec3 velocity : {Vec3{2, 0, 0}, Vec3{1, 1, 1}}) {
       const auto flow = field_of(geometry, uniform(velocity));
-      for (const double dt : {0.013, 0.125, 5.0}) {
+      for (const double dt : {0.013, 0.125, 5.0, 1e9, 1e30}) {
         const std::vector<Particle> ends = trace(*flow, seeds, {dt, Method::rk4, 1000});
         for (std::size_t i = 0; i < seeds.size(); ++i) {
           const double time =
@@ -38,8 +38,21 @@ TEST_CASE("a path ends on the boundary, at its crossing time") {
           REQUIRE(ends[i].status == Status::left_domain);
           REQUIRE(std::abs(ends[i].time - time) < 1e-9);
           REQUIRE(length(ends[i].point - (seeds[i] + time * velocity)) < 1e-9);
-          REQUIRE(ends[i].step == static_cast<std::int64_t>(std::ceil(time / dt - 1e-9)));
+          REQUIRE(ends[i].step == static_cast<std::int64_t>(std::ceil((time - 1e-9) / dt)));
         }
+      }
+    }
+  }
+}
+
+TEST_CASE("however long a step is, it ends in the domain") {
+  for (const Geometry& geometry : {tet_mesh({.jitter = 0.2}), unit_grid(4)}) {
+    const auto flow = field_of(geometry, draining);
+    for (const double dt : {10.0, 1e4, -1e9, 1e15, 1e30, 1e300}) {
+      CAPTURE(dt);
+      for (const Particle& end :
+           trace(*flow, random_points(100, {0, 0, 0}, {1, 1, 1}), {dt, Method::rk4, 3})) {
+        REQUIRE(largest_component(end.point - Vec3{0.5, 0.5, 0.5}) < 0.5 + 1e-6);
       }
     }
   }

@@ -76,6 +76,20 @@ TEST_CASE("each snapshot of a long series is read once, whenever its seeds start
   }
 }
 
+TEST_CASE("seeds that all miss the flow get a warning") {
+  const auto warning = [](double x, double t0) {
+    const auto session = session_with(test_flows());
+    session->run(
+        fmt::format("SELECT * FROM trace('grid.flow', (SELECT 2 * k + {} AS x, 0.5 AS y, 0.5 AS z "
+                    "FROM range(3) r(k)), t0 => {})",
+                    x, t0));
+    return session->warnings().empty() ? "" : session->warnings()[0];
+  };
+  CHECK(warning(-1.5, 5).empty());
+  CHECK(shows(warning(1.5, 5), "none of 3 seeds starts within the flow's bounds"));
+  CHECK(shows(warning(-1.5, 0), "none of 3 seeds starts within the flow's times"));
+}
+
 TEST_CASE("with no dt or steps, a particle goes round accurately and long enough") {
   const auto session =
       session_with({{"spin.flow", std::make_shared<AnalyticFlow>(tet_mesh({}), spin)}});

@@ -183,6 +183,12 @@ CellIndex TetDomain::find_strictly(Vec3 point) const {
 }
 
 Leg TetDomain::walk(CellIndex cell, Vec3 from, Vec3 to) const {
+  // On a line far longer than the mesh, the fractions of all faces would seem to tie.
+  if (const double share = 2 * width() / largest_component(to - from); share < 0.5) {
+    Leg leg = walk(cell, from, between(from, to, share));
+    leg.fraction *= share;
+    return leg;
+  }
   double reached = 0;
   for (std::uint32_t idle = 0; idle < max_idle_hops; ++idle) {
     const Frame coordinates = frame(cell);

@@ -165,9 +165,20 @@ class SeedChecker {
   std::string source_;
 };
 
+// A cast that fails on a cell of text knows nothing of its file.
+Batch collect_seeds(const Plan& node, Split& input, Runtime& runtime) {
+  try {
+    return runtime.collect(input, node.inputs[0].schema());
+  } catch (const Error& error) {
+    if (!std::string_view(error.what()).starts_with("cannot cast")) throw;
+    throw Error(ErrorKind::data, fmt::format("in {}: {}", source_of(node), error.what()),
+                "a seed's id, time and coordinates must be numbers");
+  }
+}
+
 Batch read_particles(const Plan& node, Split& input, Runtime& runtime) {
   const Options& options = node.call.options;
-  Batch seeds = runtime.collect(input, node.inputs[0].schema());
+  Batch seeds = collect_seeds(node, input, runtime);
   const SeedChecker checker(node);
   checker.check_points(seeds[seed_point]);
   if (options["numbered"].boolean()) {
