@@ -39,8 +39,8 @@ Crossings::Crossings(const Block& block, Surface& surface) : block_(block), surf
   for (std::size_t axis = 0; axis < 3; ++axis) downhill_[axis] = -1 * gradients.of_index[axis];
 }
 
-// The normal is the trilinear field's gradient at the vertex, summed over the cells around its
-// edge.
+// The normal comes from central differences at the edge's ends. At a face of the block they are
+// one-sided; where the edge lies in that face, the other block has the other side.
 template <class T, std::size_t axis>
 void Crossings::place_as(std::span<const std::uint32_t> xs, Index3 point, std::size_t vertex,
                          Notes& notes) const {
@@ -48,7 +48,7 @@ void Crossings::place_as(std::span<const std::uint32_t> xs, Index3 point, std::s
   const Extent& extent = block_.extent();
   const Voxels& voxels = block_.voxels();
   const Index3 strides = {1, voxels.row_stride, voxels.plane_stride};
-  const T* const row = reinterpret_cast<const T*>(voxels.address(point));
+  const T* const row = reinterpret_cast<const T*>(voxels.array.data.get()) + voxels.index(point);
   const Vec3 row_start = grid.origin - surface_.origin +
                          static_cast<double>(extent.first[1] + point[1]) * grid.axes[1] +
                          static_cast<double>(extent.first[2] + point[2]) * grid.axes[2];
@@ -70,10 +70,20 @@ void Crossings::place_as(std::span<const std::uint32_t> xs, Index3 point, std::s
     const double share = std::clamp(exact, margin_[axis], 1 - margin_[axis]);
 
     // Slopes are in units of the rise, so that their squares cannot overflow.
-    Vec3 outward = std::copysign(1.0, rise) * downhill_[axis];
+    const double per_span = std::abs(0.5 * per_rise);
+    const T* const high = low + strides[axis];
+    const double at_low = point[axis] == 0 ? 2 * rise : rise_at(low - strides[axis], high);
+    const double at_high =
+        point[axis] + 2 == extent.points(axis) ? 2 * rise : rise_at(low, high + strides[axis]);
+    const double along_edge = ((1 - share) * at_low + share * at_high) * 0.5 * per_rise;
+    // Where the differences are all zero, or not finite, the edge itself gives the direction.
+    const double steepness = std::abs(along_edge) < 1e100 ? along_edge + 1e-12 : 1;
+    Vec3 outward = std::copysign(1.0, rise) * steepness * downhill_[axis];
     double cells = 4;
     bool on_seam = false;
-    for (const std::size_t across : {(axis + 1) % 3, (axis + 2) % 3}) {
+#pragma GCC unroll 2
+    for (std::size_t turn = 1; turn < 3; ++turn) {
+      const std::size_t across = (axis + turn) % 3;
       const std::size_t index = extent.first[across] + point[across];
       const bool at_first = index == extent.first[across];
       const bool at_last = index == extent.last[across];
@@ -81,7 +91,7 @@ void Crossings::place_as(std::span<const std::uint32_t> xs, Index3 point, std::s
       const T* const after = at_last ? low : low + strides[across];
       double slope = ((1 - share) * rise_at(before, after) +
                       share * rise_at(before + strides[axis], after + strides[axis])) *
-                     std::abs(0.5 * per_rise);
+                     per_span;
       if (at_first || at_last) {
         slope *= 2;
         cells /= 2;
@@ -102,6 +112,7 @@ void Crossings::place_as(std::span<const std::uint32_t> xs, Index3 point, std::s
 
 void Crossings::place(std::size_t axis, std::span<const std::uint32_t> xs, std::size_t y,
                       std::size_t z, std::size_t first, Notes& notes) const {
+  if (xs.empty()) return;
   const auto along = visit_scalar(block_.voxels().array.type, [&]<class T>(std::type_identity<T>) {
     return std::array{&Crossings::place_as<T, 0>, &Crossings::place_as<T, 1>,
                       &Crossings::place_as<T, 2>}[axis];

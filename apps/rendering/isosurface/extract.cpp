@@ -24,12 +24,12 @@ namespace {
 class PointRow {
  public:
   PointRow(const Sides& sides, const Index3& size, std::size_t y, std::size_t z)
-      : words_(sides.words_per_row()), cells_(size[0] - 1) {
-    // Past the block's end a row is its own neighbour, so no edge to there is crossed.
+      : points_(size[0]) {
+    // Past the block's end a point is its own neighbour, so no edge to there is crossed.
     const std::size_t up_y = y + 1 < size[1] ? 1 : 0;
     const std::size_t up_z = z + 1 < size[2] ? size[1] : 0;
-    has_cells_ = up_y != 0 && up_z != 0;
     const std::size_t own = y + z * size[1];
+    cells = up_y != 0 && up_z != 0 ? points_ - 1 : 0;
     numbers = {own, own + up_y, own + up_z, own + up_y + up_z};
     for (std::size_t i = 0; i < 4; ++i) {
       bits_[i] = sides.row(numbers[i]);
@@ -39,55 +39,31 @@ class PointRow {
 
   bool meets_surface() const { return found_ == Sides::both; }
 
-  std::uint32_t count_crossings(std::size_t axis) const {
-    std::uint32_t count = 0;
-    for (std::size_t w = 0; w < words_; ++w) count += std::popcount(crossed(axis, w));
-    return count;
-  }
-
-  // Calls `visit(x)` for each edge along `axis` that the surface crosses.
+  // Calls `visit(x, inside_corners)` for each point whose cube has corners on both sides.
   template <class Visit>
-  void each_crossing(std::size_t axis, Visit visit) const {
-    for (std::size_t w = 0; w < words_; ++w) each_bit(crossed(axis, w), w, visit);
-  }
-
-  // Calls `visit(inside_corners)` for each cell that the surface crosses.
-  template <class Visit>
-  void each_cell(Visit visit) const {
-    for (std::size_t w = 0; has_cells_ && w < words_; ++w) {
-      const std::uint64_t first = bits_[0][w];
-      const std::uint64_t mixed = (first ^ bits_[1][w]) | (first ^ bits_[2][w]) |
-                                  (first ^ bits_[3][w]) | (first ^ ahead(0, w)) |
-                                  (first ^ ahead(1, w)) | (first ^ ahead(2, w)) |
-                                  (first ^ ahead(3, w));
-      each_bit(in_cells(mixed, w), w, [&](std::size_t x) {
-        visit(pair(0, x) | pair(1, x) << 2 | pair(2, x) << 4 | pair(3, x) << 6);
-      });
+  void each_crossed_cube(Visit visit) const {
+    for (std::size_t w = 0; 64 * w < points_; ++w) {
+      std::uint64_t any = 0;
+      std::uint64_t all = ~any;
+#pragma GCC unroll 4
+      for (const std::uint64_t* row : bits_) {
+        const std::uint64_t ahead = row[w] >> 1 | row[w + 1] << 63;
+        any |= row[w] | ahead;
+        all &= row[w] & ahead;
+      }
+      std::uint64_t mixed = any & ~all;
+      if (w == points_ / 64) mixed &= (std::uint64_t{1} << points_ % 64) - 1;
+      for (; mixed != 0; mixed &= mixed - 1) {
+        const std::size_t x = 64 * w + std::countr_zero(mixed);
+        visit(x, pair(0, x) | pair(1, x) << 2 | pair(2, x) << 4 | pair(3, x) << 6);
+      }
     }
   }
 
   std::array<std::size_t, 4> numbers;  // of this row, and of those at y + 1, z + 1 and both
+  std::size_t cells;                   // the cubes that lie within the block
 
  private:
-  template <class Visit>
-  static void each_bit(std::uint64_t word, std::size_t w, Visit visit) {
-    for (; word != 0; word &= word - 1) visit(64 * w + std::countr_zero(word));
-  }
-
-  // Clears the bit of the row's last point, and those after it.
-  std::uint64_t in_cells(std::uint64_t word, std::size_t w) const {
-    return w + 1 < words_ ? word : word & ((std::uint64_t{1} << cells_ % 64) - 1);
-  }
-
-  std::uint64_t crossed(std::size_t axis, std::size_t w) const {
-    return axis == 0 ? in_cells(bits_[0][w] ^ ahead(0, w), w) : bits_[0][w] ^ bits_[axis][w];
-  }
-
-  // The bits of the next points along x.
-  std::uint64_t ahead(std::size_t row, std::size_t w) const {
-    return bits_[row][w] >> 1 | bits_[row][w + 1] << 63;
-  }
-
   unsigned pair(std::size_t row, std::size_t x) const {
     std::uint32_t near = 0;
     std::memcpy(&near, reinterpret_cast<const char*>(bits_[row]) + x / 8, sizeof near);
@@ -95,9 +71,7 @@ class PointRow {
   }
 
   std::array<const std::uint64_t*, 4> bits_;
-  std::size_t words_;
-  std::size_t cells_;
-  bool has_cells_;
+  std::size_t points_;
   std::uint8_t found_ = 0;
 };
 
@@ -151,8 +125,7 @@ class Extraction {
     for_rows([&](const PointRow& row, std::size_t, std::size_t, Task&) { count(row); });
     allot();
     for_rows([&](const PointRow& row, std::size_t y, std::size_t z, Task& task) {
-      add_vertices(row, y, z, task);
-      add_triangles(row);
+      fill(row, y, z, task);
     });
     std::sort(notes_.seam.begin(), notes_.seam.end(),
               [](const auto& a, const auto& b) { return a.vertex < b.vertex; });
@@ -168,7 +141,7 @@ class Extraction {
     std::size_t triangle;
   };
   struct Task {
-    Buffer<std::uint32_t> xs;
+    Buffer<std::uint32_t> xs;  // of a row's crossed edges, with a row's worth for each axis
     Crossings::Notes notes = {};
   };
 
@@ -176,7 +149,7 @@ class Extraction {
   void for_rows(Work work) {
     const tbb::blocked_range<std::size_t> all(0, starts_.size(), 1 + (1 << 16) / size_[0]);
     tbb::parallel_for(all, [&](const auto& rows) {
-      Task task = {Buffer<std::uint32_t>(size_[0])};
+      Task task = {Buffer<std::uint32_t>(3 * size_[0])};
       for (std::size_t number = rows.begin(); number < rows.end(); ++number) {
         const std::size_t y = number % size_[1];
         const std::size_t z = number / size_[1];
@@ -191,10 +164,12 @@ class Extraction {
 
   void count(const PointRow& row) {
     Start counts = {};
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      counts.vertex[axis] = row.count_crossings(axis);
-    }
-    row.each_cell([&](unsigned inside) { counts.triangle += cases_[inside].triangle_count; });
+    row.each_crossed_cube([&](std::size_t x, unsigned inside) {
+      const CubeCase& cube = cases_[inside];
+#pragma GCC unroll 3
+      for (std::size_t axis = 0; axis < 3; ++axis) counts.vertex[axis] += cube.crosses[4 * axis];
+      if (x < row.cells) counts.triangle += cube.triangle_count;
+    });
     starts_[row.numbers[0]] = counts;
   }
 
@@ -214,18 +189,8 @@ class Extraction {
     surface_.triangles = Buffer<Surface::Triangle>(triangles);
   }
 
-  void add_vertices(const PointRow& row, std::size_t y, std::size_t z, Task& task) const {
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      std::uint32_t* end = task.xs.data();
-      row.each_crossing(axis, [&](std::size_t x) { *end++ = x; });
-      if (end == task.xs.data()) continue;
-      crossings_.place(axis, {task.xs.data(), end}, y, z, starts_[row.numbers[0]].vertex[axis],
-                       task.notes);
-    }
-  }
-
-  // Every crossed edge belongs to a crossed cell, so counting along the cells numbers the vertices.
-  void add_triangles(const PointRow& row) const {
+  // Every crossed edge belongs to a crossed cube, so counting along the cubes numbers the vertices.
+  void fill(const PointRow& row, std::size_t y, std::size_t z, Task& task) const {
     const auto start = [&](std::size_t i, std::size_t axis) {
       return starts_[row.numbers[i]].vertex[axis];
     };
@@ -235,8 +200,17 @@ class Extraction {
                                              start(0, 2), 0,           start(1, 2), 0};
     const std::size_t second = crossings_.mirrored() ? 2 : 1;
     Surface::Triangle* out = &surface_.triangles[starts_[row.numbers[0]].triangle];
-    row.each_cell([&](unsigned inside) {
+    const auto xs = [&](std::size_t axis) { return &task.xs[axis * size_[0]]; };
+    std::array<std::uint32_t*, 3> xs_end = {xs(0), xs(1), xs(2)};
+    row.each_crossed_cube([&](std::size_t x, unsigned inside) {
       const CubeCase& cube = cases_[inside];
+#pragma GCC unroll 3
+      for (std::size_t axis = 0; axis < 3; ++axis) {
+        *xs_end[axis] = x;
+        xs_end[axis] += cube.crosses[4 * axis];
+      }
+      if (x >= row.cells) return;
+      crossings_.prefetch({x, y, z});
 #pragma GCC unroll 4
       for (std::size_t e = 4; e < 12; e += 2) on_edge[e + 1] = on_edge[e] + cube.crosses[e];
       for (const auto& edges : std::span(cube.triangles).first(cube.triangle_count)) {
@@ -248,6 +222,9 @@ class Extraction {
         on_edge[4 + 2 * e] = on_edge[5 + 2 * e];
       }
     });
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      crossings_.place(axis, {xs(axis), xs_end[axis]}, y, z, start(0, axis), task.notes);
+    }
   }
 
   const std::array<CubeCase, 256>& cases_ = cube_cases();

@@ -54,6 +54,8 @@ std::uint8_t compare_as(const std::byte* row, std::size_t points, double value,
     inside |= word & real;
     outside |= ~word & real;
   }
+  const std::uint64_t last = words[(points - 1) / 64] >> (points - 1) % 64;
+  words[points / 64] = points % 64 == 0 ? last : words[points / 64] | last << points % 64;
   return (inside != 0 ? Sides::inside : 0) | (outside != 0 ? Sides::outside : 0);
 }
 
@@ -71,8 +73,7 @@ namespace codims {
 
 HWY_EXPORT(compare_row);
 
-Sides::Sides(const Block& block, double value)
-    : words_per_row_((block.extent().points(0) + 63) / 64) {
+Sides::Sides(const Block& block, double value) : words_per_row_(block.extent().points(0) / 64 + 1) {
   const Index3 size = subgrid(block.grid(), block.extent()).size;
   const Voxels& voxels = block.voxels();
   found_ = Buffer<std::uint8_t>(size[1] * size[2]);

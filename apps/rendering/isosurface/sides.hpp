@@ -8,7 +8,7 @@
 namespace codims {
 
 // One bit for each point of a block: whether it is inside, which means at least the isovalue.
-// Row y + z * (points along y) starts a new word, and its bits past the last point are clear.
+// Row y + z * (points along y) starts a new word, and ends with a copy of its last bit.
 class Sides {
  public:
   enum Found : std::uint8_t { inside = 1, outside = 2, both = inside | outside };
