@@ -90,7 +90,8 @@ std::vector<OpacityInterval> intervals_for(const Contrast& contrast, double widt
       intervals.push_back({value(from), value(to), opacity(from), opacity(to)});
     }
     const double top = opacity(knots.back());
-    intervals.push_back({rises ? end : -infinity, rises ? infinity : end, top, top});
+    const double beyond = std::copysign(infinity, end - contrast.background);
+    intervals.push_back({std::min(end, beyond), std::max(end, beyond), top, top});
   }
   return intervals;
 }

@@ -95,7 +95,9 @@ HWY_INLINE std::array<hn::Vec<D>, 4> load_side_by_side(D d, Address address, std
   if constexpr (hn::MaxLanes(D()) == 1) {
     HWY_UNROLL(4)
     for (std::size_t k = 0; k < 4; ++k) {
-      loaded[k] = hn::LoadU(d, reinterpret_cast<const double*>(address(first, k)));
+      double words = 0;
+      hwy::CopyBytes<sizeof words>(address(first, k), &words);
+      loaded[k] = hn::Set(d, words);
     }
   } else {
     const hn::Half<D> half;

@@ -17,11 +17,11 @@ constexpr std::uint32_t partial_image_version = 1;
               "make one group for each picture, as in GROUP BY time, frame");
 }
 
-// For each place in the picture, its tiles from front to back.
+// For each place in the picture, its tiles from back to front.
 std::vector<std::vector<const Tile*>> stack_tiles(const PartialImage& partial) {
   std::vector<PartialImage::Layer> layers = partial.layers;
   std::sort(layers.begin(), layers.end(),
-            [](const auto& a, const auto& b) { return a.depth_rank < b.depth_rank; });
+            [](const auto& a, const auto& b) { return a.depth_rank > b.depth_rank; });
   const std::size_t columns = Tile::needed_for(partial.canvas.width);
   std::vector<std::vector<const Tile*>> stacks(columns * Tile::needed_for(partial.canvas.height));
   for (std::size_t i = 0; i < layers.size(); ++i) {
@@ -39,9 +39,9 @@ std::array<std::uint8_t, 3 * Tile::pixels> blend(const std::vector<const Tile*>&
   for (std::size_t channel = 0; channel < 3; ++channel) {
     Tile::Plane light;
     light.fill(static_cast<float>(background[channel]));
-    for (auto tile = stack.rbegin(); tile != stack.rend(); ++tile) {
+    for (const Tile* tile : stack) {
       for (std::size_t i = 0; i < Tile::pixels; ++i) {
-        light[i] = (*tile)->color[channel][i] + (*tile)->through[i] * light[i];
+        light[i] = tile->color[channel][i] + tile->through[i] * light[i];
       }
     }
     std::array<std::uint8_t, Tile::pixels> levels;

@@ -1,7 +1,9 @@
 // The pictures in reference/ come from the reference renderer, by way of make_references.py.
 #include <doctest/doctest.h>
 #include <fmt/core.h>
+#include <sys/mman.h>
 
+#include <cstring>
 #include <random>
 
 #include "apps/rendering/partial_image.hpp"
@@ -70,6 +72,31 @@ TEST_CASE("no sample is lost or doubled between blocks, from any side") {
     CHECK(largest_difference(studio.render(volume, view, 2 + random() % 60),
                              studio.render(volume, view)) <= 2);
   }
+}
+
+TEST_CASE("a block whose values span more than 32 bits of offset looks the same") {
+  Studio studio;
+  const Result row = studio.session.run(
+      fmt::format("SELECT block, visspec('{}') AS spec FROM blocks('{}')",
+                  reference_file("uint8_lit.xml"), reference_file("uint8.nrrd")));
+  const auto& block = row.at(0, "block").handle().as<Block>();
+  const Index3 size = block.grid().size;
+  // Only the start of each plane is ever touched.
+  constexpr std::size_t plane_stride = 1 << 29;
+  const std::size_t length = size[2] * plane_stride;
+  const std::shared_ptr<std::byte> spread(
+      static_cast<std::byte*>(mmap(nullptr, length, PROT_READ | PROT_WRITE,
+                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)),
+      [&](std::byte* start) { munmap(start, length); });
+  for (std::size_t z = 0; z < size[2]; ++z) {
+    std::memcpy(spread.get() + z * plane_stride, block.voxels().address({0, 0, z}),
+                size[0] * size[1]);
+  }
+  const Block huge(block.volume(), block.grid(), 1, 0,
+                   Voxels{{ScalarType::uint8, 1, length, spread}, 0, size[0], plane_stride});
+  const auto partial = RayCaster().cast(huge, row.at(0, "spec").handle().as<VisSpec>(), 0);
+  CHECK(largest_difference(Picture::of(partial->composite()),
+                           Picture::read_ppm(reference_file("uint8_lit.ppm"))) <= 1);
 }
 
 TEST_CASE("blocks, visSpecs and pictures survive the way to another process") {

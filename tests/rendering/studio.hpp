@@ -23,7 +23,7 @@ struct Picture {
   static Picture read_png(const std::string& path);
 
   int level(std::size_t x, std::size_t y, std::size_t channel = 0) const;
-  std::size_t count_brighter_than(int level) const;
+  std::size_t count_brighter_than(int least) const;
 };
 
 int largest_difference(const Picture& a, const Picture& b);

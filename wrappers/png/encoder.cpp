@@ -25,7 +25,7 @@ void put_chunk(std::string& out, std::string_view type, std::string_view data) {
 Buffer<std::uint8_t> filtered_rows(const Image& image) {
   constexpr std::uint8_t up_filter = 2;
   const std::size_t length = 1 + image.row(0).size();
-  const Buffer<std::uint8_t> rows(length * image.height());
+  Buffer<std::uint8_t> rows(length * image.height());
   for (std::size_t y = 0; y < image.height(); ++y) {
     const std::span<const std::uint8_t> row = image.row(y);
     std::uint8_t* const out = &rows[y * length];

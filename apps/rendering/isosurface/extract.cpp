@@ -77,7 +77,7 @@ class PointRow {
 
 template <class T>
 Buffer<T> buffer_of(const std::vector<T>& values) {
-  const Buffer<T> buffer(values.size());
+  Buffer<T> buffer(values.size());
   std::copy(values.begin(), values.end(), buffer.begin());
   return buffer;
 }
