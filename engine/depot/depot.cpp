@@ -1,6 +1,7 @@
 #include "engine/depot/depot.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <map>
@@ -43,6 +44,7 @@ class Depot::Draft {
 
   void write(std::string_view bytes) {
     file_ = FileHandle::open(path_, O_WRONLY | O_CREAT | O_EXCL);
+    flock(file_.number(), LOCK_EX);
     file_.write(bytes, path_);
     // The disk then works on all of a batch before anything waits for it.
     if (keep_ == Keep::durable) sync_file_range(file_.number(), 0, 0, SYNC_FILE_RANGE_WRITE);

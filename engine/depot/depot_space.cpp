@@ -1,6 +1,8 @@
 #include "engine/depot/depot_space.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -16,14 +18,19 @@ namespace {
 
 constexpr std::size_t most_cached_blocks = 1 << 18;
 constexpr std::uint64_t disk_margin = 64 << 20;
-// A younger draft may be another process's.
-constexpr std::time_t stale_draft_seconds = 600;
 constexpr std::chrono::seconds recount_interval{5};
 
 std::time_t written_at(const std::string& path) {
   struct stat status {};
   lstat(path.c_str(), &status);
   return status.st_mtime;
+}
+
+// A draft's writer, who may be another process, locks it before writing the first byte.
+bool is_abandoned(const std::string& draft) {
+  if (block_file_size(draft).value_or(0) == 0) return false;
+  const FileHandle file(open(draft.c_str(), O_WRONLY | O_CLOEXEC));
+  return flock(file.number(), LOCK_EX | LOCK_NB) == 0;
 }
 
 std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/')); }
@@ -115,7 +122,7 @@ DepotUsage DepotSpace::usage() {
 void DepotSpace::survey() {
   if (counted_at_) return;
   for (const std::string& draft : hash_named_entries(folder_.drafts_path())) {
-    if (written_at(draft) + stale_draft_seconds < std::time(nullptr)) unlink(draft.c_str());
+    if (is_abandoned(draft)) unlink(draft.c_str());
   }
   std::vector<std::pair<std::time_t, std::string>> cached;
   for (const std::string& set : hash_named_entries(folder_.sets_path(Keep::cache))) {

@@ -1,4 +1,7 @@
-#include "engine/node/node_requests.hpp"
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "engine/grid/private_files.hpp"
 #include "tests/depot/test_grid.hpp"
 
 namespace codims::testing {
@@ -119,14 +122,15 @@ TEST_CASE("a depot does not take over other files, or read another version") {
   CHECK(mentions(failure_of([&] { DepotFolder::create(scratch.path()); }), "has version 2"));
 }
 
-TEST_CASE("drafts that a crash left behind are cleared away") {
+TEST_CASE("drafts that a crash left are cleared away, but not another process's") {
   TestGrid grid(1);
-  const std::string draft = grid.folder(0) + "/drafts/" + random_token().hex();
-  std::ofstream(draft) << "half a block";
-  std::filesystem::last_write_time(
-      draft, std::filesystem::file_time_type::clock::now() - std::chrono::hours(1));
+  const std::string left = grid.scratch.write("node0/drafts/" + random_token().hex(), "half");
+  const std::string busy = grid.scratch.write("node0/drafts/" + random_token().hex(), "half");
+  const FileHandle writer = FileHandle::open(busy, O_WRONLY);
+  REQUIRE(flock(writer.number(), LOCK_EX) == 0);
   grid.start(0);
-  CHECK_FALSE(std::filesystem::exists(draft));
+  CHECK_FALSE(file_exists(left));
+  CHECK(file_exists(busy));
 }
 
 }  // namespace codims::testing
