@@ -10,6 +10,7 @@
 
 #include "apps/cli/interrupts.hpp"
 #include "apps/cli/table_writer.hpp"
+#include "engine/transport/message.hpp"
 
 namespace codims::cli {
 namespace {
@@ -19,18 +20,6 @@ constexpr const char* progress_label = "Running";
 bool output_is_pipe() {
   struct stat status {};
   return fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode);
-}
-
-Error current_error() {
-  try {
-    throw;
-  } catch (const Error& error) {
-    return error;
-  } catch (const std::bad_alloc&) {
-    return {ErrorKind::resource, "the system has no more memory to give"};
-  } catch (const std::exception& error) {
-    return {ErrorKind::internal, error.what()};
-  }
 }
 
 std::string printable_lines(std::string_view text) {
