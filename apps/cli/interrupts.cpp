@@ -24,8 +24,9 @@ Interrupts::Interrupts(Control& control) {
   last_signal = 0;
   struct sigaction action {};
   action.sa_handler = on_signal;
-  action.sa_flags = SA_RESETHAND;
   for (std::size_t i = 0; i < stop_signals.size(); ++i) {
+    // Each write to a closed pipe brings a signal, and none of them is a second request.
+    action.sa_flags = stop_signals[i] == SIGPIPE ? 0 : static_cast<int>(SA_RESETHAND);
     sigaction(stop_signals[i], nullptr, &earlier_actions[i]);
     // One that is ignored, as under nohup, stays so.
     if (earlier_actions[i].sa_handler != SIG_IGN) sigaction(stop_signals[i], &action, nullptr);
