@@ -5,7 +5,10 @@ include(GNUInstallDirs)
 
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR}
            OUTPUT_VARIABLE libraries_from_program)
-set_target_properties(codims PROPERTIES INSTALL_RPATH "$ORIGIN/${libraries_from_program}")
+# One search path serves the build and the installation. A path that CMake rewrites on installing
+# ends in an empty entry, which makes the loader look for every library in the current folder.
+set_target_properties(codims PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+                      INSTALL_RPATH "$ORIGIN/core;$ORIGIN/${libraries_from_program}")
 set_target_properties(codims_core PROPERTIES EXPORT_NAME core)
 add_library(codims::core ALIAS codims_core)
 
