@@ -1,9 +1,11 @@
 #include "wrappers/install.hpp"
 
 #include <codims/registry.hpp>
+#include <codims/runtime.hpp>
 
 #include "wrappers/exnode/exnode_file.hpp"
 #include "wrappers/exnode/sources.hpp"
+#include "wrappers/file_dataset.hpp"
 #include "wrappers/png/png_sink.hpp"
 #include "wrappers/programs.hpp"
 #include "wrappers/surfaces/sinks.hpp"
@@ -13,8 +15,14 @@ namespace {
 
 void add_dataset_format(Registry& registry, const std::vector<std::string>& extensions,
                         std::shared_ptr<const Dataset> (*open)(const std::string&)) {
-  registry.add(
-      DatasetReader{extensions, [open](const std::string& path, Runtime&) { return open(path); }});
+  const auto open_and_warn = [open](const std::string& path, Runtime& runtime) {
+    auto dataset = open(path);
+    for (const std::string& warning : dynamic_cast<const FileDataset&>(*dataset).warnings()) {
+      runtime.warn(warning);
+    }
+    return dataset;
+  };
+  registry.add(DatasetReader{extensions, open_and_warn});
   registry.add(FileTable{extensions, "points"});
 }
 

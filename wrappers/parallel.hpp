@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 
 namespace codims {
 
@@ -13,5 +14,19 @@ void for_blocks(std::size_t count, std::size_t block_size,
 
 // The same with blocks of one.
 void for_each_index(std::size_t count, const std::function<void(std::size_t index)>& work);
+
+// Work that many tasks need, and that the first to need it starts. The threads of the others help
+// with its calls of for_blocks while they wait.
+class SharedWork {
+ public:
+  explicit SharedWork(std::function<void()> work);
+  ~SharedWork();
+
+  void finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace codims

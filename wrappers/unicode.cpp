@@ -11,15 +11,24 @@
 #include "wrappers/reading.hpp"
 
 namespace codims {
+namespace {
+
+using Utf8 = std::codecvt<char32_t, char8_t, std::mbstate_t>;
+
+const Utf8& utf8_codec() {
+  static const Utf8& codec = std::use_facet<Utf8>(std::locale::classic());
+  return codec;
+}
+
+}  // namespace
 
 std::optional<std::u32string> decode_utf8(std::string_view text) {
-  using Utf8 = std::codecvt<char32_t, char8_t, std::mbstate_t>;
-  static const Utf8& utf8 = std::use_facet<Utf8>(std::locale::classic());
   std::u32string decoded(text.size(), 0);
   std::mbstate_t state{};
   const auto* in = reinterpret_cast<const char8_t*>(text.data());
   char32_t* out = decoded.data();
-  if (utf8.in(state, in, in + text.size(), in, out, out + decoded.size(), out) != Utf8::ok) {
+  if (utf8_codec().in(state, in, in + text.size(), in, out, out + decoded.size(), out) !=
+      Utf8::ok) {
     return std::nullopt;
   }
   decoded.resize(static_cast<std::size_t>(out - decoded.data()));
@@ -29,7 +38,10 @@ std::optional<std::u32string> decode_utf8(std::string_view text) {
 bool is_utf8(std::string_view text) {
   unsigned bits = 0;
   for (const char c : text) bits |= static_cast<unsigned char>(c);
-  return bits < 0x80 || decode_utf8(text).has_value();
+  if (bits < 0x80) return true;
+  std::mbstate_t state{};
+  const auto* in = reinterpret_cast<const char8_t*>(text.data());
+  return utf8_codec().length(state, in, in + text.size(), text.size()) == std::ssize(text);
 }
 
 InputFile to_utf8(const std::string& path, const InputFile& file, const std::string& encoding) {

@@ -7,6 +7,7 @@
 
 #include "tests/support/session.hpp"
 #include "tests/wrappers/support.hpp"
+#include "wrappers/csv/csv_file.hpp"
 
 namespace codims::testing {
 namespace {
@@ -54,6 +55,8 @@ TEST_CASE("a table reads the same however it was saved") {
            "Seeds, second try\n\nid;x;y\n1;0,5;-2,25\n2;1500;3\n",
            "# made, by \"hand\nid,x,y\n1,0.5,-2.25\n#7,8,9\n2,1500,3\n",
            "# made with NumPy 2\n# id x y\n1 0.5 -2.25\n2 1500 3\n",
+           "id,x,y\n,-,-\n1,0.5,-2.25\n2,1500,3\n",
+           "id,x,y\n,(m),\n1,0.5,-2.25\n2,1500,3\n",
            "#id,x,y\n1,0.5,-2.25\n2,1500,3\n",
            "id,x,y\n,[m],[m]\n1,0.5,\xe2\x88\x92"
            "2.25\n2,1500,3\n",
@@ -117,6 +120,41 @@ TEST_CASE("the last row decides a type as much as the first") {
         "200000.5 two 600003");
   REQUIRE(session.warnings().size() == 1);
   check_mentions(session.warnings()[0], "\"two\" in line 200002");
+}
+
+TEST_CASE("no line that may be a row is left out without a warning") {
+  const Scratch scratch;
+  const std::string gappy = "name,v\nfoo,high\n\nbar,low\nq,1\nr,2\n";
+  for (const std::string& text : {gappy, std::string("1,abc,3\n4,5,6\n7,8,9\n")}) {
+    Session session;
+    session.run(fmt::format("SELECT * FROM '{}'", scratch.write("a.csv", text)));
+    REQUIRE(session.warnings().size() == 1);
+    check_mentions(session.warnings()[0], "use read_csv(path, header =>");
+  }
+  CHECK(table_in(gappy, ", header => true") == "name:T v:T |foo high|bar low|q 1|r 2");
+}
+
+TEST_CASE("a last row of totals is kept, with a warning") {
+  const Scratch scratch;
+  Session session;
+  const std::string path = scratch.write("a.csv", "n,name,x\n1,a,1\n2,b,2\n,Total:,3\n");
+  CHECK(session.value(fmt::format("SELECT sum(x) FROM '{}'", path)).integer() == 6);
+  REQUIRE(session.warnings().size() == 1);
+  check_mentions(session.warnings()[0], "\"Total:\" in line 4");
+}
+
+TEST_CASE("a node finds each chunk of a table without reading the others") {
+  const Scratch scratch;
+  // Only the last chunk is malformed.
+  const csv::CsvFile file(scratch.write("a.csv", "a,b\r\n" + repeated("1,22\r\n", 100'000) + "3"),
+                          {});
+  const csv::Chunk second = file.find_chunk(1);
+  CHECK(second.begin == file.find_chunk(0).end);
+  const Batch rows =
+      file.read(second, {{"a", Type::integer}, {"b", Type::real}}, std::vector<std::size_t>{1});
+  CHECK(rows.rows * 6 == second.end - second.begin);
+  CHECK(rows[1].values<double>().back() == 22);
+  CHECK_THROWS_AS(file.find_chunk(2), Error);
 }
 
 TEST_CASE("line ends within quotes do not mislead the threads") {

@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 #include <libdeflate.h>
 
+#include <codims/files.hpp>
 #include <numeric>
 
+#include "tests/support/session.hpp"
 #include "tests/wrappers/support.hpp"
 #include "wrappers/install.hpp"
 
@@ -53,6 +55,8 @@ TEST_CASE("NRRD values are the same however they are stored") {
   const std::string all = counting(1, 4);
   scratch.write("all.raw", "a line\nxyz" + all);
   scratch.write("all.gz", gzipped("xyz" + all));
+  scratch.write("one.txt", "1, 2,\n");
+  scratch.write("two.txt", "3\t4");
   scratch.write("s 08.raw", counting(3, 2));
   scratch.write("s_08.raw", counting(3, 2));
   scratch.write("s_10.raw", counting(1, 2));
@@ -63,6 +67,14 @@ TEST_CASE("NRRD values are the same however they are stored") {
       {"endian: big\nencoding: gzip\n", gzipped(std::string("\0\1\0\2\0\3\0\4", 8))},
       {gzip, gzipped(counting(1, 1)) + gzipped(counting(2, 3))},
       {"encoding: ascii\n", "1 2\n3 4\n"},
+      {"encoding: text\ndata file: LIST\none.txt\ntwo.txt", ""},
+      {" Endian : little \r\n \t\r\nencoding:raw\t\r\nnote:=a: b\r\n\r", all},
+      {"endian: little\nencoding: bzip2\n",
+       std::string(
+           "\x42\x5a\x68\x39\x31\x41\x59\x26\x53\x59\xde\x59\x11\x5b\x00\x00\x02\x40\x00\x7c\x00"
+           "\x20\x00\x21\x83\x41\x9a\x02\xe0\x4b\x8b\xb9\x22\x9c\x28\x48\x6f\x2c\x88\xad\x80",
+           41)},
+      {std::string(raw) + "data file: SKIPLIST 3\n10 all.raw", ""},
       {"endian: big\nencoding: hex\n", "0001000200030004\n"},
       {std::string(raw) + "line skip: 1\nbyte skip: 3\ndata file: all.raw\n", ""},
       {std::string(raw) + "byte skip: -1\ndata file: all.raw\n", ""},
@@ -127,8 +139,8 @@ TEST_CASE("a truncated NRRD file is refused at every length") {
 TEST_CASE("a wrong NRRD header is refused before anything is allocated") {
   const Scratch scratch;
   const auto error = [&](std::string_view sizes, const std::string& fields) {
-    return error_in_reading(open_nrrd,
-                            scratch.write("a.nrrd", header(sizes, fields) + gzipped("values")));
+    const std::string values = fields.find("data file") == std::string::npos ? gzipped("values") : "";
+    return error_in_reading(open_nrrd, scratch.write("a.nrrd", header(sizes, fields) + values));
   };
   check_mentions(error("90000 90000 90000", raw), "truncated");
   check_mentions(error("90000 90000 90000", gzip), "truncated");
@@ -138,6 +150,38 @@ TEST_CASE("a wrong NRRD header is refused before anything is allocated") {
   check_mentions(error("2 2 2", std::string(raw) + "data file: a%d%s%n 1 2 1\n"), "one number");
   check_mentions(error("2 2 2", std::string(raw) + "data file: a%9999d 1 2 1\n"), "one number");
   check_mentions(error("2 2 2", raw + std::string(5000, 'x') + ": 1\n"), "a.nrrd");
+}
+
+TEST_CASE("a slip in a typed NRRD file is never read as something else") {
+  const Scratch scratch;
+  const auto error = [&](const std::string& fields, const std::string& values) {
+    return error_in_reading(open_nrrd, scratch.write("a.nrrd", header("2 1 2", fields) + values));
+  };
+  const std::string ascii = "encoding: ascii\n";
+  check_mentions(error(ascii + "spacings: 1,5 1 1\n", "1 2 3 4"), "\"1,5\" in \"spacings\"");
+  check_mentions(error(ascii, "1 2,5 3 4"), "\"2,5\"");
+  check_mentions(error(ascii, "1 2 3 70000"), "\"70000\"");
+  check_mentions(error(ascii, "1 2 3 4 5"), "5 values where its sizes call for 4");
+  check_mentions(error(ascii + "data file: a%d 1 3 1\n", ""), "3 data files");
+
+  scratch.write("a.raw", counting(0, 8));
+  const std::string path = scratch.write(
+      "a.nhdr", header("2 1 2", std::string(raw) + "\ndata file: a.raw\n\nspacings: 3 1 1\n"));
+  Session session;
+  CHECK(session.value(fmt::format("SELECT max(point.x) FROM '{}'", path)) == Value(3.0));
+  REQUIRE(session.warnings().size() == 1);
+  check_mentions(session.warnings()[0], "8 bytes follow its values");
+}
+
+TEST_CASE("NRRD files may come from another machine") {
+  const Scratch scratch;
+  scratch.write("a.nhdr", header("2 1 1", "encoding: hex\nendian: big\ndata file: a.hex\n"));
+  scratch.write("a.hex", "00010002");
+  const std::shared_ptr<void> restore(nullptr,
+                                      [](void*) { InputFile::set_source(InputFile::open_here); });
+  InputFile::set_source(
+      [&](const std::string& path) { return InputFile::open_here(scratch.path(path)); });
+  CHECK(values_of(*open_nrrd("a.nhdr")) == Numbers{1, 2});
 }
 
 TEST_CASE("real volumes have their published sums") {

@@ -58,6 +58,11 @@ bool is_missing(std::string_view text) {
                           is_one_of<7>(text, {"na", "n/a", "#n/a", "null", "none", "-", "\\n"}));
 }
 
+bool names_a_total(std::string_view text) {
+  if (text.ends_with(':')) text.remove_suffix(1);
+  return is_one_of<6>(text, {"total", "totals", "grand total", "sum", "mean", "average"});
+}
+
 Form form_of(std::string_view text) {
   if (text.empty()) return Form::empty;
   const char* end = text.end();
@@ -90,7 +95,7 @@ Form form_of(std::string_view text) {
 std::int64_t integer_of(std::string_view text) {
   const bool negative = !is_digit(text[0]) && text[0] != '+';
   const char* at = text.data();
-  while (!is_digit(*at)) ++at;
+  while (at != text.end() && !is_digit(*at)) ++at;
   std::uint64_t value = 0;
   for (; at != text.end(); ++at) value = 10 * value + static_cast<unsigned>(*at - '0');
   return static_cast<std::int64_t>(negative ? 0 - value : value);

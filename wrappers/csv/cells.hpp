@@ -34,4 +34,6 @@ double real_of(std::string_view text);
 // For a cell of a column of numbers or booleans.
 bool is_missing(std::string_view text);
 
+bool names_a_total(std::string_view text);
+
 }  // namespace codims::csv

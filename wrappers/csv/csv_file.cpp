@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <codims/error.hpp>
 #include <codims/runtime.hpp>
 #include <codims/text.hpp>
 
 #include "wrappers/csv/cells.hpp"
+#include "wrappers/csv/forms_seen.hpp"
 #include "wrappers/csv/rows.hpp"
 #include "wrappers/names.hpp"
 #include "wrappers/parallel.hpp"
@@ -64,61 +64,6 @@ struct ColumnFiller {
 
 }  // namespace
 
-// The first cell of each form in a column.
-class CsvFile::FormsSeen {
- public:
-  void add(Form form, std::string_view cell) {
-    std::string_view& first = first_[static_cast<std::size_t>(form)];
-    if (first.empty()) first = cell;
-  }
-  void add(const FormsSeen& later) {
-    for (std::size_t form = 0; form < form_count; ++form) {
-      add(static_cast<Form>(form), later.first_[form]);
-    }
-  }
-
-  // Of the first of these forms that has been seen. Empty if none has.
-  template <class... Forms>
-  std::string_view first(Form form, Forms... others) const {
-    const std::string_view cell = first_[static_cast<std::size_t>(form)];
-    if constexpr (sizeof...(others) > 0) return cell.empty() ? first(others...) : cell;
-    return cell;
-  }
-  template <class... Forms>
-  bool has(Forms... forms) const {
-    return !first(forms...).empty();
-  }
-
-  // A cell that keeps the column from holding numbers, if there is one.
-  std::string_view obstacle(std::optional<char> decimal) const {
-    const std::string_view point = first(Form::point_real, Form::point_or_thousands);
-    const std::string_view comma = first(Form::comma_real, Form::comma_or_thousands);
-    if (has(Form::text, Form::boolean)) return first(Form::text, Form::boolean);
-    if (decimal) return *decimal == ',' ? point : comma;
-    if (!point.empty() && !comma.empty()) return point.data() < comma.data() ? comma : point;
-    // Such digits are a label rather than an amount, and a REAL would lose some of them.
-    return has_reals() ? std::string_view() : first(Form::huge_integer);
-  }
-
-  Type type(std::optional<char> decimal) const {
-    const bool numbers = has_reals() || has(Form::integer, Form::huge_integer);
-    if (numbers && obstacle(decimal).empty()) {
-      return has_reals() || has(Form::huge_integer) ? Type::real : Type::integer;
-    }
-    if (!numbers && !has(Form::text) && has(Form::boolean)) return Type::boolean;
-    // With no values at all, as in a file of only a header, numbers are the likelier use.
-    return numbers || has(Form::text, Form::missing) ? Type::text : Type::integer;
-  }
-
- private:
-  bool has_reals() const {
-    return has(Form::unmarked_real, Form::point_real, Form::comma_real, Form::point_or_thousands,
-               Form::comma_or_thousands);
-  }
-
-  std::array<std::string_view, form_count> first_;
-};
-
 struct CsvFile::Survey {
   Chunk chunk;
   std::vector<FormsSeen> columns;
@@ -126,17 +71,34 @@ struct CsvFile::Survey {
   bool stopped = false;
 };
 
-CsvFile::CsvFile(std::string path, const ReadOptions& options, Runtime& runtime)
+CsvFile::CsvFile(std::string path, ReadOptions options)
     : path_(std::move(path)),
-      file_(open_text(path_, options.encoding)),
-      layout_(find_layout(path_, file_.text(), options)) {
-  choose_types(survey_all(runtime), options, runtime);
-  for (const std::string& note : layout_.notes) runtime.warn(note);
+      options_(std::move(options)),
+      file_(open_text(path_, options_.encoding)),
+      layout_(find_layout(path_, file_.text(), options_)) {}
+
+std::size_t CsvFile::chunk_count() const {
+  return (file_.size - layout_.body + chunk_bytes - 1) / chunk_bytes;
+}
+
+// A guess that a row begins after a line end, which is wrong only within quotes.
+std::size_t CsvFile::boundary(std::size_t chunk) const {
+  RowReader lines(file_.text(), layout_.separator,
+                  std::min(layout_.body + chunk * chunk_bytes, file_.size));
+  if (chunk > 0) lines.skip_line();
+  return lines.position();
+}
+
+Contents CsvFile::contents(Runtime& runtime) const {
+  Contents found{.warnings = layout_.notes};
+  choose_types(survey_all(found, runtime), found);
+  note_total(found);
+  return found;
 }
 
 // Visits the rows that begin before `stop`, up to the first that is malformed.
 template <class Visit>
-CsvFile::Chunk CsvFile::for_each_row(std::size_t begin, std::size_t stop, Visit&& visit) const {
+Chunk CsvFile::for_each_row(std::size_t begin, std::size_t stop, Visit&& visit) const {
   const std::size_t width = layout_.names.size();
   const std::size_t hash_width = layout_.hash_is_data ? width : 0;
   RowReader reader(file_.text(), layout_.separator, begin);
@@ -166,17 +128,9 @@ CsvFile::Survey CsvFile::survey(std::size_t begin, std::size_t stop) const {
   return found;
 }
 
-// Each thread guesses that a row begins after a line end. That is wrong only within quotes, and
-// shows when the chunk before ends elsewhere; such a chunk is then surveyed again.
-std::vector<CsvFile::FormsSeen> CsvFile::survey_all(Runtime& runtime) {
-  const std::string_view text = file_.text();
-  const auto boundary = [&](std::size_t chunk) {
-    RowReader lines(text, layout_.separator,
-                    std::min(layout_.body + chunk * chunk_bytes, text.size()));
-    if (chunk > 0) lines.skip_line();
-    return lines.position();
-  };
-  const std::size_t count = (text.size() - layout_.body + chunk_bytes - 1) / chunk_bytes;
+// A wrong boundary shows when the chunk before ends elsewhere; such a chunk is surveyed again.
+std::vector<FormsSeen> CsvFile::survey_all(Contents& contents, Runtime& runtime) const {
+  const std::size_t count = chunk_count();
   std::vector<FormsSeen> seen(layout_.names.size());
   std::size_t position = layout_.body;
   for (std::size_t first = 0; first < count; first += chunks_per_round) {
@@ -187,12 +141,15 @@ std::vector<CsvFile::FormsSeen> CsvFile::survey_all(Runtime& runtime) {
     });
     for (std::size_t i = 0; i < surveys.size(); ++i) {
       Survey& found = surveys[i];
-      if (found.chunk.begin != position) found = survey(position, boundary(first + i + 1));
+      if (found.chunk.begin != position) {
+        found = survey(position, boundary(first + i + 1));
+        contents.needed_to_read = true;
+      }
       position = found.chunk.end;
       if (found.stopped) refuse_row(position);
       for (std::size_t c = 0; c < seen.size(); ++c) seen[c].add(found.columns[c]);
-      if (found.chunk.rows > 0) chunks_.push_back(found.chunk);
-      rows_ += found.chunk.rows;
+      contents.chunks.push_back(found.chunk);
+      contents.rows += found.chunk.rows;
     }
   }
   return seen;
@@ -210,70 +167,98 @@ void CsvFile::refuse_row(std::size_t position) const {
                reader.used() > width ? reader.used() : reader.cells().size(), width);
 }
 
-void CsvFile::choose_types(const std::vector<FormsSeen>& seen, const ReadOptions& options,
-                           Runtime& runtime) {
+void CsvFile::choose_types(const std::vector<FormsSeen>& seen, Contents& contents) const {
+  Schema& schema = contents.schema;
   bool points = false;
   bool commas = false;
   for (std::size_t i = 0; i < seen.size(); ++i) {
-    schema_.push_back({layout_.names[i], seen[i].type(options.decimal)});
-    if (schema_[i].type != Type::real) continue;
+    schema.push_back({layout_.names[i], seen[i].type(options_.decimal)});
+    if (schema[i].type != Type::real) continue;
     points = points || seen[i].has(Form::point_real);
     commas = commas || seen[i].has(Form::comma_real);
   }
-  make_names_distinct(schema_);
+  make_names_distinct(schema);
   std::vector<bool> as_text(seen.size());
-  for (const std::string& name : options.text_columns) {
-    const std::optional<std::size_t> column = find_field(schema_, name);
+  for (const std::string& name : options_.text_columns) {
+    const std::optional<std::size_t> column = find_field(schema, name);
     if (!column) {
       throw Error(ErrorKind::query, fmt::format("{} has no column \"{}\"", path_, name),
                   suggest(name, layout_.names));
     }
-    schema_[*column].type = Type::text;
+    schema[*column].type = Type::text;
     as_text[*column] = true;
   }
 
   // Semicolons separate cells where the comma is the decimal mark.
   const bool comma_is_decimal = commas || (layout_.separator == ';' && !points);
-  ambiguous_.resize(seen.size());
+  contents.ambiguous.resize(seen.size());
   for (std::size_t i = 0; i < seen.size(); ++i) {
     const FormsSeen& forms = seen[i];
-    if (schema_[i].type == Type::real && !options.decimal) {
-      if (!comma_is_decimal) ambiguous_[i] = forms.first(Form::comma_or_thousands);
-      if (commas && !forms.has(Form::point_real)) {
-        ambiguous_[i] = forms.first(Form::point_or_thousands);
-      }
-    } else if (schema_[i].type == Type::text && layout_.numeric[i] && !as_text[i]) {
-      runtime.warn(fmt::format("{}: {} makes the whole column TEXT", path_,
-                               describe_cell(forms.obstacle(options.decimal), i)));
+    std::string_view& ambiguous = contents.ambiguous[i];
+    if (schema[i].type == Type::real && !options_.decimal) {
+      if (!comma_is_decimal) ambiguous = forms.first(Form::comma_or_thousands);
+      if (commas && !forms.has(Form::point_real)) ambiguous = forms.first(Form::point_or_thousands);
+      contents.needed_to_read = contents.needed_to_read || !ambiguous.empty();
+    } else if (schema[i].type == Type::text && layout_.numeric[i] && !as_text[i]) {
+      contents.warnings.push_back(
+          fmt::format("{}: {} makes the whole column TEXT", path_,
+                      describe_cell(forms.obstacle(options_.decimal), schema[i])));
     }
   }
 }
 
-std::string CsvFile::describe_cell(std::string_view cell, std::size_t column) const {
-  const auto position = static_cast<std::size_t>(cell.data() - file_.text().data());
-  return fmt::format(R"("{}" in line {}, column "{}",)", excerpt(cell),
-                     line_number(file_.text(), position), schema_[column].name);
+// The row stays, since it may be data, as in a table of timings.
+void CsvFile::note_total(Contents& contents) const {
+  const auto last = std::find_if(contents.chunks.rbegin(), contents.chunks.rend(),
+                                 [](const Chunk& chunk) { return chunk.rows > 0; });
+  if (contents.rows < 2) return;
+  for_each_row(last->begin, last->end, [&](const Cell* cell, std::size_t row) {
+    if (row + 1 < last->rows) return;
+    std::size_t column = 0;
+    while (cell[column].text.empty()) ++column;
+    if (!names_a_total(cell[column].text)) return;
+    contents.warnings.push_back(
+        fmt::format("{}: {} seems to begin a row of totals, which counts like any other row", path_,
+                    describe_cell(cell[column].text, contents.schema[column])));
+  });
 }
 
-void CsvFile::check_unambiguous(std::size_t column) const {
-  const std::string_view cell = ambiguous_[column];
+std::string CsvFile::describe_cell(std::string_view cell, const Field& column) const {
+  const auto position = static_cast<std::size_t>(cell.data() - file_.text().data());
+  return fmt::format(R"("{}" in line {}, column "{}",)", excerpt(cell),
+                     line_number(file_.text(), position), column.name);
+}
+
+void CsvFile::check_unambiguous(const Contents& contents, std::size_t column) const {
+  const std::string_view cell = contents.ambiguous[column];
   if (cell.empty()) return;
   bad_file(path_,
            fmt::format("{} may have a decimal mark or a thousands separator",
-                       describe_cell(cell, column)),
+                       describe_cell(cell, contents.schema[column])),
            fmt::format("for a decimal mark use read_csv(path, decimal => '{}'); otherwise save the "
                        "file without thousands separators",
                        cell[cell.size() - 4]));
 }
 
-Batch CsvFile::read(std::size_t chunk, std::span<const std::size_t> columns) const {
-  const Chunk& part = chunks_[chunk];
-  Batch batch{std::vector<Column>(schema_.size()), part.rows};
-  if (columns.empty()) return batch;
+Chunk CsvFile::find_chunk(std::size_t chunk) const {
+  const std::size_t stop = boundary(chunk + 1);
+  const Chunk found = for_each_row(boundary(chunk), stop, [](const Cell*, std::size_t) {});
+  if (found.end < stop) refuse_row(found.end);
+  return found;
+}
+
+void CsvFile::check_shape(std::size_t chunks, std::size_t width) const {
+  if (chunks != chunk_count() || width != layout_.names.size()) changed_while_read(path_);
+}
+
+Batch CsvFile::read(const Chunk& part, const Schema& schema,
+                    std::span<const std::size_t> columns) const {
+  Batch batch{std::vector<Column>(schema.size()), part.rows};
+  if (columns.empty() || part.rows == 0) return batch;
   const auto store = std::make_shared<TextStore>();
   std::vector<ColumnFiller> fillers;
   for (const std::size_t position : columns) {
-    Column& column = batch.columns[position] = Column(schema_[position].type, part.rows);
+    Column& column = batch.columns[position] = Column(schema[position].type, part.rows);
     const Type::Kind kind = column.type().kind();
     fillers.push_back(
         {position, &column, kind, visit_kind(kind, [&]<class T>(std::type_identity<T>) {

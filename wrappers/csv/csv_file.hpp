@@ -15,49 +15,64 @@ class Runtime;
 
 namespace codims::csv {
 
-// A table in a text file. Opening looks at every cell, on all threads and without converting any,
-// so the types hold for the last row as for the first, and reading cannot meet a surprise.
+class FormsSeen;
+
+struct Chunk {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  std::size_t rows = 0;
+};
+
+// What a look at every cell shows, so the types hold for the last row as for the first.
+struct Contents {
+  Schema schema = {};
+  std::size_t rows = 0;
+  std::vector<Chunk> chunks = {};
+  std::vector<std::string_view> ambiguous = {};  // for each column, such a cell if it has one
+  std::vector<std::string> warnings = {};
+
+  // Unless a cell is ambiguous or spans two chunks, the types are enough to read any chunk.
+  bool needed_to_read = false;
+};
+
+// A table in a text file. Opening looks only at the first rows.
 class CsvFile {
  public:
-  CsvFile(std::string path, const ReadOptions& options, Runtime& runtime);
+  CsvFile(std::string path, ReadOptions options);
 
-  const Schema& schema() const { return schema_; }
-  std::size_t rows() const { return rows_; }
+  // Goes through the whole text, on all threads and without converting any cell.
+  Contents contents(Runtime& runtime) const;
 
   // Throws if the column's values can be read in more than one way.
-  void check_unambiguous(std::size_t column) const;
+  void check_unambiguous(const Contents& contents, std::size_t column) const;
 
-  // The division depends only on the text.
-  std::size_t chunk_count() const { return chunks_.size(); }
+  // Throws unless the table is as large as another process has found it.
+  void check_shape(std::size_t chunks, std::size_t width) const;
+
+  // As in the contents, if those are not needed to read.
+  Chunk find_chunk(std::size_t chunk) const;
 
   // Fills only the given columns.
-  Batch read(std::size_t chunk, std::span<const std::size_t> columns) const;
+  Batch read(const Chunk& part, const Schema& schema, std::span<const std::size_t> columns) const;
 
  private:
-  struct Chunk {
-    std::size_t begin = 0;
-    std::size_t end = 0;
-    std::size_t rows = 0;
-  };
   struct Survey;
-  class FormsSeen;
 
+  std::size_t chunk_count() const;
+  std::size_t boundary(std::size_t chunk) const;
   template <class Visit>
   Chunk for_each_row(std::size_t begin, std::size_t stop, Visit&& visit) const;
   Survey survey(std::size_t begin, std::size_t stop) const;
-  std::vector<FormsSeen> survey_all(Runtime& runtime);
-  void choose_types(const std::vector<FormsSeen>& seen, const ReadOptions& options,
-                    Runtime& runtime);
+  std::vector<FormsSeen> survey_all(Contents& contents, Runtime& runtime) const;
+  void choose_types(const std::vector<FormsSeen>& seen, Contents& contents) const;
+  void note_total(Contents& contents) const;
   [[noreturn]] void refuse_row(std::size_t position) const;
-  std::string describe_cell(std::string_view cell, std::size_t column) const;
+  std::string describe_cell(std::string_view cell, const Field& column) const;
 
   std::string path_;
+  ReadOptions options_;
   InputFile file_;
   Layout layout_;
-  Schema schema_;
-  std::vector<std::string_view> ambiguous_;  // for each column, such a cell if it has one
-  std::vector<Chunk> chunks_;
-  std::size_t rows_ = 0;
 };
 
 }  // namespace codims::csv

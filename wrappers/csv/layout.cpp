@@ -32,12 +32,16 @@ class LayoutFinder {
   }
 
   Layout find(std::optional<bool> has_header) && {
-    const std::size_t top = top_row();
+    const std::size_t top = top_row(has_header.has_value());
     const SampleRow& row = rows_[top];
     const std::optional<SampleRow> comment = header_in_comment(row);
     const bool labelled = labels(row) > 0 && !has_fractions(row);
     const bool guess = labelled || (row.numbers == 0 && !comment);
     check_titles(top, labelled || has_header.has_value());
+    note_titles(top);
+    if (guess && !has_header && is_number(row.forms[0])) {
+      note(row, "is taken as the header; if it is a row, use read_csv(path, header => false)");
+    }
 
     layout_.names.resize(sample_.width);
     layout_.body = row.begin;
@@ -89,10 +93,12 @@ class LayoutFinder {
 
   // The header if there is one, and else the first row of data. A spreadsheet pads its titles to
   // the table's width, so a row gives way to a later row of words that is fuller or set apart.
-  std::size_t top_row() const {
+  // A full row does not, once the user has said whether there is a header.
+  std::size_t top_row(bool told) const {
     std::size_t top = 0;
     while (!fits(rows_[top])) ++top;
     for (std::size_t i = top; i < rows_.size(); ++i) {
+      if (told && rows_[top].filled == sample_.width) break;
       const SampleRow& row = rows_[i];
       if (!fits(row)) continue;
       if (row.numbers > 0 && row.filled == sample_.width) break;
@@ -157,11 +163,38 @@ class LayoutFinder {
   }
 
   void skip_units(const SampleRow& row, const SampleRow& next) {
-    if (!fits(row) || row.numbers > 0 || labels(row) < 2 || next.numbers < numeric_count_) return;
+    if (!fits(row) || row.numbers > 0 || numeric_count_ == 0 || next.numbers == 0) return;
+    // Dashes and brackets, where the numbers are, and no other text.
+    bool marked = false;
+    for (std::size_t column = 0; column < sample_.width; ++column) {
+      const std::string_view text = row.cells[column].text;
+      if (text.empty()) continue;
+      const bool is_mark = text == "-" || text[0] == '[' || text[0] == '(';
+      marked = is_mark && (marked || layout_.numeric[column]);
+      if (!is_mark) break;
+    }
+    if (!marked && (labels(row) < 2 || next.numbers < numeric_count_)) return;
     layout_.body = row.end;
-    layout_.notes.push_back(fmt::format("{}: line {} (\"{}\") is taken as units, not as a row",
-                                        path_, line_number(text_, row.begin),
-                                        excerpt(line_at(text_, row.begin))));
+    note(row, "is taken as units, not as a row");
+  }
+
+  // Titles that look like the table's rows may be rows, so they do not go without a word.
+  void note_titles(std::size_t top) {
+    const auto like_a_row = [&](const SampleRow& row) {
+      return fits(row) && row.filled == sample_.width;
+    };
+    if (std::none_of(rows_.begin(), rows_.begin() + static_cast<std::ptrdiff_t>(top), like_a_row)) {
+      return;
+    }
+    note(rows_[top],
+         "is taken as the start of the table, and the lines above it as titles; if "
+         "they belong to it, use read_csv(path, header => true)");
+  }
+
+  void note(const SampleRow& row, std::string_view text) {
+    layout_.notes.push_back(fmt::format("{}: line {} (\"{}\") {}", path_,
+                                        line_number(text_, row.begin),
+                                        excerpt(line_at(text_, row.begin)), text));
   }
 
   const std::string& path_;

@@ -1,10 +1,12 @@
 #include <fmt/core.h>
 
+#include <atomic>
 #include <cctype>
 #include <codims/text.hpp>
 
 #include "wrappers/csv/csv_file.hpp"
 #include "wrappers/exnode/sources.hpp"
+#include "wrappers/parallel.hpp"
 #include "wrappers/programs.hpp"
 
 namespace codims {
@@ -51,26 +53,64 @@ csv::ReadOptions read_options(const Options& options) {
   return chosen;
 }
 
-std::shared_ptr<const csv::CsvFile> open_file(const Plan& node, Runtime& runtime) {
-  const Options& options = node.call.options;
-  return runtime.shared<const csv::CsvFile>(call_key(node.call), [&] {
-    return std::make_shared<const csv::CsvFile>(exnode::local_path(options["path"].text(), runtime),
-                                                read_options(options), runtime);
-  });
+// The file of a call. The process that binds looks at its whole contents; a node that runs some of
+// the tasks does so only if it must.
+class OpenTable {
+ public:
+  OpenTable(const Options& options, Runtime& runtime)
+      : file(exnode::local_path(options["path"].text(), runtime), read_options(options)),
+        survey_([this, &runtime] {
+          contents_ = file.contents(runtime);
+          surveyed_ = true;
+        }) {}
+
+  static std::shared_ptr<OpenTable> of(const Call& call, Runtime& runtime) {
+    return runtime.shared<OpenTable>(
+        call_key(call), [&] { return std::make_shared<OpenTable>(call.options, runtime); });
+  }
+
+  bool surveyed() const { return surveyed_; }
+
+  const csv::Contents& contents() {
+    survey_.finish();
+    return contents_;
+  }
+
+  const csv::CsvFile file;
+
+ private:
+  SharedWork survey_;
+  csv::Contents contents_;
+  std::atomic<bool> surveyed_ = false;
+};
+
+// The node keeps the number of chunks in `count`, and in `first` whether reading needs the
+// contents.
+void bind_csv(Plan& node, Planner& planner) {
+  const auto table = OpenTable::of(node.call, planner.runtime());
+  const csv::Contents& contents = table->contents();
+  for (const std::string& warning : contents.warnings) planner.runtime().warn(warning);
+  add_columns(node, contents.schema, planner);
+  node.estimated_rows = static_cast<double>(contents.rows);
+  node.count = std::ssize(contents.chunks);
+  node.first = contents.needed_to_read ? 1 : 0;
 }
 
-void bind(Plan& node, Planner& planner) {
-  const auto file = open_file(node, planner.runtime());
-  add_columns(node, file->schema(), planner);
-  node.estimated_rows = static_cast<double>(file->rows());
-}
-
-SplitPtr open(const Plan& node, const std::vector<SplitPtr>&, Runtime& runtime) {
-  const auto file = open_file(node, runtime);
-  const std::vector<std::size_t> columns = needed_columns(node);
-  for (const std::size_t column : columns) file->check_unambiguous(column);
-  return split_pieces(file->chunk_count(),
-                      [file, columns](std::size_t chunk) { return file->read(chunk, columns); });
+SplitPtr open_csv(const Plan& node, const std::vector<SplitPtr>&, Runtime& runtime) {
+  const auto count = static_cast<std::size_t>(node.count);
+  return split_pieces(
+      count, [&runtime, count, call = node.call, schema = node.schema(),
+              columns = needed_columns(node), needs_contents = node.first != 0](std::size_t chunk) {
+        const auto table = OpenTable::of(call, runtime);
+        const csv::CsvFile& file = table->file;
+        file.check_shape(count, schema.size());
+        if (!needs_contents && !table->surveyed()) {
+          return file.read(file.find_chunk(chunk), schema, columns);
+        }
+        const csv::Contents& contents = table->contents();
+        for (const std::size_t column : columns) file.check_unambiguous(contents, column);
+        return file.read(contents.chunks[chunk], schema, columns);
+      });
 }
 
 }  // namespace
@@ -87,8 +127,8 @@ TableProgram read_csv_program() {
            .traits = {.cost_per_row_ns = 40,
                       .summary = "The rows of a text file of separated values.",
                       .site = Site::any_node}},
-          bind,
-          open};
+          bind_csv,
+          open_csv};
 }
 
 }  // namespace codims

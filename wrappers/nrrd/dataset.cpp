@@ -5,6 +5,8 @@
 #include <cstring>
 #include <mutex>
 
+#include "wrappers/ascii_values.hpp"
+#include "wrappers/file_dataset.hpp"
 #include "wrappers/install.hpp"
 #include "wrappers/nrrd/header.hpp"
 #include "wrappers/parallel.hpp"
@@ -56,30 +58,52 @@ std::optional<InputFile> gunzip(const std::string& path, const InputFile& in,
   return InputFile{out.owner(), written};
 }
 
+InputFile gunzip_at_least(const std::string& path, const InputFile& in, std::size_t size) {
+  const std::size_t most = in.size * max_deflate_ratio;
+  if (size > most) cut_short(path, "its compressed values");
+  for (std::size_t capacity = size;; capacity *= 2) {
+    if (std::optional<InputFile> plain = gunzip(path, in, capacity)) return *plain;
+    if (capacity > most) bad_file(path, "its gzip data is truncated or damaged");
+  }
+}
+
+SharedBytes decode_text(const Header& header, const std::string& path, std::string_view text,
+                        std::size_t size) {
+  const std::size_t count = size / scalar_size(header.type);
+  if (text.size() < count) cut_short(path, "its values");
+  if (header.encoding == Encoding::hex) return decode_with_teem(path, "hex", text, size).data;
+  const Array values = parse_ascii_values(path, "it", header.type, text);
+  if (values.size() != count) {
+    bad_file(path,
+             fmt::format("it has {} values where its sizes call for {}", values.size(), count));
+  }
+  return values.data;
+}
+
 // The share of the values that one file holds.
 SharedBytes load_share(const Header& header, const DataFile& file, std::size_t size) {
   InputFile payload = open_payload(header, file);
+  if (file.byte_skip < 0 && header.encoding != Encoding::raw && header.encoding != Encoding::gzip) {
+    bad_file(header.path, "a negative \"byte skip\" needs the encoding raw or gzip");
+  }
+  const auto skip = static_cast<std::size_t>(std::max<std::int64_t>(file.byte_skip, 0));
   if (header.encoding == Encoding::gzip) {
-    const std::size_t most = payload.size * max_deflate_ratio;
-    std::size_t capacity =
-        size + static_cast<std::size_t>(std::max<std::int64_t>(file.byte_skip, 0));
-    if (capacity > most) cut_short(file.path, "its compressed values");
-    std::optional<InputFile> plain;
-    for (; !(plain = gunzip(file.path, payload, capacity)); capacity *= 2) {
-      if (capacity > most) bad_file(file.path, "its gzip data is truncated or damaged");
-    }
-    payload = *plain;
+    payload = gunzip_at_least(file.path, payload, skip + size);
+  } else if (header.encoding == Encoding::bzip2) {
+    payload = decode_with_teem(file.path, "bzip2", payload.text(), skip + size);
+  } else if (header.encoding != Encoding::raw) {
+    return decode_text(header, file.path, payload.text().substr(std::min(skip, payload.size)),
+                       size);
   }
   return bytes_at(payload.data, values_start(file, payload.size, size));
 }
 
-class NrrdDataset final : public Dataset {
+class NrrdDataset final : public FileDataset {
  public:
   explicit NrrdDataset(const std::string& path)
       : header_(read_header(path)),
         geometry_(std::make_shared<const Geometry>(Geometry{header_.grid})),
-        share_(header_.encoding == Encoding::other ? header_.bytes
-                                                   : header_.bytes / header_.files.size()) {
+        share_(header_.bytes / header_.files.size()) {
     check_sizes();
     for (std::size_t i = 0; i < header_.time.size; ++i) {
       times_.push_back(header_.first_time + static_cast<double>(i) * header_.time_step);
@@ -93,6 +117,8 @@ class NrrdDataset final : public Dataset {
   const std::vector<double>& times() const override { return times_; }
   const std::vector<FieldInfo>& fields() const override { return fields_; }
   std::shared_ptr<const Geometry> geometry(std::size_t) const override { return geometry_; }
+  std::size_t declared_points() const override { return geometry_->point_count(); }
+  std::vector<std::string> warnings() const override { return warnings_; }
 
   Array read(const FieldInfo&, std::size_t snapshot) const override {
     const Array values = adopt_values(
@@ -102,21 +128,26 @@ class NrrdDataset final : public Dataset {
   }
 
  private:
-  void check_sizes() const {
+  void check_sizes() {
     constexpr std::size_t most_snapshots = 10'000'000;
     if (header_.time.size > most_snapshots) {
       bad_file(path(), fmt::format("a series may have at most {} snapshots", most_snapshots));
     }
     if (header_.encoding != Encoding::raw) return;
-    for (const DataFile& file : header_.files) load_share(header_, file, share_);
+    for (const DataFile& file : header_.files) {
+      const std::size_t present = open_payload(header_, file).size;
+      const std::size_t unread = present - values_start(file, present, share_) - share_;
+      constexpr std::size_t line_end = 2;
+      if (file.byte_skip < 0 || unread <= line_end || !warnings_.empty()) continue;
+      warnings_.push_back(
+          fmt::format("{}: {} bytes follow its values, so the type, sizes or byte skip in the "
+                      "header may be wrong",
+                      file.path, unread));
+    }
   }
 
   SharedBytes share(std::size_t index) const {
-    const auto load = [&] {
-      return header_.encoding == Encoding::other
-                 ? decode_with_teem(header_)
-                 : load_share(header_, header_.files[index], share_);
-    };
+    const auto load = [&] { return load_share(header_, header_.files[index], share_); };
     if (header_.encoding == Encoding::raw || share_ <= header_.bytes / times_.size()) return load();
     // A compressed stream of several snapshots cannot be entered in the middle, so it is kept.
     const std::lock_guard lock(mutex_);
@@ -196,6 +227,7 @@ class NrrdDataset final : public Dataset {
   std::size_t share_;  // bytes of values in each file
   std::vector<double> times_;
   std::vector<FieldInfo> fields_;
+  std::vector<std::string> warnings_;
 
   mutable std::mutex mutex_;
   mutable SharedBytes kept_;

@@ -26,7 +26,7 @@ struct Axis {
 };
 
 struct Header {
-  enum class Encoding : std::uint8_t { raw, gzip, other };
+  enum class Encoding : std::uint8_t { raw, gzip, bzip2, hex, ascii };
 
   std::string path;
   ScalarType type = ScalarType::uint8;
@@ -49,7 +49,8 @@ struct Header {
 
 Header read_header(const std::string& path);
 
-// All values in the machine's byte order, for the encodings that we leave to teem.
-SharedBytes decode_with_teem(const Header& header);
+// The first `size` bytes that `stored` stands for in "hex" or "bzip2".
+InputFile decode_with_teem(const std::string& path, std::string_view encoding,
+                           std::string_view stored, std::size_t size);
 
 }  // namespace codims::nrrd

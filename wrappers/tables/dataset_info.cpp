@@ -9,8 +9,13 @@
 namespace codims {
 namespace {
 
+// These two keep a value from beginning with a minus, which CSV would mark as text with a "'".
+std::string describe_span(double low, double high) {
+  return "from " + Range{low, high}.describe(false);
+}
+
 std::string describe_vector(Vec3 v) {
-  return fmt::format("{:.7g} {:.7g} {:.7g}", v.x + 0, v.y + 0, v.z + 0);
+  return fmt::format("({:.7g} {:.7g} {:.7g})", v.x + 0, v.y + 0, v.z + 0);
 }
 
 void describe_cells(const Mesh& mesh, Properties& out) {
@@ -48,8 +53,7 @@ void describe_geometry(const Geometry& geometry, Properties& out) {
     describe_grid(std::get<UniformGrid>(geometry.shape), out);
   const auto [low, high] = geometry.bounds();
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    out.push_back(
-        {fmt::format("bounds {}", "xyz"[axis]), Range{low[axis], high[axis]}.describe(false)});
+    out.push_back({fmt::format("bounds {}", "xyz"[axis]), describe_span(low[axis], high[axis])});
   }
 }
 
@@ -76,7 +80,7 @@ void describe_series(const Dataset& dataset, std::span<const std::size_t> snapsh
   const std::vector<double>& times = dataset.times();
   out.push_back({"snapshots", std::to_string(times.size())});
   if (times.size() == 1) return;
-  out.push_back({"times", Range{times.front(), times.back()}.describe(false)});
+  out.push_back({"times", describe_span(times.front(), times.back())});
   const auto changed = std::find_if(snapshots.begin(), snapshots.end(), [&](std::size_t snapshot) {
     return dataset.geometry(snapshot) != dataset.geometry(0);
   });

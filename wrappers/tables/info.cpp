@@ -80,7 +80,7 @@ bool is_dataset(const std::string& path, const Registry& registry) {
       });
 }
 
-void bind(Plan& node, Planner& planner) {
+void bind_info(Plan& node, Planner& planner) {
   const std::string& path = node.call.options["path"].text();
   const Registry& registry = planner.runtime().registry();
   if (!exnode::describe_files(path, planner.runtime()) &&
@@ -92,7 +92,7 @@ void bind(Plan& node, Planner& planner) {
   node.estimated_rows = 20;
 }
 
-SplitPtr open(const Plan& node, std::vector<SplitPtr> inputs, Runtime& runtime) {
+SplitPtr open_info(const Plan& node, std::vector<SplitPtr> inputs, Runtime& runtime) {
   const auto table = std::make_shared<SplitPtr>(inputs.empty() ? nullptr : std::move(inputs[0]));
   return split_later([table, path = node.call.options["path"].text(),
                       schema = node.inputs.empty() ? Schema() : node.inputs[0].schema(), &runtime] {
@@ -112,8 +112,8 @@ TableProgram info_program() {
            .options = {{"path", Type::text, Option::required}},
            .traits = {.division = Division::whole,
                       .summary = "What a mesh, a volume or a table holds."}},
-          bind,
-          open};
+          bind_info,
+          open_info};
 }
 
 }  // namespace codims

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <codims/dataset.hpp>
 #include <numeric>
+#include <optional>
 
+#include "wrappers/file_dataset.hpp"
+#include "wrappers/parallel.hpp"
 #include "wrappers/programs.hpp"
 #include "wrappers/reading.hpp"
 
@@ -14,7 +17,8 @@ constexpr std::size_t time_column = 0;
 constexpr std::size_t id_column = 1;
 constexpr std::size_t point_column = 2;
 constexpr std::size_t first_field_column = 3;
-constexpr std::size_t points_per_task = 2 * batch_rows;
+constexpr std::size_t points_per_batch = 2 * batch_rows;
+constexpr std::size_t most_tasks = 1 << 16;
 
 // A whole scalar or vector field, or one component of any other.
 struct FieldColumn {
@@ -74,43 +78,38 @@ Column part_of(const Array& values, std::size_t component, const Type& type, std
   return column;
 }
 
-// A wave for each snapshot, so that only one is in memory.
-class PointSplit final : public Split {
- public:
-  PointSplit(std::shared_ptr<const Dataset> dataset, std::vector<std::size_t> snapshots,
-             std::vector<std::size_t> needed)
-      : dataset_(std::move(dataset)),
-        fields_(field_columns(*dataset_)),
-        snapshots_(std::move(snapshots)),
-        needed_(std::move(needed)) {}
+std::size_t first_point_count(const Dataset& dataset) {
+  const auto* file = dynamic_cast<const FileDataset*>(&dataset);
+  return file != nullptr ? file->declared_points() : dataset.geometry(0)->point_count();
+}
 
-  bool next_wave() override {
-    values_.assign(fields_.size(), {});
-    geometry_.reset();
-    if (waves_ == snapshots_.size()) return false;
-    const std::size_t snapshot = snapshots_[waves_++];
-    time_ = dataset_->times()[snapshot];
-    geometry_ = dataset_->geometry(snapshot);
+// The needed columns at one time.
+class SnapshotColumns {
+ public:
+  SnapshotColumns(const Dataset& dataset, std::size_t snapshot, std::span<const std::size_t> needed)
+      : fields_(field_columns(dataset)),
+        needed_(needed),
+        time_(dataset.times()[snapshot]),
+        values_(fields_.size()) {
     const FieldInfo* last = nullptr;
     Array values;
     for (const std::size_t column : needed_) {
       if (column < first_field_column) continue;
       const FieldInfo* field = fields_[column - first_field_column].field;
-      if (std::exchange(last, field) != field) values = dataset_->read(*field, snapshot);
+      if (std::exchange(last, field) != field) values = dataset.read(*field, snapshot);
       values_[column - first_field_column] = values;
     }
-    next_point_ = 0;
-    return true;
+    const bool needs_points = std::count(needed.begin(), needed.end(), point_column) != 0;
+    if (needs_points || last == nullptr) geometry_ = dataset.geometry(snapshot);
+    size_ = geometry_ ? geometry_->point_count() : values.tuples;
   }
 
-  OperatorPtr next_task() override {
-    const std::size_t count = std::min(points_per_task, geometry_->point_count() - next_point_);
-    if (count == 0) return nullptr;
-    return task_of([this, begin = std::exchange(next_point_, next_point_ + count), count] {
-      Batch batch{std::vector<Column>(first_field_column + fields_.size()), count};
-      for (const std::size_t column : needed_) batch.columns[column] = read(column, begin, count);
-      return batch;
-    });
+  std::size_t size() const { return size_; }
+
+  Batch rows(std::size_t begin, std::size_t count) const {
+    Batch batch{std::vector<Column>(first_field_column + fields_.size()), count};
+    for (const std::size_t column : needed_) batch.columns[column] = read(column, begin, count);
+    return batch;
   }
 
  private:
@@ -135,16 +134,70 @@ class PointSplit final : public Split {
                    begin, count);
   }
 
-  std::shared_ptr<const Dataset> dataset_;
   std::vector<FieldColumn> fields_;
+  std::span<const std::size_t> needed_;
+  double time_;
+  std::vector<Array> values_;
+  std::shared_ptr<const Geometry> geometry_;
+  std::size_t size_ = 0;
+};
+
+// A wave for each snapshot, so that only one is in memory. Every wave has as many tasks as the
+// first snapshot calls for, so a process reads only the snapshots of the tasks that it runs.
+class PointSplit final : public Split {
+ public:
+  PointSplit(std::shared_ptr<const Dataset> dataset, std::vector<std::size_t> snapshots,
+             std::vector<std::size_t> needed)
+      : dataset_(std::move(dataset)),
+        snapshots_(std::move(snapshots)),
+        needed_(std::move(needed)),
+        tasks_(std::min(first_point_count(*dataset_) / points_per_batch + 1, most_tasks)) {}
+
+  bool next_wave() override {
+    columns_.reset();
+    if (waves_ == snapshots_.size()) return false;
+    reading_.emplace([this, snapshot = snapshots_[waves_++]] {
+      columns_ = std::make_unique<SnapshotColumns>(*dataset_, snapshot, needed_);
+    });
+    next_task_ = 0;
+    return true;
+  }
+
+  OperatorPtr next_task() override {
+    return next_task_ == tasks_ ? nullptr : std::make_unique<Task>(*this, next_task_++);
+  }
+
+ private:
+  class Task final : public Operator {
+   public:
+    Task(PointSplit& split, std::size_t number) : split_(split), number_(number) {}
+
+    Pull next(Batch& out) override {
+      split_.reading_.value().finish();
+      const SnapshotColumns& columns = *split_.columns_;
+      const std::size_t begin = columns.size() * number_ / split_.tasks_ + given_;
+      const std::size_t end = columns.size() * (number_ + 1) / split_.tasks_;
+      if (begin == end) return Pull::done;
+      out = columns.rows(begin, std::min(points_per_batch, end - begin));
+      given_ += out.rows;
+      return Pull::ready;
+    }
+
+   private:
+    PointSplit& split_;
+    std::size_t number_;
+    std::size_t given_ = 0;
+  };
+
+  std::shared_ptr<const Dataset> dataset_;
   std::vector<std::size_t> snapshots_;
   std::vector<std::size_t> needed_;
+  std::size_t tasks_;
 
   std::size_t waves_ = 0;
-  double time_ = 0;
-  std::shared_ptr<const Geometry> geometry_;
-  std::vector<Array> values_;
-  std::size_t next_point_ = 0;
+  std::size_t next_task_ = 0;
+  std::optional<SharedWork> reading_;
+  std::unique_ptr<SnapshotColumns> columns_;
 };
 
 std::shared_ptr<const Dataset> dataset_of(const Plan& node, Runtime& runtime) {
@@ -173,11 +226,11 @@ std::vector<std::size_t> chosen_snapshots(const Plan& node, Runtime& runtime) {
 }
 
 void estimate(Plan& node, Runtime& runtime) {
-  node.estimated_rows = static_cast<double>(dataset_of(node, runtime)->geometry(0)->point_count()) *
+  node.estimated_rows = static_cast<double>(first_point_count(*dataset_of(node, runtime))) *
                         static_cast<double>(chosen_snapshots(node, runtime).size());
 }
 
-void bind(Plan& node, Planner& planner) {
+void bind_points(Plan& node, Planner& planner) {
   Schema schema = {
       {"time_instant", Type::real, "time"}, {"id", Type::integer}, {"point", Type::vec3}};
   for (const FieldColumn& field : field_columns(*dataset_of(node, planner.runtime()))) {
@@ -195,7 +248,7 @@ bool push_condition(Plan& node, const Expr& condition, Planner& planner) {
   return true;
 }
 
-SplitPtr open(const Plan& node, const std::vector<SplitPtr>&, Runtime& runtime) {
+SplitPtr open_points(const Plan& node, const std::vector<SplitPtr>&, Runtime& runtime) {
   return std::make_unique<PointSplit>(dataset_of(node, runtime), chosen_snapshots(node, runtime),
                                       needed_columns(node));
 }
@@ -207,8 +260,8 @@ TableProgram points_program() {
            .options = {{"path", Type::text, Option::required}},
            .traits = {.summary = "Each point of a mesh or volume at each time, with its fields.",
                       .site = Site::any_node}},
-          bind,
-          open,
+          bind_points,
+          open_points,
           {},
           push_condition};
 }

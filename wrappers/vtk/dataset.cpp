@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 
+#include "wrappers/file_dataset.hpp"
 #include "wrappers/install.hpp"
 #include "wrappers/parallel.hpp"
 #include "wrappers/reading.hpp"
@@ -19,7 +20,27 @@ namespace {
 // The files of each time, by the part that they are.
 using Series = std::map<double, std::map<std::string, std::string>>;
 
+// A slip in a typed collection must not drop a snapshot, or move it to time 0.
+void check_entries(const XmlDocument& document) {
+  const auto has_time = [](pugi::xml_node entry) {
+    return *entry.attribute("timestep").value() != 0;
+  };
+  const bool timed = !document.content().find_child(has_time).empty();
+  for (const pugi::xml_node entry : document.content().children()) {
+    const std::string file = excerpt(entry.attribute("file").value());
+    if (file.empty()) continue;
+    if (std::string_view(entry.name()) != "DataSet") {
+      bad_file(document.path(),
+               fmt::format("{} is listed in <{}>, not in <DataSet>", file, entry.name()));
+    }
+    if (timed && !has_time(entry)) {
+      bad_file(document.path(), fmt::format("{} has no \"timestep\", but other files do", file));
+    }
+  }
+}
+
 Series read_collection(const XmlDocument& document) {
+  check_entries(document);
   Series series;
   for (const pugi::xml_node entry : document.content().children("DataSet")) {
     double time = 0;
@@ -46,14 +67,19 @@ Geometry read_geometry(std::span<const Piece> pieces) {
   return {read_mesh(pieces)};
 }
 
-// A mesh that moves, or is made anew, has other points. Cells are several times larger and are
-// only sampled, so that a long series costs little more than its fields.
+// A mesh that moves, or is made anew, has other points. Cells are several times larger, so they are
+// only sampled, and a long series costs little more than its fields. But a field on cells would be
+// misplaced by any change to them.
 bool stored_alike(const Piece& a, const Piece& b) {
+  const bool has_cell_fields = std::any_of(
+      a.fields.begin(), a.fields.end(),
+      [](const StoredField& field) { return field.info.location == FieldInfo::Location::cells; });
+  const Comparison of_cells = has_cell_fields ? Comparison::whole : Comparison::sampled;
   return !a.image && !b.image && a.point_count == b.point_count && a.cell_count == b.cell_count &&
          stored_alike(a.points, b.points, Comparison::whole) &&
          std::equal(a.cell_arrays.begin(), a.cell_arrays.end(), b.cell_arrays.begin(),
-                    b.cell_arrays.end(), [](const StoredArray& x, const StoredArray& y) {
-                      return stored_alike(x, y, Comparison::sampled);
+                    b.cell_arrays.end(), [&](const StoredArray& x, const StoredArray& y) {
+                      return stored_alike(x, y, of_cells);
                     });
 }
 
@@ -99,7 +125,7 @@ Array read_field(const Piece& piece, const FieldInfo& field) {
   return own.type == field.type ? values : values.as(field.type);
 }
 
-class XmlDataset final : public Dataset {
+class XmlDataset final : public FileDataset {
  public:
   explicit XmlDataset(std::string path) : path_(std::move(path)) {
     const XmlDocument document(path_);
@@ -123,6 +149,13 @@ class XmlDataset final : public Dataset {
   const std::string& path() const override { return path_; }
   const std::vector<double>& times() const override { return times_; }
   const std::vector<FieldInfo>& fields() const override { return fields_; }
+
+  std::size_t declared_points() const override {
+    if (first_[0].image) return first_geometry()->point_count();
+    std::size_t count = 0;
+    for (const Piece& piece : first_) count += piece.point_count;
+    return count;
+  }
 
   std::shared_ptr<const Geometry> geometry(std::size_t snapshot) const override {
     if (!unchanged_.at(snapshot)) {

@@ -13,9 +13,9 @@
 #include <cstring>
 #include <vector>
 
+#include "wrappers/ascii_values.hpp"
 #include "wrappers/parallel.hpp"
 #include "wrappers/reading.hpp"
-#include "wrappers/vtk/ascii_values.hpp"
 
 namespace codims::vtk {
 namespace {
@@ -173,7 +173,8 @@ InputFile Storage::map() const {
 Array StoredArray::read_all() const {
   const InputFile file = storage->map();
   if (format == Format::ascii) {
-    return parse_ascii_values(*this, file.text().substr(begin, end - begin));
+    return parse_ascii_values(storage->path, fmt::format("the array \"{}\"", name), type,
+                              file.text().substr(begin, end - begin));
   }
   if (begin == end) return {type, 1, 0, allocate(0, 1)};
   ByteStream stream(*this, file);

@@ -1,17 +1,18 @@
-#include "wrappers/vtk/ascii_values.hpp"
+#include "wrappers/ascii_values.hpp"
 
 #include <fast_float/fast_float.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <charconv>
+#include <codims/buffer.hpp>
 #include <numeric>
 #include <vector>
 
 #include "wrappers/parallel.hpp"
 #include "wrappers/reading.hpp"
 
-namespace codims::vtk {
+namespace codims {
 namespace {
 
 bool is_blank(char c) { return static_cast<unsigned char>(c) <= ' '; }
@@ -50,32 +51,33 @@ std::string_view parse_words(std::string_view text, T* out) {
       else
         return fast_float::from_chars(digits, end, *out);
     }(at + (*at == '+' ? 1 : 0));
-    if (parsed.ec != std::errc() || (parsed.ptr != end && !is_blank(*parsed.ptr))) {
+    const char* after = parsed.ptr + (parsed.ptr != end && *parsed.ptr == ',' ? 1 : 0);
+    if (parsed.ec != std::errc() || (after != end && !is_blank(*after))) {
       return {at, std::find_if(at, end, is_blank)};
     }
-    at = parsed.ptr;
+    at = after;
   }
 }
 
 }  // namespace
 
-Array parse_ascii_values(const StoredArray& array, std::string_view text) {
+Array parse_ascii_values(const std::string& path, std::string_view what, ScalarType type,
+                         std::string_view text) {
   const std::vector<std::string_view> chunks = cut_at_blanks(text);
   std::vector<std::size_t> starts(chunks.size() + 1);
   for_each_index(chunks.size(), [&](std::size_t i) { starts[i + 1] = count_words(chunks[i]); });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
 
-  const std::shared_ptr<std::byte> out = allocate(starts.back(), scalar_size(array.type));
+  const std::shared_ptr<std::byte> out = allocate(starts.back(), scalar_size(type));
   for_each_index(chunks.size(), [&](std::size_t i) {
-    const std::string_view wrong = visit_scalar(array.type, [&]<class T>(std::type_identity<T>) {
+    const std::string_view wrong = visit_scalar(type, [&]<class T>(std::type_identity<T>) {
       return parse_words(chunks[i], reinterpret_cast<T*>(out.get()) + starts[i]);
     });
     if (wrong.empty()) return;
-    bad_file(array.storage->path,
-             fmt::format(R"(the array "{}" holds "{}", which is not a number of type {})",
-                         array.name, excerpt(wrong), scalar_name(array.type)));
+    bad_file(path, fmt::format(R"({} holds "{}", which is not a number of type {})", what,
+                               excerpt(wrong), scalar_name(type)));
   });
-  return {array.type, 1, starts.back(), out};
+  return {type, 1, starts.back(), out};
 }
 
-}  // namespace codims::vtk
+}  // namespace codims

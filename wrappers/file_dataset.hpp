@@ -1,0 +1,20 @@
+#pragma once
+
+#include <codims/dataset.hpp>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace codims {
+
+// What the headers of a data set's files tell, beyond the common format.
+class FileDataset : public Dataset {
+ public:
+  // Of the first snapshot, as declared and not yet checked.
+  virtual std::size_t declared_points() const = 0;
+
+  // Signs that the file is not what its author meant, though its format allows them.
+  virtual std::vector<std::string> warnings() const { return {}; }
+};
+
+}  // namespace codims

@@ -1,0 +1,183 @@
+#include "wrappers/nrrd/header_text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <codims/text.hpp>
+#include <functional>
+#include <numeric>
+#include <optional>
+
+namespace codims::nrrd {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+
+std::vector<std::string_view> words_of(std::string_view text) {
+  std::vector<std::string_view> words;
+  while (!(text = trim(text)).empty()) {
+    words.push_back(text.substr(0, text.find_first_of(" \t")));
+    text.remove_prefix(words.back().size());
+  }
+  return words;
+}
+
+bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+// The pattern "slice%03d.raw" in parts.
+struct NamePattern {
+  std::string_view before;
+  std::string_view width;
+  std::string_view after;
+
+  static std::optional<NamePattern> parse(std::string_view text) {
+    const std::size_t percent = text.find('%');
+    const std::size_t letter = text.find_first_not_of("0123456789", percent + 1);
+    if (percent == npos || letter == npos || text[letter] != 'd') return std::nullopt;
+    constexpr std::size_t longest_width = 2;
+    if (letter - percent - 1 > longest_width || text.find('%', letter) != npos) return std::nullopt;
+    return NamePattern{text.substr(0, percent), text.substr(percent + 1, letter - percent - 1),
+                       text.substr(letter + 1)};
+  }
+
+  std::string name(std::int64_t number) const {
+    const std::int64_t digits = parse_integer(width).value_or(0);
+    if (digits == 0) return fmt::format("{}{}{}", before, number, after);
+    return width.starts_with('0') ? fmt::format("{}{:0{}}{}", before, number, digits, after)
+                                  : fmt::format("{}{:{}}{}", before, number, digits, after);
+  }
+};
+
+}  // namespace
+
+HeaderText::HeaderText(std::string path) : path_(std::move(path)) {
+  const InputFile file = InputFile::open(path_);
+  const std::string_view text = file.text();
+  if (text.starts_with("\xef\xbb\xbf")) end_ = 3;
+  if (!text.substr(end_).starts_with("NRRD")) {
+    bad_file(path_, text.empty() ? "the file is empty" : "this is not a NRRD file");
+  }
+  const bool detached = lower_case(path_).ends_with(".nhdr");
+  while (end_ < text.size()) {
+    const std::string_view whole = text.substr(end_, text.find_first_of("\r\n", end_) - end_);
+    end_ += whole.size();
+    end_ = std::min(text.size(), end_ + (text.substr(end_).starts_with("\r\n") ? 2 : 1));
+    if (whole.empty() && !detached && data_file_.empty()) break;
+    const std::string_view line = trim(whole);
+    if (line.empty() || line.starts_with('#')) continue;
+    if (fields_.empty())
+      fields_ = excerpt(line) + '\n';
+    else if (is_list())
+      listed_.emplace_back(line);
+    else
+      add_field(line);
+  }
+  fields_ += '\n';
+}
+
+void HeaderText::add_field(std::string_view line) {
+  const std::size_t colon = line.find(':');
+  if (colon == npos) {
+    bad_file(path_, fmt::format("\"{}\" in the header is not a field", excerpt(line)),
+             "a field reads \"name: value\", and an empty line stands before the values");
+  }
+  if (line.substr(colon).starts_with(":=")) return;
+  const std::string_view name = trim(line.substr(0, colon));
+  const std::string_view value = trim(line.substr(colon + 1));
+  std::string key = lower_case(name);
+  std::erase(key, ' ');
+  if (key == "datafile") {
+    data_file_ = value;
+  } else if (key == "lineskip") {
+    const std::int64_t lines = integer(value, name);
+    if (lines < 0) bad_file(path_, "\"line skip\" must not be negative");
+    line_skip_ = static_cast<std::size_t>(lines);
+  } else if (key == "byteskip") {
+    byte_skip_ = integer(value, name);
+  } else if (key != "content") {
+    // teem copies a field into a buffer of fixed size, and would take "1,5" for 1.
+    constexpr std::size_t longest_field = 480;
+    if (line.size() > longest_field) {
+      bad_file(path_, fmt::format("the header line \"{}\" is longer than {} characters",
+                                  excerpt(line), longest_field));
+    }
+    for (const std::string_view word : words_of(value)) {
+      if (is_among(key, {"dimension", "sizes"})) integer(word, name);
+      if (is_among(key, {"spacings", "axismins", "axismaxs"}) && !parse_real(word)) {
+        bad_file(path_, fmt::format(R"("{}" in "{}" is not a number)", excerpt(word), name),
+                 "write numbers with a decimal point and no unit, and blanks between them");
+      }
+    }
+    fields_ += fmt::format("{}: {}\n", name, value);
+  }
+}
+
+bool HeaderText::is_list() const {
+  return is_among(data_file_.substr(0, data_file_.find_first_of(" \t")), {"LIST", "SKIPLIST"});
+}
+
+std::int64_t HeaderText::integer(std::string_view word, std::string_view field) const {
+  constexpr std::int64_t limit = std::int64_t{1} << 56;
+  const std::int64_t number = parse_integer(word).value_or(limit);
+  if (number > -limit && number < limit) return number;
+  bad_file(path_, fmt::format(R"("{}" in "{}" is not a whole number of a usable size)",
+                              excerpt(word), field));
+}
+
+// `rest` may say how many axes each file holds. By default that is all but the last.
+void HeaderText::check_file_count(std::int64_t count, std::span<const std::string_view> rest,
+                                  std::span<const std::size_t> sizes) const {
+  constexpr std::int64_t most_files = 1'000'000;
+  if (count > most_files)
+    bad_file(path_, fmt::format("it names more than {} data files", most_files));
+  const auto files = static_cast<std::size_t>(std::max<std::int64_t>(count, 0));
+  const std::size_t axes =
+      rest.empty() ? sizes.size() - 1 : static_cast<std::size_t>(integer(rest[0], "data file"));
+  if (axes < sizes.size()) {
+    const auto outer = sizes.subspan(axes);
+    const std::size_t needed =
+        std::accumulate(outer.begin(), outer.end(), std::size_t{1}, std::multiplies<>());
+    if (files == needed) return;
+    bad_file(path_,
+             fmt::format("it names {} data files, but its sizes call for {}", files, needed));
+  }
+  if (files == 0 || sizes.back() % files != 0) {
+    bad_file(path_, fmt::format("its {} slices cannot be shared equally among {} data files",
+                                sizes.back(), files));
+  }
+}
+
+std::vector<DataFile> HeaderText::data_files(std::span<const std::size_t> sizes) const {
+  if (data_file_.empty()) return {{path_, end_, byte_skip_}};
+  const std::vector<std::string_view> words = words_of(data_file_);
+  std::vector<DataFile> files;
+  if (is_list()) {
+    check_file_count(std::ssize(listed_), std::span(words).subspan(1), sizes);
+    for (const std::string_view line : listed_) {
+      const std::string_view skip = words[0] == "SKIPLIST" ? words_of(line)[0] : "";
+      files.push_back({path_beside(path_, trim(line.substr(skip.size()))), 0,
+                       skip.empty() ? byte_skip_ : integer(skip, "data file")});
+    }
+    return files;
+  }
+  if (words.size() < 4 || words[0].find('%') == npos) {
+    return {{path_beside(path_, data_file_), 0, byte_skip_}};
+  }
+  const std::optional<NamePattern> pattern = NamePattern::parse(words[0]);
+  if (!pattern) {
+    bad_file(path_,
+             fmt::format("\"{}\" must have one number such as %d or %03d", excerpt(words[0])));
+  }
+  const std::int64_t first = integer(words[1], "data file");
+  const std::int64_t step = integer(words[3], "data file");
+  const std::int64_t count = step == 0 ? 0 : (integer(words[2], "data file") - first) / step + 1;
+  check_file_count(count, std::span(words).subspan(4), sizes);
+  for (std::int64_t i = 0; i < count; ++i) {
+    files.push_back({path_beside(path_, pattern->name(first + i * step)), 0, byte_skip_});
+  }
+  return files;
+}
+
+}  // namespace codims::nrrd
