@@ -108,6 +108,7 @@ TEST_CASE("what is ambiguous or malformed is refused with its line") {
   check_mentions(table_in("a,b\n" + repeated("1,2\n", 200'000) + "1,2,3\n"), "line 200002 has 3");
   check_mentions(table_in("a,b\n1,\"2\n3,4\n"), "a quote in line 2 is never closed");
   check_mentions(table_in("a\n\xe9\n"), "line 2 is not UTF-8");
+  check_mentions(table_in(repeated("1,", 150'000)), "at most 100000 columns");
   check_mentions(table_in(""), "no rows");
 }
 

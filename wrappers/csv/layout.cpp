@@ -237,6 +237,9 @@ Layout find_layout(const std::string& path, std::string_view text, const ReadOpt
                       ? take_sample(text, lines.position(), *separator)
                       : best_sample(text, lines.position(), !lower_case(path).ends_with("sv"));
   if (sample.rows.empty()) bad_file(path, "the file has no rows, and no header");
+  if (sample.width > most_columns) {
+    bad_file(path, fmt::format("a table may have at most {} columns", most_columns));
+  }
   return LayoutFinder(path, text, std::move(sample)).find(options.header);
 }
 

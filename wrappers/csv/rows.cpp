@@ -74,7 +74,10 @@ void RowReader::read_row() {
   std::size_t used = 0;
   unclosed_quote_ = false;
   for (;; ++at) {
-    if (size == cells_.size()) cells_.resize(2 * size + 8);
+    if (size == cells_.size()) {
+      size = std::min(size, most_columns);
+      cells_.resize(std::min(2 * size + 8, most_columns + 1));
+    }
     Cell& cell = cells_[size++];
     while (at != end && is_padding(*at)) ++at;
     at = at != end && *at == '"' ? read_quoted(at, cell) : read_plain(at, cell);

@@ -11,6 +11,9 @@ namespace codims::csv {
 // As a separator, this stands for any run of blanks and tabs.
 inline constexpr char blanks = ' ';
 
+// A longer row is cut into one more cell than this, so that it takes no more memory.
+inline constexpr std::size_t most_columns = 100'000;
+
 struct Cell {
   std::string_view text;  // without padding or enclosing quotes; inner quotes are still doubled
   bool quoted = false;

@@ -139,10 +139,10 @@ void XmlDocument::locate_appended_arrays(pugi::xml_node root, std::string_view t
     cut_short(path(), "its appended arrays");
   }
   if (text[marker] != '_') bad_file(path(), "the appended data does not begin with \"_\"");
-  std::size_t end = text.size();
-  for (auto place = appended_places_.rbegin(); place != appended_places_.rend(); ++place) {
-    place->second = {marker + 1 + place->first, end};
-    end = place->second[0];
+  for (auto& [offset, place] : appended_places_) {
+    const auto next = appended_places_.upper_bound(offset);
+    place = {marker + 1 + offset,
+             next == appended_places_.end() ? text.size() : marker + 1 + next->first};
   }
   const StoredArray last{.storage = storage_,
                          .name = content_
