@@ -10,6 +10,7 @@
 #include <random>
 #include <set>
 
+#include "apps/rendering/isosurface/extract.hpp"
 #include "apps/rendering/render_query.hpp"
 #include "tests/rendering/studio.hpp"
 
@@ -272,6 +273,24 @@ TEST_CASE_FIXTURE(Foundry, "each time gets its own file, and several values may 
   nested.check_closed();
   CHECK(nested.volume() == doctest::Approx(Shell::read_ply(folder.path("at_0.ply")).volume() +
                                            Shell::read_ply(folder.path("at_1.5.ply")).volume()));
+}
+
+TEST_CASE("a stored block is fetched only if its range holds the isovalue") {
+  const Buffer<float> values(8);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = i == 0 ? 5 : 2;
+  const UniformGrid grid = {{2, 2, 2}, {}, {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}};
+  for (const double value : {1.0, 2.0, 2.5, 5.0, 5.5}) {
+    CAPTURE(value);
+    bool fetched = false;
+    const Block block(nullptr, grid, 1, 0, DeferredVoxels{ScalarType::float32, {{2, 5}}, [&] {
+                                                            fetched = true;
+                                                            return Voxels::whole(Array::of(values),
+                                                                                 grid.size);
+                                                          }});
+    const bool crosses = value > 2 && value <= 5;
+    CHECK(extract_isosurface(block, value, [] {})->triangles.size() == (crosses ? 1 : 0));
+    CHECK(fetched == crosses);
+  }
 }
 
 TEST_CASE_FIXTURE(Foundry, "a surface survives the way to another process") {

@@ -57,7 +57,8 @@ class PngWriter final : public Writer {
   void finish() override {
     if (files_.empty()) {
       throw Error(ErrorKind::query,
-                  fmt::format("there is no picture for \"{}\": the result has no rows", target_));
+                  fmt::format("there is no picture for \"{}\": the result has no rows", target_),
+                  "SELECT DISTINCT time FROM blocks(...) lists the times to choose from");
     }
     for (const auto& [path, file] : files_) file->commit();
   }

@@ -60,7 +60,8 @@ class SurfaceWriter final : public Writer {
   void finish() override {
     if (meshes_.empty()) {
       throw Error(ErrorKind::query,
-                  fmt::format("there is no surface for \"{}\": the result has no rows", target_));
+                  fmt::format("there is no surface for \"{}\": the result has no rows", target_),
+                  "SELECT DISTINCT time FROM blocks(...) lists the times to choose from");
     }
     for (const auto& [path, mesh] : meshes_) {
       format_(mesh, path, runtime_);

@@ -247,7 +247,7 @@ std::shared_ptr<const Surface> extract_isosurface(const Block& block, double val
   surface->block_id = block.id();
   if (const auto& deferred = block.deferred()) {
     const auto& range = deferred->range;
-    if (!range || range->back() < value || range->front() > value) return surface;
+    if (!range || range->back() < value || range->front() >= value) return surface;
   }
   Extraction(block, *surface, check_cancelled).run();
   return surface;
