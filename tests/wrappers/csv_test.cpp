@@ -58,8 +58,7 @@ TEST_CASE("a table reads the same however it was saved") {
            "id,x,y\n,-,-\n1,0.5,-2.25\n2,1500,3\n",
            "id,x,y\n,(m),\n1,0.5,-2.25\n2,1500,3\n",
            "#id,x,y\n1,0.5,-2.25\n2,1500,3\n",
-           "id,x,y\n,[m],[m]\n1,0.5,\xe2\x88\x92"
-           "2.25\n2,1500,3\n",
+           "id,x,y\n,[m],[m]\n1,0.5,\u22122.25\n2,1500,3\n",
        }) {
     INFO(std::string(text));
     CHECK(table_in(text) == "id:I x:R y:R |1 0.5 -2.25|2 1500.0 3.0");

@@ -139,7 +139,8 @@ TEST_CASE("a truncated NRRD file is refused at every length") {
 TEST_CASE("a wrong NRRD header is refused before anything is allocated") {
   const Scratch scratch;
   const auto error = [&](std::string_view sizes, const std::string& fields) {
-    const std::string values = fields.find("data file") == std::string::npos ? gzipped("values") : "";
+    const std::string values =
+        fields.find("data file") == std::string::npos ? gzipped("values") : "";
     return error_in_reading(open_nrrd, scratch.write("a.nrrd", header(sizes, fields) + values));
   };
   check_mentions(error("90000 90000 90000", raw), "truncated");

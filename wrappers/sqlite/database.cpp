@@ -40,7 +40,8 @@ std::string Database::file_name(const std::string& path) {
 }
 
 Database::Database(const std::string& path, Access access, Runtime& runtime, std::string shown_path)
-    : path_(shown_path.empty() ? path : std::move(shown_path)), access_(access), runtime_(runtime) {
+    : path_(std::move(shown_path)), access_(access), runtime_(runtime) {
+  if (path_.empty()) path_ = path;
   const int mode =
       access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
   sqlite3* opened = nullptr;

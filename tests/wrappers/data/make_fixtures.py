@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 from vtkmodules.util.numpy_support import numpy_to_vtk
-from vtkmodules.vtkCommonCore import vtkIdList, vtkPoints
-from vtkmodules.vtkCommonDataModel import vtkImageData, vtkUnstructuredGrid
-from vtkmodules.vtkIOXML import vtkXMLImageDataWriter, vtkXMLUnstructuredGridWriter
+from vtkmodules.vtkCommonCore import vtkDataArray, vtkIdList, vtkPoints
+from vtkmodules.vtkCommonDataModel import vtkDataSet, vtkImageData, vtkUnstructuredGrid
+from vtkmodules.vtkIOXML import vtkXMLImageDataWriter, vtkXMLUnstructuredGridWriter, vtkXMLWriter
 
 EVERY_ENCODING = list(
     itertools.product(
@@ -32,13 +32,13 @@ CHOSEN_ENCODINGS = [
 ]
 
 
-def named(name, values):
+def named(name: str, values: np.ndarray) -> vtkDataArray:
     array = numpy_to_vtk(values, deep=True)
     array.SetName(name)
     return array
 
 
-def add_fields(data):
+def add_fields(data: vtkDataSet) -> vtkDataSet:
     points = np.array([data.GetPoint(i) for i in range(data.GetNumberOfPoints())])
     data.GetPointData().AddArray(named("twice", (2 * points).astype("f4")))
     data.GetPointData().SetVectors(named("U", points + 0.5))
@@ -47,9 +47,9 @@ def add_fields(data):
     return data
 
 
-def mesh():
+def mesh() -> vtkDataSet:
     """A hexahedron, a tetrahedron, and a pyramid stored as a polyhedron."""
-    corners = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0), (0, 0, 1), (1, 0, 1), (1, 1, 1), (0, 1, 1)]
+    corners = [(x, y, z) for z in (0, 1) for x, y in [(0, 0), (1, 0), (1, 1), (0, 1)]]
     grid = vtkUnstructuredGrid()
     points = vtkPoints()
     points.SetData(numpy_to_vtk(np.array([*corners, (0.5, 0.5, 2), (2, 0, 0)], "f4"), deep=True))
@@ -61,14 +61,14 @@ def mesh():
     return add_fields(grid)
 
 
-def insert_polyhedron(grid, faces):
+def insert_polyhedron(grid: vtkUnstructuredGrid, faces: list[int]) -> None:
     ids = vtkIdList()
     for value in faces:
         ids.InsertNextId(value)
     grid.InsertNextCell(42, ids)
 
 
-def image():
+def image() -> vtkDataSet:
     """Turned by a quarter about z, with an extent that does not start at zero."""
     grid = vtkImageData()
     grid.SetExtent(2, 4, -1, 2, 0, 1)
@@ -78,7 +78,7 @@ def image():
     return add_fields(grid)
 
 
-def write(writer, data, path, encoding):
+def write(writer: vtkXMLWriter, data: vtkDataSet, path: Path, encoding: tuple[str, ...]) -> None:
     mode, compressor, header, order = encoding
     writer.SetInputData(data)
     writer.SetFileName(str(path))
@@ -91,7 +91,7 @@ def write(writer, data, path, encoding):
     writer.Write()
 
 
-def main():
+def main() -> None:
     folder = Path(__file__).parent
     everything = "--all" in sys.argv
     for i, encoding in enumerate(EVERY_ENCODING if everything else CHOSEN_ENCODINGS):
