@@ -23,10 +23,14 @@ std::optional<std::size_t> count_if_given(const Options& given, std::string_view
 
 Command transfer_command(std::string name, std::string summary, std::vector<Flag> flags,
                          Outcome (*job)(const Options& given, Runtime&)) {
+  flags.push_back(
+      {"--threads", Type::integer, "How many threads to use; by default, one for each core"});
   const auto action = [name, job](const Options& given) {
     Outcome outcome;
     Terminal terminal;
-    Control control(standard_registry(), terminal, {.grid = text_or_empty(given, "grid")});
+    Control control(standard_registry(), terminal,
+                    {.threads = count_if_given(given, "threads").value_or(0),
+                     .grid = text_or_empty(given, "grid")});
     terminal.attend(control, name, [&] {
       control.perform([&](Runtime& runtime) { outcome = job(given, runtime); });
     });

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <codims/mapped.hpp>
+#include <cstring>
 #include <limits>
 #include <vector>
 
@@ -16,6 +17,7 @@ namespace {
 constexpr std::size_t inner_probes = 1 << 16;
 constexpr std::size_t face_probes = 6 << 9;
 constexpr std::size_t fewest_telling_probes = 64;
+constexpr std::size_t most_resident = 16 << 20;  // bytes of a snapshot that is read once
 
 struct Probe {
   double value;
@@ -44,15 +46,15 @@ void add_probes(const Snapshot& snapshot, std::size_t count, Choose point_at,
   const auto probe = [&](std::size_t i) {
     const Index3 point = point_at(first + i);
     const double value = visit_scalar(voxels.array.type, [&]<class T>(std::type_identity<T>) {
-      return static_cast<double>(
-          reinterpret_cast<const T*>(voxels.array.data.get())[voxels.index(point)]);
+      T stored;
+      std::memcpy(&stored, voxels.address(point), sizeof stored);
+      return static_cast<double>(stored);
     });
     probes[first + i] = {value, place_of(snapshot.grid, point)};
   };
   if (!snapshot.read_once) return tbb::parallel_for(std::size_t{0}, count, probe);
 
   // The probes would bring in every page, so they go in order and give back those behind them.
-  constexpr std::size_t most_resident = 16 << 20;
   std::vector<std::pair<std::size_t, std::size_t>> by_offset(count);
   for (std::size_t i = 0; i < count; ++i) {
     by_offset[i] = {voxels.index(point_at(first + i)) * scalar_size(voxels.array.type), i};
@@ -129,11 +131,24 @@ void add_snapshot(const Snapshot& snapshot, std::size_t share, Survey& survey) {
 
 // For features so small that the probes may have missed them, which takes every voxel.
 std::vector<double> extremes(const Snapshot& snapshot) {
-  const Block whole(nullptr, snapshot.grid, 1, 0,
-                    Voxels::whole(snapshot.values, snapshot.grid.size));
-  const std::optional<ValueRange> range = value_range(whole);
-  if (!range || !std::isfinite(range->max - range->min)) return {};
-  return {range->min, range->max};
+  const Index3& size = snapshot.grid.size;
+  const Voxels voxels = Voxels::whole(snapshot.values, size);
+  const std::size_t plane_bytes = voxels.plane_stride * scalar_size(voxels.array.type);
+  const std::size_t layers = snapshot.read_once ? most_resident / plane_bytes + 1 : size[2];
+  std::optional<ValueRange> whole;
+  for (std::size_t z = 0; z + 1 < size[2]; z += layers) {
+    const Extent slab = {{0, 0, z}, {size[0] - 1, size[1] - 1, std::min(z + layers, size[2] - 1)}};
+    const Block block(nullptr, subgrid(snapshot.grid, slab), 1, 0, voxels.from(slab.first));
+    if (const std::optional<ValueRange> own = value_range(block)) {
+      whole =
+          whole ? ValueRange{std::min(whole->min, own->min), std::max(whole->max, own->max)} : own;
+    }
+    if (snapshot.read_once) {
+      release_mapped(voxels.array, z * plane_bytes, (slab.last[2] + 1) * plane_bytes);
+    }
+  }
+  if (!whole || !std::isfinite(whole->max - whole->min)) return {};
+  return {whole->min, whole->max};
 }
 
 }  // namespace

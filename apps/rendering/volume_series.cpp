@@ -8,6 +8,7 @@
 #include <cmath>
 #include <codims/error.hpp>
 #include <codims/text.hpp>
+#include <codims/unaligned.hpp>
 #include <cstring>
 
 #include "apps/rendering/summary.hpp"
@@ -112,12 +113,14 @@ UniformGrid VolumeSeries::grid(std::size_t snapshot) const {
   return thickened(stored_grid(snapshot));
 }
 
-std::shared_ptr<const Snapshot> VolumeSeries::read(std::size_t snapshot) const {
+std::shared_ptr<const Snapshot> VolumeSeries::read(std::size_t snapshot, bool once) const {
   if (auto held = held_.lock(); held && snapshot == held_number_) return held;
   const UniformGrid stored = stored_grid(snapshot);
   const UniformGrid thick = thickened(stored);
+  const Array values = once && field_.components == 1 ? read_unaligned(*dataset_, field_, snapshot)
+                                                      : dataset_->read(field_, snapshot);
   return std::make_shared<const Snapshot>(
-      Snapshot{thick, numbers_of(dataset_->read(field_, snapshot), stored.size, thick.size)});
+      Snapshot{thick, numbers_of(values, stored.size, thick.size), once});
 }
 
 DeferredVoxels VolumeSeries::stored_voxels(std::size_t snapshot, std::size_t id) const {
@@ -126,7 +129,11 @@ DeferredVoxels VolumeSeries::stored_voxels(std::size_t snapshot, std::size_t id)
     visit_scalar(field_.type, [&]<class T>(std::type_identity<T>) {
       voxels.type = scalar_type_of<Length<T>>();
       if (!voxels.range) return;
-      for (double& end : *voxels.range) end = static_cast<Length<T>>(end);
+      for (double& end : *voxels.range) {
+        // GCC 12 drops the rounding when it vectorizes the two conversions.
+        const volatile auto rounded = static_cast<Length<T>>(end);
+        end = rounded;
+      }
     });
   }
   const UniformGrid thick = grid(snapshot);
@@ -156,11 +163,8 @@ VolumeSummary VolumeSeries::summary(bool read_once) const {
   const std::size_t count = std::min(last + 1, most_sampled_snapshots);
   // Reading may use all threads, and this one must not take a task that needs the lock.
   return summary_.emplace(tbb::this_task_arena::isolate([&] {
-    return summarize(count, [&](std::size_t i) {
-      const auto snapshot = read(i == 0 ? 0 : i * last / (count - 1));
-      return std::make_shared<const Snapshot>(
-          Snapshot{snapshot->grid, snapshot->values, read_once});
-    });
+    return summarize(
+        count, [&](std::size_t i) { return read(i == 0 ? 0 : i * last / (count - 1), read_once); });
   }));
 }
 

@@ -15,7 +15,7 @@ namespace codims {
 struct Snapshot {
   UniformGrid grid;
   Array values;
-  bool read_once = false;  // so the pages of a mapped file need not stay in memory
+  bool read_once = false;  // so the values may be unaligned, and their pages need not stay
 };
 
 // One field of a data set, as a volume for each time. Values on cells stand at the cells' centres,
@@ -31,7 +31,7 @@ class VolumeSeries {
   UniformGrid grid(std::size_t snapshot) const;
 
   // Shares the snapshot with whoever still holds it from `hold`.
-  std::shared_ptr<const Snapshot> read(std::size_t snapshot) const;
+  std::shared_ptr<const Snapshot> read(std::size_t snapshot, bool once = false) const;
   std::shared_ptr<const Snapshot> hold(std::size_t snapshot);
 
   // Safe to call from several threads. The first call samples a few snapshots.

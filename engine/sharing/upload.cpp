@@ -63,7 +63,8 @@ void lay_out_pieces(ExNode& node, const std::string& path) {
   std::size_t total = 0;
   for (const Part& part : node.parts) total += part.size();
   if (total > large) return;
-  node.piece_bytes = usual_block_bytes;
+  // A buffer just below this size is reused, where a larger one is mapped and cleared each time.
+  node.piece_bytes = usual_block_bytes - 2 * buffer_slack;
   node.lay_out(path);
 }
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <codims/registry.hpp>
 #include <codims/text.hpp>
-#include <cstring>
+#include <codims/unaligned.hpp>
 #include <filesystem>
 #include <numeric>
 #include <set>
@@ -14,6 +14,7 @@
 #include "wrappers/exnode/exnode_file.hpp"
 #include "wrappers/exnode/sources.hpp"
 #include "wrappers/reading.hpp"
+#include "wrappers/same_geometry.hpp"
 
 namespace codims::sharing {
 namespace {
@@ -53,23 +54,8 @@ bool same_field(const FieldInfo& a, const FieldInfo& b) {
          a.components == b.components;
 }
 
-bool same_mesh(const Geometry& a, const Geometry& b) {
-  if (!std::holds_alternative<Mesh>(a.shape) || !std::holds_alternative<Mesh>(b.shape))
-    return false;
-  Mesh first = std::get<Mesh>(a.shape);
-  Mesh second = std::get<Mesh>(b.shape);
-  const auto arrays = exnode::mesh_arrays(first);
-  return std::equal(arrays.begin(), arrays.end(), exnode::mesh_arrays(second).begin(),
-                    [](const Array* x, const Array* y) {
-                      const std::size_t size = x->size() * scalar_size(x->type);
-                      return x->size() == y->size() &&
-                             (size == 0 || (x->type == y->type &&
-                                            std::memcmp(x->data.get(), y->data.get(), size) == 0));
-                    });
-}
-
 // One file for each of the times 0, 1, 2 and so on. Only the first stays open.
-class FileSeries final : public Dataset {
+class FileSeries final : public Dataset, public UnalignedSource {
  public:
   FileSeries(std::string pattern, std::vector<std::string> paths, Runtime& runtime)
       : pattern_(std::move(pattern)),
@@ -87,11 +73,16 @@ class FileSeries final : public Dataset {
   std::shared_ptr<const Geometry> geometry(std::size_t snapshot) const override {
     if (snapshot == 0) return first_->geometry(0);
     const auto own = open(snapshot)->geometry(0);
-    return same_mesh(*own, *first_->geometry(0)) ? first_->geometry(0) : own;
+    return is_same_geometry(*own, *first_->geometry(0)) ? first_->geometry(0) : own;
   }
 
   Array read(const FieldInfo& field, std::size_t snapshot) const override {
     return open(snapshot)->read(field, 0);
+  }
+
+  Array read(const FieldInfo& field, std::size_t snapshot, Alignment alignment) const override {
+    return alignment == Alignment::any ? read_unaligned(*open(snapshot), field, 0)
+                                       : read(field, snapshot);
   }
 
  private:
@@ -139,6 +130,11 @@ UploadSource::UploadSource(const std::string& path, bool as_files, Runtime& runt
     if (std::error_code absent; !std::filesystem::is_regular_file(file, absent)) {
       bad_file(file, absent ? lower_case(absent.message()) : "only a file can be uploaded",
                absent ? "" : "for the files of a folder, give a pattern such as 'folder/*'");
+    }
+    std::error_code no_log;
+    if (!as_files && std::filesystem::file_size(file + "-wal", no_log) > 0 && !no_log) {
+      bad_file(file, "some of this database's rows are still in its -wal file",
+               "close the programs that use it, or run PRAGMA wal_checkpoint(TRUNCATE) on it");
     }
   }
   const auto is_readable = [&](const std::string& file) {
@@ -191,7 +187,7 @@ Array UploadSource::read(const exnode::ExNode& node, const exnode::Part& part) c
     const InputFile file = InputFile::open(paths_[part.owner]);
     whole = {ScalarType::uint8, 1, file.size, file.data};
   } else if (part.of == exnode::Part::Of::field) {
-    whole = dataset_->read(node.fields[part.index].info, part.owner);
+    whole = read_unaligned(*dataset_, node.fields[part.index].info, part.owner);
   } else {
     if (part.owner != held_shape_) {
       const auto user =

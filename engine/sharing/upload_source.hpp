@@ -21,7 +21,7 @@ class UploadSource {
   // Fills in the files, or the fields, shapes and snapshots.
   void describe(exnode::ExNode& node) const;
 
-  // The whole array that the part belongs to.
+  // The whole array that the part belongs to. It may be unaligned.
   Array read(const exnode::ExNode& node, const exnode::Part& part) const;
 
   const std::vector<std::string>& paths() const { return paths_; }

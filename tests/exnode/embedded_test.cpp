@@ -104,6 +104,21 @@ TEST_CASE("every field of an image is kept, also of a single slice") {
   }
 }
 
+TEST_CASE("values at any offset in their file, and a lone voxel, give the local picture") {
+  const User user;
+  write_view(user);
+  std::string values(4 * 90 * 80 * 70, 0);
+  values[values.size() / 2 + 4 * 1234 + 3] = 0x40;
+  const std::string text = nrrd_text("float", {90, 80, 70}, values);
+  for (const char* comment : {"#\n", "#a\n"}) {
+    user.folder.write("a.nrrd", "NRRD0004\n" + std::string(comment) + text.substr(9));
+    user.ok({"upload", "a.nrrd", "-o", "a.xnd"});
+    CHECK(user.exnode("a.xnd").fields[0].summary.value().quantiles.back() == 2);
+    CHECK((user.ok({"download", "a.xnd", "-o", "-"}) == values));
+  }
+  CHECK((picture_of(user, {"a.xnd", "view.xml"}) == picture_of(user, {"a.nrrd", "view.xml"})));
+}
+
 TEST_CASE("a pattern is a series in natural order") {
   const User user;
   std::string all;
@@ -218,6 +233,8 @@ TEST_CASE("a table in an exNode is read as the table") {
     CHECK(user.ok({"info", "t.xnd"}) == user.ok({"info", table}));
     CHECK(user.ok({"download", "t.xnd", "-o", "-"}) == user.read(table));
   }
+  user.folder.write("t.sqlite-wal", "rows that are not yet in the database");
+  CHECK(has(user.fails({"upload", "t.sqlite", "-o", "u.xnd"}), "-wal"));
   // The second upload set the first exNode aside.
   CHECK(rows_of(user, "SELECT a FROM read_csv('t.1.xnd', as_text => 'a') LIMIT 1") == "a\n1\n");
 }

@@ -2,6 +2,7 @@
 #include <libdeflate.h>
 
 #include <algorithm>
+#include <codims/unaligned.hpp>
 #include <cstring>
 #include <mutex>
 
@@ -98,7 +99,7 @@ SharedBytes load_share(const Header& header, const DataFile& file, std::size_t s
   return bytes_at(payload.data, values_start(file, payload.size, size));
 }
 
-class NrrdDataset final : public FileDataset {
+class NrrdDataset final : public FileDataset, public UnalignedSource {
  public:
   explicit NrrdDataset(const std::string& path)
       : header_(read_header(path)),
@@ -120,10 +121,16 @@ class NrrdDataset final : public FileDataset {
   std::size_t declared_points() const override { return geometry_->point_count(); }
   std::vector<std::string> warnings() const override { return warnings_; }
 
-  Array read(const FieldInfo&, std::size_t snapshot) const override {
-    const Array values = adopt_values(
-        {header_.type, header_.components.size, geometry_->point_count(), snapshot_bytes(snapshot)},
-        header_.swapped);
+  Array read(const FieldInfo& field, std::size_t snapshot) const override {
+    return read(field, snapshot, Alignment::natural);
+  }
+
+  Array read(const FieldInfo&, std::size_t snapshot, Alignment alignment) const override {
+    Array values{header_.type, header_.components.size, geometry_->point_count(),
+                 snapshot_bytes(snapshot)};
+    if (alignment == Alignment::natural || header_.swapped || header_.vector_frame) {
+      values = adopt_values(values, header_.swapped);
+    }
     return header_.vector_frame ? in_frame(values, *header_.vector_frame) : values;
   }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <codims/text.hpp>
-#include <cstring>
 #include <map>
 #include <mutex>
 
@@ -11,6 +10,7 @@
 #include "wrappers/install.hpp"
 #include "wrappers/parallel.hpp"
 #include "wrappers/reading.hpp"
+#include "wrappers/same_geometry.hpp"
 #include "wrappers/vtk/piece.hpp"
 #include "wrappers/vtk/xml_document.hpp"
 
@@ -83,28 +83,7 @@ bool stored_alike(const Piece& a, const Piece& b) {
                     });
 }
 
-bool same_values(const Array& a, const Array& b) {
-  return a.type == b.type && a.size() == b.size() &&
-         (a.size() == 0 ||
-          std::memcmp(a.data.get(), b.data.get(), a.size() * scalar_size(a.type)) == 0);
-}
-
-bool same_geometry(const Geometry& a, const Geometry& b) {
-  if (a.shape.index() != b.shape.index()) return false;
-  if (const auto* grid = std::get_if<UniformGrid>(&a.shape)) {
-    return *grid == std::get<UniformGrid>(b.shape);
-  }
-  const auto arrays = [](const Geometry& geometry) {
-    const Mesh& mesh = std::get<Mesh>(geometry.shape);
-    return std::array{
-        mesh.points,          mesh.cell_types,       mesh.cell_points.ends, mesh.cell_points.items,
-        mesh.cell_faces.ends, mesh.cell_faces.items, mesh.face_points.ends, mesh.face_points.items};
-  };
-  const auto of_a = arrays(a);
-  return std::equal(of_a.begin(), of_a.end(), arrays(b).begin(), same_values);
-}
-
-Array read_field(const Piece& piece, const FieldInfo& field) {
+Array read_field(const Piece& piece, const FieldInfo& field, Alignment alignment) {
   const std::size_t tuples = piece.tuples(field.location);
   if (tuples == 0) return {field.type, field.components, 0, allocate(0, 1)};
   const StoredField* stored = piece.find_field(field);
@@ -121,11 +100,11 @@ Array read_field(const Piece& piece, const FieldInfo& field) {
                                      field.name, own.components, scalar_name(own.type),
                                      field.components, scalar_name(field.type)));
   }
-  const Array values = stored->values.read(tuples);
-  return own.type == field.type ? values : values.as(field.type);
+  return own.type == field.type ? stored->values.read(tuples, alignment)
+                                : stored->values.read(tuples).as(field.type);
 }
 
-class XmlDataset final : public FileDataset {
+class XmlDataset final : public FileDataset, public UnalignedSource {
  public:
   explicit XmlDataset(std::string path) : path_(std::move(path)) {
     const XmlDocument document(path_);
@@ -163,7 +142,7 @@ class XmlDataset final : public FileDataset {
       if (!std::equal(pieces.begin(), pieces.end(), first_.begin(), first_.end(),
                       [](const Piece& a, const Piece& b) { return stored_alike(a, b); })) {
         auto own = std::make_shared<const Geometry>(read_geometry(pieces));
-        if (!same_geometry(*own, *first_geometry())) return own;
+        if (!is_same_geometry(*own, *first_geometry())) return own;
       }
       unchanged_[snapshot] = true;
     }
@@ -171,9 +150,14 @@ class XmlDataset final : public FileDataset {
   }
 
   Array read(const FieldInfo& field, std::size_t snapshot) const override {
+    return read(field, snapshot, Alignment::natural);
+  }
+
+  Array read(const FieldInfo& field, std::size_t snapshot, Alignment alignment) const override {
     const std::vector<Piece> pieces = snapshot == 0 ? first_ : read_pieces(snapshot);
     std::vector<Array> parts(pieces.size());
-    for_each_index(pieces.size(), [&](std::size_t i) { parts[i] = read_field(pieces[i], field); });
+    for_each_index(pieces.size(),
+                   [&](std::size_t i) { parts[i] = read_field(pieces[i], field, alignment); });
     return pieces[0].image ? join_image_values(pieces, parts, field.location) : concatenate(parts);
   }
 

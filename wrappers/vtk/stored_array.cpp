@@ -170,7 +170,7 @@ InputFile Storage::map() const {
   return file;
 }
 
-Array StoredArray::read_all() const {
+Array StoredArray::read_all(Alignment alignment) const {
   const InputFile file = storage->map();
   if (format == Format::ascii) {
     return parse_ascii_values(storage->path, fmt::format("the array \"{}\"", name), type,
@@ -182,15 +182,16 @@ Array StoredArray::read_all() const {
   const std::size_t width = scalar_size(type);
   if (layout.size == 0) return {type, 1, 0, allocate(0, 1)};
   if (layout.size % width != 0) damaged(*this, "ends in the middle of a value");
-  return adopt_values({type, 1, layout.size / width,
-                       layout.block_starts.empty() ? stream.bytes(0, layout.size)
-                                                   : decompress_blocks(*this, stream, layout)},
-                      storage->swapped);
+  const Array stored{type, 1, layout.size / width,
+                     layout.block_starts.empty() ? stream.bytes(0, layout.size)
+                                                 : decompress_blocks(*this, stream, layout)};
+  const bool usable = alignment == Alignment::any && !storage->swapped;
+  return usable ? stored : adopt_values(stored, storage->swapped);
 }
 
-Array StoredArray::read(std::size_t tuples) const {
+Array StoredArray::read(std::size_t tuples, Alignment alignment) const {
   const std::size_t expected = declared_product(storage->path, tuples, components);
-  const Array values = read_all();
+  const Array values = read_all(alignment);
   if (values.size() != expected) {
     damaged(*this, fmt::format("has {} values where {} are needed", values.size(), expected));
   }

@@ -2,6 +2,7 @@
 
 #include <codims/array.hpp>
 #include <codims/files.hpp>
+#include <codims/unaligned.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -36,10 +37,10 @@ struct StoredArray {
   std::size_t end = 0;
 
   // Throws unless the array has exactly this many tuples.
-  Array read(std::size_t tuples) const;
+  Array read(std::size_t tuples, Alignment alignment = Alignment::natural) const;
 
   // All values that there are, as tuples of one.
-  Array read_all() const;
+  Array read_all(Alignment alignment = Alignment::natural) const;
 
   // Throws if a binary array is longer than its place in the file.
   void check_complete() const;
