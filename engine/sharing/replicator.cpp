@@ -120,7 +120,7 @@ void Replicator::replicate(std::size_t piece) {
   if (!target) return;
   writer_->copy(node_.depots[*target], node_.stored_block(own, node_.name),
                 [this, piece, depot = *target](const auto& fault) {
-                  copies_made_ += fault ? 0 : 1;
+                  bytes_copied_ += fault ? 0 : node_.pieces[piece].stored_size;
                   settle(piece, depot, fault);
                 });
 }

@@ -32,7 +32,7 @@ class Replicator {
   void put(std::size_t piece, Bytes bytes);
 
   bool complete() const;
-  std::size_t copies_made() const { return copies_made_; }
+  std::size_t bytes_copied() const { return bytes_copied_; }
 
   // Names the cause, if `complete` is false.
   Error shortfall() const;
@@ -63,7 +63,7 @@ class Replicator {
   std::unique_ptr<BlockWriter> writer_;
   std::optional<Error> last_fault_;
   std::size_t held_ = 0;
-  std::size_t copies_made_ = 0;
+  std::size_t bytes_copied_ = 0;
 };
 
 }  // namespace codims::sharing

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <codims/files.hpp>
+#include <codims/memory.hpp>
 #include <filesystem>
-#include <numeric>
 
 #include "engine/grid/private_files.hpp"
 #include "engine/sharing/replicator.hpp"
@@ -144,7 +144,7 @@ Outcome repair(const std::string& path, const std::string& grid,
   keep_hopes(node, found, good);
   save_exnode(node, path, gzipped);
   Outcome outcome = health(node, good);
-  outcome.summary += fmt::format("; made {}", counted(replicator.copies_made(), "replica"));
+  outcome.summary += "; copied " + format_bytes(replicator.bytes_copied());
   return outcome;
 }
 
@@ -159,9 +159,11 @@ Outcome remove(const std::string& path, const std::string& grid, Runtime& runtim
 
   const auto faults = opened.client.remove(node.access, node.depots);
   std::size_t left = 0;
+  bool all_answered = true;
   for (std::size_t depot = 0; depot < faults.size(); ++depot) {
     if (!faults[depot]) continue;
     runtime.warn(faults[depot]->error.what());
+    all_answered = false;
     left += holds[depot] ? 1 : 0;
   }
   if (left > 0) {
@@ -169,7 +171,8 @@ Outcome remove(const std::string& path, const std::string& grid, Runtime& runtim
                                counted(left, "depot"))};
   }
   if (unfinished) std::filesystem::remove(file);
-  return {true, fmt::format("removed the blocks of \"{}\"", path)};
+  return {true, fmt::format("removed the blocks of \"{}\"{}", path,
+                            all_answered ? "" : " from the depots that answered")};
 }
 
 }  // namespace codims::sharing

@@ -114,7 +114,8 @@ class Upload {
       replicator.restore([&] { send_missing(replicator); });
       if (!replicator.complete()) throw replicator.shortfall();
     } catch (const Error& error) {
-      throw Error(error.kind(), error.what(),
+      const bool stopped = error.kind() == ErrorKind::cancelled;
+      throw Error(error.kind(), stopped ? "the upload was stopped" : error.what(),
                   error.hint() + (error.hint().empty() ? "" : "; ") +
                       "the same command resumes the upload, and `codims rm` with the output's "
                       "name frees what it has stored");
