@@ -2,8 +2,9 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(hwy REQUIRED)
 find_package(pugixml REQUIRED)
 
-codims_module(rendering PRIVATE Eigen3::Eigen hwy::hwy pugixml::pugixml)
-# Its loops over pixels are left to the compiler's vectorizer.
-set_source_files_properties(partial_image.cpp PROPERTIES COMPILE_OPTIONS -O3)
+codims_module(rendering PRIVATE Eigen3::Eigen hwy::hwy pugixml::pugixml zstd)
+# Their loops over pixels are left to the compiler's vectorizer.
+set_source_files_properties(partial_image.cpp partial_image_codec.cpp
+                            PROPERTIES COMPILE_OPTIONS -O3)
 # SSE4 and the portable code already cover the CPUs that lack AVX2.
 target_compile_definitions(codims_rendering PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <array>
-#include <codims/buffer.hpp>
 #include <codims/image.hpp>
 #include <codims/value.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -19,6 +19,12 @@ struct Tile {
 
   static constexpr std::size_t needed_for(std::size_t length) { return (length + side - 1) / side; }
 
+  static Tile clear() {
+    Tile tile{};
+    tile.through.fill(1);
+    return tile;
+  }
+
   std::array<Plane, 3> color;
   Plane through;
   std::uint32_t column;  // in tiles
@@ -26,7 +32,7 @@ struct Tile {
 };
 
 // What the blocks of one snapshot show from one camera. It holds only the tiles in which a block
-// shows something, so its size grows with the number of blocks along a ray, not in all.
+// shows something, and blends two layers as soon as both have come that are neighbours in depth.
 struct PartialImage final : Object {
   static constexpr const char* handle_name = "PARTIAL_IMAGE";
 
@@ -38,25 +44,28 @@ struct PartialImage final : Object {
 
     friend bool operator==(const Canvas&, const Canvas&) = default;
   };
+  // The blocks with `span` depth ranks, a power of two, from a multiple of that.
   struct Layer {
-    std::size_t depth_rank;
-    Buffer<Tile> tiles;  // in no order
-    std::size_t tile_count;
+    std::size_t span = 1;
+    std::vector<std::shared_ptr<const Tile>> tiles = {};  // by row, then by column
   };
 
   explicit PartialImage(const Canvas& canvas) : canvas(canvas) {}
 
-  // Shares the other's tiles. The picture does not depend on the order of additions.
+  // Layers are blended in the pairs of one fixed tree, so the picture does not depend on the order
+  // of additions.
+  void add(std::size_t first_rank, Layer layer);
   void add(const PartialImage& other);
   std::shared_ptr<const Image> composite() const;
 
   std::string type_name() const override { return handle_name; }
   std::string describe(std::int64_t part) const override;
+  // To 12 bits of the brightest and the most opaque pixel in each tile, cropped and compressed.
   std::string encode() const override;
   static std::shared_ptr<const PartialImage> decode(std::string_view bytes);
 
   Canvas canvas;
-  std::vector<Layer> layers;
+  std::map<std::size_t, Layer> layers;  // by their first ranks
 };
 
 }  // namespace codims

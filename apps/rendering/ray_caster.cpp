@@ -5,7 +5,6 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
-#include <atomic>
 #include <codims/bytes.hpp>
 
 #include "apps/rendering/appearance.hpp"
@@ -58,29 +57,26 @@ std::shared_ptr<const EmptySpace> empty_space_of(const Block& block,
   }));
 }
 
-void cast_tiles(const Scene& scene, const PixelBox& box,
-                const std::function<void()>& check_cancelled, PartialImage::Layer& layer) {
+PartialImage::Layer cast_tiles(const Scene& scene, const PixelBox& box,
+                               const std::function<void()>& check_cancelled) {
   using Tiles = tbb::blocked_range2d<std::uint32_t>;
   const Tiles all(box.top / Tile::side, Tile::needed_for(box.bottom), box.left / Tile::side,
                   Tile::needed_for(box.right));
-  layer.tiles = Buffer<Tile>(all.rows().size() * all.cols().size());
-  std::atomic<std::size_t> count = 0;
+  PartialImage::Layer layer;
+  layer.tiles.resize(all.rows().size() * all.cols().size());
   tbb::parallel_for(all, [&](const Tiles& part) {
     Tile tile;
     for (tile.row = part.rows().begin(); tile.row < part.rows().end(); ++tile.row) {
       for (tile.column = part.cols().begin(); tile.column < part.cols().end(); ++tile.column) {
         check_cancelled();
-        if (cast_tile(scene, tile)) layer.tiles[count++] = tile;
+        if (!cast_tile(scene, tile)) continue;
+        layer.tiles[(tile.row - all.rows().begin()) * all.cols().size() + tile.column -
+                    all.cols().begin()] = std::make_shared<const Tile>(tile);
       }
     }
   });
-  layer.tile_count = count;
-  // The layers of many blocks wait together for the last, so they give back what they left unused.
-  if (scene.block.cut().count() > 1) {
-    const Buffer<Tile> used(layer.tile_count);
-    std::copy_n(layer.tiles.begin(), used.size(), used.begin());
-    layer.tiles = used;
-  }
+  std::erase(layer.tiles, nullptr);
+  return layer;
 }
 
 }  // namespace
@@ -111,7 +107,7 @@ std::shared_ptr<const PartialImage> RayCaster::cast(const Block& block, const Vi
   const FrameView view = make_view(spec, frame, look->step, block);
   auto partial = std::make_shared<PartialImage>(
       PartialImage::Canvas{spec.width, spec.height, spec.background, block.cut().count()});
-  partial->layers.push_back({block.cut().depth_rank(block.id(), view.eye)});
+  PartialImage::Layer& layer = partial->layers[block.cut().depth_rank(block.id(), view.eye)];
 
   const PixelBox box = footprint(view, block.extent());
   if (box.left == box.right || box.top == box.bottom) return partial;
@@ -119,8 +115,7 @@ std::shared_ptr<const PartialImage> RayCaster::cast(const Block& block, const Vi
   check_size(block);
   const std::shared_ptr<const EmptySpace> empty_space = empty_space_of(block, look->transfer);
   if (empty_space->all_empty) return partial;
-  cast_tiles({block, *empty_space, look->transfer, view}, box, check_cancelled_,
-             partial->layers.back());
+  layer = cast_tiles({block, *empty_space, look->transfer, view}, box, check_cancelled_);
   return partial;
 }
 

@@ -122,7 +122,8 @@ TEST_CASE("blocks, visSpecs and pictures survive the way to another process") {
   }
   const Picture picture = Picture::of(Image::decode(all->composite()->encode()));
   CHECK(picture.count_brighter_than(30) > 100);
-  CHECK(largest_difference(picture, studio.render(volume, view, 5)) == 0);
+  // A partial picture travels with 12 bits to a value.
+  CHECK(largest_difference(picture, studio.render(volume, view, 5)) <= 1);
 
   const std::string block = bytes_of(0, "block");
   CHECK_THROWS_WITH(Block::decode(block.substr(0, block.size() - 1)),
