@@ -47,7 +47,12 @@ class MeteredSplit final : public Split {
   Runtime& runtime_;
 };
 
-Prepared prepare_node(const Plan& plan, const Context& context) {
+}  // namespace
+
+Prepared prepare_unmetered(const Plan& plan, const Context& context) {
+  if (context.replace) {
+    if (Prepared replacement = context.replace(plan, context)) return replacement;
+  }
   switch (plan.kind) {
     case Plan::Kind::table: return prepare_table(plan, context);
     case Plan::Kind::values: return prepare_values(plan, context);
@@ -66,10 +71,8 @@ Prepared prepare_node(const Plan& plan, const Context& context) {
   return [rows = context.loop_rows] { return split_rows(*rows); };
 }
 
-}  // namespace
-
 Prepared prepare(const Plan& plan, const Context& context) {
-  return [open = prepare_node(plan, context), &node = context.profile.node(plan),
+  return [open = prepare_unmetered(plan, context), &node = context.profile.node(plan),
           &runtime = context.runtime] {
     return std::make_unique<MeteredSplit>(split_later(std::cref(open)), node, runtime);
   };

@@ -7,6 +7,12 @@
 
 namespace codims {
 
+struct Leg;
+
+// A plan node with its expressions compiled. A loop opens its body once for each round, and one
+// split is dropped before the next is opened.
+using Prepared = std::function<SplitPtr()>;
+
 // What operators are made with. All that it refers to, and the plan, must outlive them.
 struct Context {
   Runtime& runtime;
@@ -16,13 +22,16 @@ struct Context {
 
   // If set, may put something on top of each table node's split, to watch its rows go by.
   std::function<SplitPtr(const Plan& table, SplitPtr)> observe = {};
+
+  // If set, may give a node's rows from elsewhere. It returns nothing for a node that runs here.
+  std::function<Prepared(const Plan&, const Context&)> replace = {};
+  Leg* leg = nullptr;  // if one of the plan's loops is to run only for a stretch
 };
 
-// A plan node with its expressions compiled. A loop opens its body once for each round, and one
-// split is dropped before the next is opened.
-using Prepared = std::function<SplitPtr()>;
-
 Prepared prepare(const Plan& plan, const Context& context);
+
+// The same, but the node's own rows are not counted in the profile.
+Prepared prepare_unmetered(const Plan& plan, const Context& context);
 
 // Each is in the file of its name.
 Prepared prepare_table(const Plan& plan, const Context& context);

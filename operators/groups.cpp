@@ -59,6 +59,14 @@ Groups::Groups(const Grouping& grouping) : grouping_(grouping) {
   }
 }
 
+PartialGroups Groups::shape(const Grouping& grouping) {
+  // A program need not give typed states for no groups at all.
+  Groups groups(grouping);
+  groups.first_rows_.resize(1);
+  groups.grow_accumulators();
+  return groups.partial();
+}
+
 Buffer<Row> Groups::groups_of(const Batch& keys) {
   if (!table_) {
     Buffer<Row> zeros(keys.rows);

@@ -39,6 +39,9 @@ class Groups {
  public:
   explicit Groups(const Grouping& grouping);
 
+  // Has the columns that partial groups have, and no meaningful rows.
+  static PartialGroups shape(const Grouping& grouping);
+
   // `position` is that of the batch's first row, and must be past those of the rows before.
   void add(const Batch& rows, std::int64_t position);
   void merge(const PartialGroups& partial);

@@ -1,6 +1,7 @@
 #include <deque>
 
 #include "operators/evaluator.hpp"
+#include "operators/leg.hpp"
 #include "operators/merge.hpp"
 #include "operators/staged_split.hpp"
 
@@ -36,6 +37,7 @@ class Loop {
  public:
   Loop(const Plan& plan, Context context)
       : plan_(plan),
+        leg_(leg_of(plan, context)),
         initial_(prepare(plan.inputs[0], context)),
         carry_(compile_all(plan.expressions, plan.inputs[1].columns, context)) {
     for (const Expr& carried : plan.expressions) carried_types_.push_back(carried.type);
@@ -43,10 +45,19 @@ class Loop {
     body_ = prepare(plan.inputs[1], context);
   }
 
-  SplitPtr round(std::int64_t index) {
+  SplitPtr round(std::int64_t done_here) {
+    const std::int64_t index = done_here + (leg_ != nullptr ? leg_->first_wave : 0);
     if (index >= plan_.count) return nullptr;
-    Batch rows = index == 0 ? collect(*initial_(), plan_.inputs[0].schema()) : carried_rows();
+    Batch rows = done_here == 0 ? collect(*initial_(), plan_.inputs[0].schema()) : carried_rows();
     if (index > 0 && rows.empty()) return nullptr;
+    if (leg_ != nullptr) {
+      if (done_here == leg_->most_waves) {
+        leg_->left = std::move(rows);
+        return nullptr;
+      }
+      leg_->waves = done_here + 1;
+      leg_->gave_rows = true;
+    }
     const std::int64_t number = plan_.first + index;
     rows_ = numbered(std::move(rows), number);
     kept_.clear();
@@ -63,6 +74,7 @@ class Loop {
   }
 
   const Plan& plan_;
+  Leg* leg_;
   Prepared initial_;
   Prepared body_;
   Projection carry_;

@@ -146,6 +146,9 @@ Batch collect(Split& split, const Schema& schema) {
   return whole;
 }
 
+Merge::Merge(SplitPtr split, Start start)
+    : split_(std::move(split)), tasks_ahead_(start == Start::slowly ? 1 : most_tasks_ahead()) {}
+
 std::vector<Batch> Merge::next_rows(std::size_t count) {
   std::vector<Batch> batches;
   while (count > 0) {

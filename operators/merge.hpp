@@ -24,7 +24,9 @@ Batch collect(Split& split, const Schema& schema);
 // It runs only a few tasks ahead.
 class Merge {
  public:
-  explicit Merge(SplitPtr split) : split_(std::move(split)) {}
+  // A consumer that will most likely want all rows has all threads at work from the start.
+  enum class Start : bool { slowly, at_once };
+  explicit Merge(SplitPtr split, Start start = Start::slowly);
 
   // Up to `count` rows, in as many batches as they came in. None at the end.
   std::vector<Batch> next_rows(std::size_t count);
@@ -41,7 +43,7 @@ class Merge {
 
   SplitPtr split_;
   std::deque<Started> started_;
-  std::size_t tasks_ahead_ = 1;
+  std::size_t tasks_ahead_;
   bool in_wave_ = false;
   bool ended_ = false;
 };

@@ -76,4 +76,13 @@ Batch pick_columns(const Batch& batch, const Positions& positions) {
   return picked;
 }
 
+Batch concatenate_alike(std::span<const Batch> parts) {
+  const auto some =
+      std::find_if(parts.begin(), parts.end(), [](const Batch& part) { return !part.empty(); });
+  if (some == parts.end()) return {};
+  std::vector<Type> types;
+  for (const Column& column : some->columns) types.push_back(column.type());
+  return Batch::concatenate(types, parts);
+}
+
 }  // namespace codims

@@ -51,6 +51,9 @@ class Selection {
 
 bool may_hold_nulls(const Batch& batch);
 
+// Takes the types from the parts. Those with no rows may lack columns.
+Batch concatenate_alike(std::span<const Batch> parts);
+
 using Layout = std::span<const PlanColumn>;
 using Positions = std::vector<std::size_t>;
 

@@ -3,6 +3,7 @@
 #include <codims/registry.hpp>
 
 #include "operators/context.hpp"
+#include "operators/leg.hpp"
 #include "operators/program_errors.hpp"
 #include "operators/step_loop.hpp"
 
@@ -76,13 +77,14 @@ class ScanSplit final : public Split {
 };
 
 SplitPtr open_program(const TableProgram& program, const Plan& plan,
-                      const std::vector<Prepared>& prepared, Runtime& runtime) {
+                      const std::vector<Prepared>& prepared, const Context& context) {
+  Runtime& runtime = context.runtime;
   std::vector<SplitPtr> inputs;
   inputs.reserve(prepared.size());
   for (const Prepared& input : prepared) inputs.push_back(input());
   if (!program.stepper) return program.open(plan, std::move(inputs), runtime);
-  return step_loop(program.stepper(plan, runtime), std::move(inputs.at(0)),
-                   plan.inputs[0].schema());
+  return step_loop(program.stepper(plan, runtime), std::move(inputs.at(0)), plan.inputs[0].schema(),
+                   leg_of(plan, context));
 }
 
 }  // namespace
@@ -92,8 +94,8 @@ Prepared prepare_table(const Plan& plan, const Context& context) {
   std::vector<Prepared> inputs;
   for (const Plan& input : plan.inputs) inputs.push_back(prepare(input, context));
   return [&program, &plan, inputs = std::move(inputs), context]() -> SplitPtr {
-    SplitPtr opened = run_program(
-        program, plan.range, [&] { return open_program(program, plan, inputs, context.runtime); });
+    SplitPtr opened = run_program(program, plan.range,
+                                  [&] { return open_program(program, plan, inputs, context); });
     auto scan = std::make_unique<ScanSplit>(std::move(opened), plan, program);
     return context.observe ? context.observe(plan, std::move(scan)) : std::move(scan);
   };
