@@ -3,5 +3,5 @@ codims_module(engine USES codims_metadata codims_optimizer codims_operators
               codims_scheduler codims_wrappers
               PRIVATE nlohmann_json::nlohmann_json seccomp sodium zmq deflate
                       ${CMAKE_DL_LIBS})
-set_source_files_properties(node/node.cpp PROPERTIES
+set_source_files_properties(node/node.cpp jobs/protocol.cpp PROPERTIES
                             COMPILE_DEFINITIONS CODIMS_VERSION="${PROJECT_VERSION}")

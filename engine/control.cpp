@@ -69,6 +69,9 @@ Control::Control(Registry registry, Client& client, const ControlOptions& option
   registry_.add(Setting{"eddy", true,
                         "Route rows among conditions and joins by what is measured as the query "
                         "runs. If false, conditions run in the order in which they are written."});
+  registry_.add(Setting{"distribute", true,
+                        "Run queries on the grid, or on the depots of their exNodes. If false, "
+                        "they run on this machine."});
 }
 
 Control::~Control() = default;
@@ -106,7 +109,11 @@ void Control::perform(const std::function<void(Runtime&)>& job) {
   });
 }
 
-void Control::load_plugin(const std::string& path) { codims::load_plugin(path, registry_); }
+void Control::load_plugin(const std::string& path) {
+  const std::size_t loaded = registry_.plugins().size();
+  codims::load_plugin(path, registry_);
+  if (registry_.plugins().size() > loaded) plugin_files_[registry_.plugins().back()] = path;
+}
 
 void Control::warn_of_unread_parameters() {
   for (const std::string& name : scope_.parameters.unread()) {

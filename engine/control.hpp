@@ -58,6 +58,7 @@ class Control {
   Registry registry_;
   Client& client_;
   std::string grid_;
+  std::map<std::string, std::string> plugin_files_;
   Scope scope_;
   std::unique_ptr<Threads> threads_;
   std::atomic<bool> cancelled_ = false;

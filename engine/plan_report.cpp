@@ -19,8 +19,8 @@ std::string rounded(double rows) {
 
 class TextReport {
  public:
-  TextReport(const Registry& registry, Profile* measured)
-      : registry_(registry), measured_(measured) {}
+  TextReport(const Registry& registry, std::map<const Plan*, std::string> notes, Profile* measured)
+      : registry_(registry), notes_(std::move(notes)), measured_(measured) {}
 
   std::string node(const Plan& plan, const std::string& indent) const {
     const std::string details = describe(plan);
@@ -32,7 +32,7 @@ class TextReport {
       text += fmt::format("; rows: {}, tasks: {}, time: {:.2f} ms", run.rows_out.load(),
                           run.tasks.load(), milliseconds(run));
     }
-    text += ")\n";
+    text += ")" + (notes_.contains(&plan) ? notes_.at(&plan) : "") + "\n";
     for (std::size_t i = 0; i < plan.steps.size(); ++i) text += indent + "  - " + step(plan, i);
     for (const Plan& input : plan.inputs) text += node(input, indent + "  ");
     return text;
@@ -53,6 +53,7 @@ class TextReport {
   }
 
   const Registry& registry_;
+  std::map<const Plan*, std::string> notes_;
   Profile* measured_;
 };
 
@@ -81,12 +82,13 @@ Json node_as_json(const Plan& plan, const Registry& registry, Profile& measured)
 
 }  // namespace
 
-std::string plan_as_text(const Plan& plan, const Registry& registry, Profile* measured) {
-  return TextReport(registry, measured).node(plan, "");
+std::string plan_as_text(const Plan& plan, const Registry& registry, const jobs::GridReport& grid,
+                         Profile* measured) {
+  return TextReport(registry, grid.notes(), measured).node(plan, "") + grid.as_text();
 }
 
 std::string run_as_json(std::string_view statement, double seconds, const Plan& plan,
-                        const Registry& registry, Profile& measured) {
+                        const Registry& registry, const jobs::GridReport& grid, Profile& measured) {
   Json run;
   run["text"] = statement;
   run["seconds"] = seconds;
@@ -96,6 +98,7 @@ std::string run_as_json(std::string_view statement, double seconds, const Plan& 
     run["programs"][name]["rows"] = tally.rows_in.load();
     run["programs"][name]["time_ms"] = milliseconds(tally);
   }
+  if (!grid.fragments.empty()) run["grid"] = Json::parse(grid.as_json());
   return run.dump(2, ' ', false, Json::error_handler_t::replace);
 }
 

@@ -80,6 +80,25 @@ BlockStore& QueryEngine::block_store() {
   });
 }
 
+std::shared_ptr<const Dataset> QueryEngine::read_dataset(const std::string& path) {
+  std::shared_ptr<const Dataset> dataset = Runtime::read_dataset(path);
+  const std::lock_guard lock(mutex_);
+  datasets_.insert(path);
+  return dataset;
+}
+
+std::set<std::string> QueryEngine::opened_datasets() {
+  const std::lock_guard lock(mutex_);
+  return datasets_;
+}
+
+void QueryEngine::forget_warnings() {
+  const std::lock_guard lock(mutex_);
+  warnings_.clear();
+}
+
+void QueryEngine::drop_shared_objects() { shared_.clear(); }
+
 std::shared_ptr<void> QueryEngine::shared_object(
     const std::string& key, const std::function<std::shared_ptr<void>()>& make) {
   std::unique_lock lock(mutex_);

@@ -11,7 +11,7 @@
 namespace codims {
 
 // Runs the plans of one statement, and is the runtime of their programs.
-class QueryEngine final : public Runtime {
+class QueryEngine : public Runtime {
  public:
   QueryEngine(const Registry& registry, Client& client, const std::atomic<bool>& cancelled,
               std::string grid_path = {});
@@ -20,6 +20,11 @@ class QueryEngine final : public Runtime {
   // Settings for the runs to come.
   Context& context() { return context_; }
   Profile& profile() { return profile_; }
+
+  std::set<std::string> opened_datasets();
+
+  // So that they are given again, to another statement.
+  void forget_warnings();
 
   // Does not finish the writer.
   void run(const Plan& plan, Writer& writer);
@@ -33,6 +38,12 @@ class QueryEngine final : public Runtime {
   Batch evaluate(Plan plan, Planner& planner) override;
   Evaluator compile(const Expr& expression, std::span<const PlanColumn> layout) override;
   BlockStore& block_store() override;
+
+ protected:
+  std::shared_ptr<const Dataset> read_dataset(const std::string& path) override;
+
+  // For an engine whose own members those objects use.
+  void drop_shared_objects();
 
  private:
   struct SharedObject;
@@ -50,6 +61,7 @@ class QueryEngine final : public Runtime {
 
   std::mutex mutex_;
   std::set<std::string> warnings_;
+  std::set<std::string> datasets_;
   std::map<std::string, std::unique_ptr<SharedObject>> shared_;
 };
 

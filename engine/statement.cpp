@@ -7,6 +7,7 @@
 
 #include "engine/catalog/catalog.hpp"
 #include "engine/plan_report.hpp"
+#include "engine/remote/distribution.hpp"
 #include "operators/program_errors.hpp"
 #include "optimizer/optimize.hpp"
 
@@ -139,21 +140,25 @@ Plan Statement::plan(const ast::Query& query) {
 void Statement::execute(const Plan& plan, const Destination& destination) {
   Client& client = control_.client_;
   const Registry& registry = control_.registry_;
-  if (only_explains()) {
-    return client.show_plan(plan_as_text(plan, registry));
-  }
+  const Distribution distribution(
+      plan, engine_, control_.catalog().history(),
+      {binder_.setting("distribute").boolean(), control_.grid_, control_.plugin_files_,
+       !options_.profile.empty(), [this](const Plan& source) { return recorder_.watch(source); }});
+  if (only_explains()) return client.show_plan(plan_as_text(plan, registry, distribution.report()));
   const std::unique_ptr<Writer> writer = open_writer(plan.schema(), destination);
   engine_.run(plan, *writer);
   writer->finish();
+  distribution.warn_of_troubles();
   recorder_.set_rows(engine_.profile().node(plan).rows_out);
 
   const double seconds = static_cast<double>(now_ns() - start_ns_) / 1e9;
   if (parsed_.explain == ast::Explain::analyze) {
-    client.show_plan(plan_as_text(plan, registry, &engine_.profile()) +
+    client.show_plan(plan_as_text(plan, registry, distribution.report(), &engine_.profile()) +
                      fmt::format("Total time: {:.2f} ms\n", seconds * 1e3));
   }
   if (!options_.profile.empty()) {
-    profile_ = run_as_json(text_, seconds, plan, registry, engine_.profile());
+    profile_ =
+        run_as_json(text_, seconds, plan, registry, distribution.report(), engine_.profile());
   }
 }
 

@@ -20,6 +20,16 @@ class ColumnSketch {
   void merge(const ColumnSketch& other);
   ColumnStatistics statistics() const;
 
+  // Lists its fields for a WireWriter or a WireReader.
+  template <class Wire, class Sketch>
+  static void transfer(Wire& wire, Sketch& sketch) {
+    for (auto& rank : sketch.ranks_) wire.field(rank);
+    wire.field(sketch.rows_);
+    wire.field(sketch.nulls_);
+    wire.field(sketch.low_);
+    wire.field(sketch.high_);
+  }
+
  private:
   static constexpr unsigned bucket_bits = 10;
 

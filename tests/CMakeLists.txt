@@ -16,6 +16,9 @@ target_link_libraries(codims_test_process PUBLIC codims_test_support)
 target_compile_definitions(codims_test_process PRIVATE CODIMS_PROGRAM="$<TARGET_FILE:codims>")
 add_dependencies(codims_test_process codims)
 
+add_library(codims_test_nodes STATIC support/local_nodes.cpp)
+target_link_libraries(codims_test_nodes PUBLIC codims_test_process codims_engine)
+
 # One program from the current folder's sources. Cases in the suite "slow" run only with --full.
 function(codims_unit_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)

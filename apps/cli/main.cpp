@@ -7,6 +7,7 @@
 #include "apps/cli/shell.hpp"
 #include "apps/cli/terminal.hpp"
 #include "apps/standard/standard_registry.hpp"
+#include "engine/worker/worker.hpp"
 
 namespace codims::cli {
 namespace {
@@ -51,6 +52,9 @@ void run(const Invocation& invocation, Terminal& terminal) {
 int run(std::span<char*> arguments) {
   Terminal terminal;
   try {
+    if (arguments.size() == 2 && arguments[1] == jobs::worker_argument) {
+      jobs::run_worker(standard_registry());
+    }
     const std::vector<Command> known = commands();
     const auto invocation = read_command_line(arguments, known);
     if (!invocation) return 0;

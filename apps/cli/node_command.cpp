@@ -5,9 +5,11 @@
 
 #include <atomic>
 #include <csignal>
+#include <sstream>
 
 #include "apps/cli/command.hpp"
 #include "engine/grid/private_files.hpp"
+#include "engine/hosting/job_service.hpp"
 #include "engine/node/members.hpp"
 #include "engine/node/node.hpp"
 
@@ -52,10 +54,30 @@ NodeOptions node_options(const Options& given) {
   return options;
 }
 
-void serve_node(const NodeOptions& options, const std::function<void()>& on_serving) {
+JobOptions job_options(const Options& given) {
+  const auto count = [&](const std::string& name, std::int64_t most) {
+    const std::int64_t value = given[name].integer();
+    if (value >= 1 && value <= most) return value;
+    throw Error(ErrorKind::usage, fmt::format("--{} takes a number from 1 to {}", name, most));
+  };
+  JobOptions options{.plugin_folder = given.has("plugins") ? given["plugins"].text()
+                                                           : codims_home() + "/plugins"};
+  if (given.has("threads")) options.threads = count("threads", 4096);
+  if (given.has("memory")) options.memory = parse_size("--memory", given["memory"].text());
+  if (given.has("time-limit"))
+    options.time_limit = std::chrono::seconds(count("time-limit", 1'000'000'000));
+  std::istringstream folders(given.has("allow") ? given["allow"].text() : "");
+  for (std::string folder; std::getline(folders, folder, ':');)
+    options.listed_folders.push_back(folder);
+  return options;
+}
+
+void serve_node(const NodeOptions& options, const JobOptions& jobs,
+                const std::function<void()>& on_serving) {
   std::signal(SIGPIPE, SIG_IGN);
   Node node(options);
   if (node.members().empty()) node.members().add(std::array{user_identity().public_key});
+  const JobService engine(node, jobs);
   const NodeSignals signals(node);
   node.start();
   fmt::print("{} {}\n", node.address().key.hex(), node.address().address);
@@ -65,7 +87,7 @@ void serve_node(const NodeOptions& options, const std::function<void()>& on_serv
 }
 
 // The child keeps the terminal until it serves, so it reports a failure to start like any command.
-int serve_node_detached(const NodeOptions& options) {
+int serve_node_detached(const NodeOptions& options, const JobOptions& jobs) {
   std::array<int, 2> serving{};
   // A standard stream that is closed would otherwise lend its number to one of the node's files.
   for (int i = 0; i <= STDERR_FILENO; ++i) open("/dev/null", O_RDWR);
@@ -82,7 +104,7 @@ int serve_node_detached(const NodeOptions& options) {
   }
   close(serving[0]);
   setsid();
-  serve_node(options, [&] {
+  serve_node(options, jobs, [&] {
     const FileHandle nothing = FileHandle::open("/dev/null", O_RDWR);
     for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
       dup2(nothing.number(), stream);
@@ -107,11 +129,18 @@ Command node_command() {
                  "A file of public keys to admit, or - for standard input"},
                 {"--quota", Type::text, "Hold no more than this, such as 500G"},
                 {"--cache", Type::text, "Cache no more than this for jobs; by default, 16G"},
+                {"--threads", Type::integer, "Threads for each job; by default, one for each core"},
+                {"--memory", Type::text, "Memory for each job; by default, half of the machine's"},
+                {"--time-limit", Type::integer,
+                 "Seconds for a task, or a guest's job; by default, 3600"},
+                {"--allow", Type::text,
+                 "Folders that members' jobs may read in place, with : between"},
+                {"--plugins", Type::text, "The folder of plug-ins that jobs may use"},
                 {"--detach", Type::boolean, "Return once the node serves, and leave it running"}},
       .action = [](const Options& given) {
         const NodeOptions options = node_options(given);
-        if (given.has("detach")) return serve_node_detached(options);
-        serve_node(options, [] {});
+        if (given.has("detach")) return serve_node_detached(options, job_options(given));
+        serve_node(options, job_options(given), [] {});
         return 0;
       }};
 }

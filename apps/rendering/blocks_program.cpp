@@ -269,7 +269,8 @@ TableProgram blocks_program() {
                                     {"blocks", Type::integer},
                                     {"frames", Type::integer}},
                         .traits = {.summary = "A volume cut into blocks, with one row for each "
-                                              "block, time and frame."}}};
+                                              "block, time and frame.",
+                                   .site = Site::any_node}}};
   program.bind = bind_blocks;
   program.push_condition = push_condition;
   program.open = [](const Plan& node, const std::vector<SplitPtr>&, Runtime& runtime) {

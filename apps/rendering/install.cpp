@@ -33,12 +33,13 @@ std::shared_ptr<const VisSpec> load_vis_spec(const std::string& path, std::int64
 }
 
 ScalarProgram vis_spec_program(std::vector<Argument> arguments) {
-  ScalarProgram program{
-      {.name = "visspec",
-       .arguments = std::move(arguments),
-       .options = {{"orbit", Type::integer}},
-       .traits = {.cost_per_row_ns = 1e3, .summary = "The visSpec in a file, or the default one."}},
-      vis_spec_type()};
+  ScalarProgram program{{.name = "visspec",
+                         .arguments = std::move(arguments),
+                         .options = {{"orbit", Type::integer}},
+                         .traits = {.cost_per_row_ns = 1e3,
+                                    .summary = "The visSpec in a file, or the default one.",
+                                    .site = Site::client}},
+                        vis_spec_type()};
   program.create = [](const Expr& call, Runtime& runtime) {
     const std::int64_t orbit = orbit_of(call.call.options);
     return row_by_row(call.type, [orbit, &runtime](const Batch& in, std::size_t row) {

@@ -24,7 +24,8 @@ constexpr std::int64_t least_timed_rows = 1000;
 JobRecorder::JobRecorder(metadata::History& history, Context& context)
     : history_(history), registry_(context.runtime.registry()), profile_(context.profile) {
   context.observe = [this](const Plan& table, SplitPtr scan) {
-    return observe(table, std::move(scan));
+    std::optional<ScanWatch> wanted = watch(table);
+    return wanted ? observe_scan(std::move(scan), std::move(*wanted)) : std::move(scan);
   };
 }
 
@@ -101,9 +102,9 @@ std::string JobRecorder::plugin_of(const std::string& program) const {
   return overloads.empty() ? "" : overloads.back()->plugin;
 }
 
-SplitPtr JobRecorder::observe(const Plan& table, SplitPtr scan) {
+std::optional<ScanWatch> JobRecorder::watch(const Plan& table) {
   SourceState* state = table.expressions.empty() ? state_of(table) : nullptr;
-  if (state == nullptr) return scan;
+  if (state == nullptr) return std::nullopt;
 
   const std::lock_guard lock(mutex_);
   std::vector<std::size_t> columns;
@@ -117,13 +118,16 @@ SplitPtr JobRecorder::observe(const Plan& table, SplitPtr scan) {
       columns.push_back(i);
     }
   }
-  if (columns.empty() && (state->known || state->learned)) return scan;
-  return observe_scan(std::move(scan), table, std::move(columns),
-                      [this, state](const TableStatistics& seen) {
-                        const std::lock_guard learning(mutex_);
-                        if (!state->learned) state->learned = seen;
-                        state->learned->columns.insert(seen.columns.begin(), seen.columns.end());
-                      });
+  if (columns.empty() && (state->known || state->learned)) return std::nullopt;
+  return ScanWatch{columns, [this, state, &table, columns](const ScanSketch& seen) {
+                     const std::lock_guard learning(mutex_);
+                     if (!state->learned) state->learned = {static_cast<double>(seen.rows)};
+                     for (std::size_t i = 0; i < std::min(columns.size(), seen.columns.size());
+                          ++i) {
+                       state->learned->columns.emplace(table.columns[columns[i]].name,
+                                                       seen.columns[i].statistics());
+                     }
+                   }};
 }
 
 void JobRecorder::record(std::string_view statement, const char* status,

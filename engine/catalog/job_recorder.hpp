@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "engine/catalog/scan_observer.hpp"
 #include "metadata/history.hpp"
 #include "operators/context.hpp"
 #include "optimizer/cost_model.hpp"
@@ -22,6 +23,9 @@ class JobRecorder {
   // For optimizing a newly bound plan. Only the sources in that plan are observed.
   Knowledge knowledge_for(const Plan& bound);
 
+  // What there is to learn from a complete scan of the table node, wherever that runs.
+  std::optional<ScanWatch> watch(const Plan& table);
+
   void set_rows(std::int64_t rows) { rows_ = rows; }
 
  private:
@@ -35,7 +39,6 @@ class JobRecorder {
   void find_sources(const Plan& plan);
   SourceState* state_of(const Plan& node);
   std::string plugin_of(const std::string& program) const;
-  SplitPtr observe(const Plan& table, SplitPtr scan);
   void record(std::string_view statement, const char* status, std::optional<std::string> error);
 
   metadata::History& history_;

@@ -20,6 +20,11 @@ enum class RequestKind : std::uint16_t {
   block_check = 18,
   block_copy = 19,
   data_set_remove = 20,
+  job_open = 32,
+  job_close = 33,
+  job_task = 34,
+  job_supply = 35,
+  job_fetch = 36,
 };
 
 // The head is for a few fields, and the body for bulk, which is sent from where it lies.

@@ -1,1 +1,1 @@
-codims_unit_tests(sql codims_test_session)
+codims_unit_tests(sql codims_test_session codims_test_nodes)

@@ -1,5 +1,6 @@
-// Runs every .test file here, on one thread and on three. SQL_TEST=name picks the files whose
-// names start so. A file is records with empty lines between them, and lines that start with # :
+// Runs every .test file here, on one thread, on three, and on a grid of three nodes.
+// SQL_TEST=name picks the files whose names start so.
+// A file is records with empty lines between them, and lines that start with # :
 //
 //   statement ok | statement error     then SQL, and for an error `----` and lines of its message
 //   query TYPES [rowsort]              then SQL, `----` and the rows; a letter of BIRTVH per column
@@ -14,6 +15,7 @@
 #include <filesystem>
 #include <sstream>
 
+#include "tests/support/local_nodes.hpp"
 #include "tests/support/session.hpp"
 #include "tests/support/test_files.hpp"
 
@@ -99,10 +101,10 @@ void run_record(Session& session, const Scratch& scratch, const Record& record) 
   }
 }
 
-void run_file(const std::string& path, std::size_t threads) {
+void run_file(const std::string& path, std::size_t threads, const std::string& grid = {}) {
   const Scratch scratch;
   fs::current_path(scratch.path());
-  Session session(threads);
+  Session session(threads, {}, {}, grid);
   for (const Record& record : read_records(path)) {
     INFO(path, ":", record.line, " on ", threads, " threads\n", record.body);
     if (record.kind == "require" &&
@@ -119,9 +121,7 @@ void run_file(const std::string& path, std::size_t threads) {
   fs::current_path(source_path("."));
 }
 
-}  // namespace
-
-TEST_CASE("SQL test files") {
+std::vector<std::string> test_files() {
   const char* wanted = std::getenv("SQL_TEST");
   std::vector<std::string> paths;
   for (const auto& entry : fs::directory_iterator(source_path("tests/sql"))) {
@@ -132,9 +132,21 @@ TEST_CASE("SQL test files") {
   }
   REQUIRE(!paths.empty());
   std::sort(paths.begin(), paths.end());
-  for (const std::string& path : paths) {
+  return paths;
+}
+
+}  // namespace
+
+TEST_CASE("SQL test files") {
+  for (const std::string& path : test_files()) {
     for (const std::size_t threads : {1, 3}) run_file(path, threads);
   }
+}
+
+TEST_CASE("SQL test files on a grid") {
+  const LocalNodes nodes(3);
+  setenv("CODIMS_HOME", nodes.home().c_str(), 1);
+  for (const std::string& path : test_files()) run_file(path, 2, nodes.grid_file());
 }
 
 }  // namespace codims::testing

@@ -49,9 +49,9 @@ std::vector<std::string> Result::lines() const {
 }
 
 Session::Session(std::size_t threads, const std::function<void(Registry&)>& extend,
-                 const std::optional<std::string>& home)
+                 const std::optional<std::string>& home, const std::string& grid)
     : control_(registry_with(extend), *this,
-               {.threads = threads, .home = home.value_or(own_home_.path())}) {}
+               {.threads = threads, .home = home.value_or(own_home_.path()), .grid = grid}) {}
 
 Result Session::run(std::string_view text) {
   result_ = {};

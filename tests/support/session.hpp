@@ -28,7 +28,7 @@ class Session final : private Client {
  public:
   // Without a `home`, it has a new, empty catalog.
   explicit Session(std::size_t threads = 2, const std::function<void(Registry&)>& extend = {},
-                   const std::optional<std::string>& home = {});
+                   const std::optional<std::string>& home = {}, const std::string& grid = {});
 
   // The rows of the last query in the text.
   Result run(std::string_view text);

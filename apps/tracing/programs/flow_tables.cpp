@@ -113,19 +113,21 @@ Kernel create_sampler(const Expr& call, Runtime& runtime) {
 }  // namespace
 
 void add_flow_tables(Registry& registry) {
-  registry.add(TableProgram{{.name = "cells",
-                             .options = {flow_option()},
-                             .traits = {.summary = "The cells of a flow: id and tetrahedron."}},
-                            bind_cells,
-                            scan_cells});
   registry.add(TableProgram{
-      {.name = "velocities",
-       .options = {flow_option(), {"field", Type::text}},
-       .traits = {.summary = "A flow's velocity at each of its points and snapshots."}},
-      bind_velocities,
-      [](const Plan& node, const std::vector<SplitPtr>& /*inputs*/, Runtime& runtime) {
-        return std::make_unique<VelocityScan>(node, runtime);
-      }});
+      {.name = "cells",
+       .options = {flow_option()},
+       .traits = {.summary = "The cells of a flow: id and tetrahedron.", .site = Site::any_node}},
+      bind_cells,
+      scan_cells});
+  registry.add(
+      TableProgram{{.name = "velocities",
+                    .options = {flow_option(), {"field", Type::text}},
+                    .traits = {.summary = "A flow's velocity at each of its points and snapshots.",
+                               .site = Site::any_node}},
+                   bind_velocities,
+                   [](const Plan& node, const std::vector<SplitPtr>& /*inputs*/, Runtime& runtime) {
+                     return std::make_unique<VelocityScan>(node, runtime);
+                   }});
   registry.add(ScalarProgram{
       {.name = "flow_sampler",
        .options = {{"flow", Type::text, Option::required}, {"field", Type::text}},

@@ -13,6 +13,7 @@ void estimate_rows(Plan& node) {
     return static_cast<double>(options[name].integer());
   };
   const double each = options["ends"].boolean() ? 1 : bound("to_step") - bound("from_step") + 1;
+  node.count = options["to_step"].integer();
   node.estimated_rows = node.inputs[0].inputs[0].estimated_rows * std::max(each, 1.0);
 }
 

@@ -1,0 +1,66 @@
+#include "engine/remote/job_inputs.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "metadata/file_stamp.hpp"
+
+namespace codims::jobs {
+namespace {
+
+const std::string* path_of(const Plan& source, const Registry& registry) {
+  const std::vector<Option>& options = registry.table(source.call).options;
+  if (options.empty()) return nullptr;
+  const Value& first = source.call.options[options[0].name];
+  return first.type() == Type::text ? &first.text() : nullptr;
+}
+
+void add_datasets(const Options& options, const std::set<std::string>& datasets,
+                  std::set<std::string>& paths) {
+  for (const auto& [name, value] : options) {
+    if (value.type() == Type::text && datasets.contains(value.text())) paths.insert(value.text());
+  }
+}
+
+void add_datasets(const Expr& expression, const std::set<std::string>& datasets,
+                  std::set<std::string>& paths) {
+  add_datasets(expression.call.options, datasets, paths);
+  for (const Expr& argument : expression.arguments) add_datasets(argument, datasets, paths);
+}
+
+}  // namespace
+
+std::set<std::string> paths_named(const Fragment& fragment, const Registry& registry,
+                                  const std::set<std::string>& datasets) {
+  std::set<std::string> paths;
+  for (const Plan* node : fragment.remote_nodes()) {
+    if (node->kind == Plan::Kind::table && node->inputs.empty()) {
+      if (const std::string* path = path_of(*node, registry)) paths.insert(*path);
+    }
+    add_datasets(node->call.options, datasets, paths);
+    for (const Expr& expression : node->expressions) add_datasets(expression, datasets, paths);
+  }
+  return paths;
+}
+
+bool can_be_read_again(const Plan& source, const Registry& registry) {
+  const std::string* path = path_of(source, registry);
+  std::error_code missing;
+  return path == nullptr || !std::filesystem::is_other(*path, missing);
+}
+
+void JobInputs::add(const std::string& path, bool is_dataset) {
+  const auto is_it = [&](const Input& input) { return input.path == path; };
+  if (std::any_of(inputs.begin(), inputs.end(), is_it)) return;
+  const bool is_exnode = exnode::is_exnode_path(path);
+  if (is_exnode) stored.push_back(exnode::list_stored_blocks(path));
+  // A link at the end stays, as the files that a data set names lie beside the link.
+  std::error_code unknown;
+  const std::filesystem::path whole = std::filesystem::absolute(path, unknown);
+  inputs.push_back(
+      {path, is_dataset && !is_exnode,
+       std::filesystem::weakly_canonical(whole.parent_path(), unknown) / whole.filename(),
+       metadata::FileStamp::of(path).text});
+}
+
+}  // namespace codims::jobs

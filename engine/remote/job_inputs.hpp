@@ -1,0 +1,28 @@
+#pragma once
+
+#include <codims/registry.hpp>
+#include <set>
+
+#include "engine/jobs/protocol.hpp"
+#include "optimizer/fragments.hpp"
+#include "wrappers/exnode/exnode_file.hpp"
+
+namespace codims::jobs {
+
+// The paths that a fragment's programs may read: the first option of each source, and any option
+// that the statement has opened as a data set.
+std::set<std::string> paths_named(const Fragment& fragment, const Registry& registry,
+                                  const std::set<std::string>& datasets);
+
+// False if it reads a pipe or a device.
+bool can_be_read_again(const Plan& source, const Registry& registry);
+
+// All that the nodes of one statement may ask their client for.
+struct JobInputs {
+  std::vector<Input> inputs;
+  std::vector<exnode::StoredSet> stored;
+
+  void add(const std::string& path, bool is_dataset);
+};
+
+}  // namespace codims::jobs

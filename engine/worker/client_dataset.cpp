@@ -1,0 +1,53 @@
+#include <algorithm>
+
+#include "engine/worker/client_inputs.hpp"
+
+namespace codims::jobs {
+namespace {
+
+class ClientDataset final : public Dataset {
+ public:
+  ClientDataset(std::string path, ClientInputs& inputs)
+      : path_(std::move(path)),
+        inputs_(inputs),
+        description_(unpack_description(inputs.fetch({Ask::Kind::description, path_}))),
+        first_(unpack_geometry(inputs.fetch({Ask::Kind::geometry, path_}))),
+        as_first_(description_.times.size()) {
+    as_first_.at(0) = true;
+  }
+
+  const std::string& path() const override { return path_; }
+  const std::vector<double>& times() const override { return description_.times; }
+  const std::vector<FieldInfo>& fields() const override { return description_.fields; }
+
+  std::shared_ptr<const Geometry> geometry(std::size_t snapshot) const override {
+    if (as_first_.at(snapshot)) return first_;
+    if (auto own = unpack_geometry(inputs_.fetch({Ask::Kind::geometry, path_, snapshot})))
+      return own;
+    as_first_[snapshot] = true;
+    return first_;
+  }
+
+  Array read(const FieldInfo& field, std::size_t snapshot) const override {
+    const auto found = std::find_if(fields().begin(), fields().end(), [&](const FieldInfo& own) {
+      return own.name == field.name && own.location == field.location;
+    });
+    const auto position = static_cast<std::uint64_t>(found - fields().begin());
+    return unpack_array(inputs_.fetch({Ask::Kind::array, path_, snapshot, position}));
+  }
+
+ private:
+  std::string path_;
+  ClientInputs& inputs_;
+  Description description_;
+  std::shared_ptr<const Geometry> first_;
+  mutable std::vector<std::atomic<bool>> as_first_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Dataset> open_client_dataset(const std::string& path, ClientInputs& inputs) {
+  return std::make_shared<ClientDataset>(path, inputs);
+}
+
+}  // namespace codims::jobs

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "tests/support/local_nodes.hpp"
+
+namespace codims::testing {
+
+using Arguments = std::vector<std::string>;
+
+inline const Arguments with_plugin_folder{"--plugins", CODIMS_PLUGINS};
+
+inline std::string plugin_path(const std::string& name) {
+  return CODIMS_PLUGINS "/" + name + ".so";
+}
+
+inline bool says(const std::string& text, std::string_view part) {
+  return text.find(part) != std::string::npos;
+}
+
+inline std::vector<std::string> sorted_lines(const std::string& text) {
+  std::vector<std::string> lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream, line);) lines.push_back(line);
+  std::sort(lines.begin(), lines.end());
+  return lines;
+}
+
+// A command that must succeed, with the grid's part of its profile.
+struct ProfiledRun {
+  explicit ProfiledRun(Launch launch) {
+    const Scratch files;
+    launch.arguments.insert(launch.arguments.end(), {"--profile", files.path("profile.json")});
+    const Finished finished = run_process(launch);
+    REQUIRE_MESSAGE(finished.status == 0, finished.err);
+    out = finished.out;
+    grid =
+        nlohmann::json::parse(read_file(files.path("profile.json")))["statements"].back()["grid"];
+  }
+
+  std::int64_t total(const std::string& figure) const {
+    std::int64_t sum = 0;
+    if (grid.is_null()) return sum;
+    for (const nlohmann::json& node : grid["nodes"]) sum += node[figure].get<std::int64_t>();
+    return sum;
+  }
+
+  std::string out;
+  nlohmann::json grid;
+};
+
+// Checks that nodes run the command, and that its output is the local one byte for byte.
+inline ProfiledRun check_as_local(const LocalNodes& nodes, const Arguments& arguments) {
+  INFO(arguments.at(1));
+  const Finished local = run_process(nodes.alone(arguments));
+  REQUIRE_MESSAGE(local.status == 0, local.err);
+  ProfiledRun remote(nodes.on_grid(arguments));
+  CHECK(remote.total("tasks") > 0);
+  const bool same = remote.out == local.out;
+  CHECK_MESSAGE(same, remote.out.substr(0, 300), "is not\n", local.out.substr(0, 300));
+  return remote;
+}
+
+}  // namespace codims::testing
