@@ -190,15 +190,19 @@ class FragmentCutter {
     const auto has = [&](auto test) { return std::any_of(programs.begin(), programs.end(), test); };
     if (has([](const Program* program) { return !program->plugin.empty(); })) return true;
     if (in_loop && estimate_seconds(fragment, registry_) < worth_a_round_seconds) return false;
-    if (fragment.feed == Fragment::Feed::rows) {
-      return has([](const Program* program) {
-        return program->traits.cost_per_row_ns >= worth_sending_ns;
-      });
-    }
-    // A file that is only passed on would be sent out just to come back.
+    const bool costly = has(
+        [](const Program* program) { return program->traits.cost_per_row_ns >= worth_sending_ns; });
+    if (costly || fragment.feed != Fragment::Feed::scan)
+      return costly || fragment.feed == Fragment::Feed::legs;
+    // A file whose rows are all wanted would be sent out just to come back.
+    const Options& source = fragment.driver->call.options;
     const std::vector<const Plan*> nodes = fragment.remote_nodes();
-    return !std::all_of(nodes.begin(), nodes.end(), [](const Plan* node) {
-      return is_source(*node) || (node->kind == Plan::Kind::project && only_passes_columns(*node));
+    const bool is_file = std::any_of(
+        source.begin(), source.end(),
+        [](const Options::Entry& option) { return option.second.type() == Type::text; });
+    return !std::all_of(nodes.begin(), nodes.end(), [&](const Plan* node) {
+      return is_source(*node) ||
+             (node->kind == Plan::Kind::project && (is_file || only_passes_columns(*node)));
     });
   }
 

@@ -101,7 +101,8 @@ class RowsFeed final : public Feed {
     if (batches.empty()) return {};
     double count = 0;
     for (const Batch& batch : batches) count += static_cast<double>(batch.rows);
-    return {{{0, 0, tasks_++}, {{}, count, Bytes::from(encode_packet(batches))}}};
+    Work work{.cost = count, .rows = Bytes::from(encode_packet(batches))};
+    return {{{0, 0, tasks_++}, std::move(work)}};
   }
 
  private:

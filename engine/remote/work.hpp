@@ -8,7 +8,7 @@ namespace codims::jobs {
 
 // A task as the client holds it, until its result has come.
 struct Work {
-  TaskOrder order;
+  TaskOrder order = {};
   double cost = 1;  // in a unit that the tasks of one fragment share
   Bytes rows = {};  // a packet
   Supplier::Offer rows_offer = {};

@@ -13,6 +13,7 @@
 #include "engine/sandbox/worker_process.hpp"
 #include "engine/worker/client_inputs.hpp"
 #include "engine/worker/fragment_runner.hpp"
+#include "engine/worker/memory_copies.hpp"
 #include "engine/worker/node_blocks.hpp"
 #include "operators/functions/install.hpp"
 
@@ -28,10 +29,17 @@ constexpr std::size_t most_warnings = 100;
 class WorkerEngine final : public QueryEngine {
  public:
   WorkerEngine(const Registry& registry, Client& client, NodeLink& link, ClientInputs& inputs)
-      : QueryEngine(registry, client, link.cancelled()), inputs_(inputs), blocks_(link) {}
+      : QueryEngine(registry, client, link.cancelled()), inputs_(inputs), blocks_(link) {
+    shared<exnode::CopyPlace>(exnode::CopyPlace::key, [this] { return copies_; });
+  }
   ~WorkerEngine() override { drop_shared_objects(); }
 
   BlockStore& block_store() override { return blocks_; }
+
+  InputFile open_file(const std::string& path) {
+    const std::optional<InputFile> copy = copies_->find(path);
+    return copy ? *copy : inputs_.open_file(path);
+  }
 
  private:
   std::shared_ptr<const Dataset> read_dataset(const std::string& path) override {
@@ -48,13 +56,14 @@ class WorkerEngine final : public QueryEngine {
 
   ClientInputs& inputs_;
   BlocksThroughNode blocks_;
+  std::shared_ptr<MemoryCopies> copies_ = std::make_shared<MemoryCopies>();
 };
 
 class Worker final : private Client {
  public:
   Worker(const Registry& registry, const WorkerSettings& settings, Fault unfit)
       : registry_(registry), inputs_(link_, settings.listed_folders), unfit_(std::move(unfit)) {
-    InputFile::set_source([this](const std::string& path) { return inputs_.open_file(path); });
+    InputFile::set_source([this](const std::string& path) { return engine_->open_file(path); });
   }
 
   void obey_next_order() {

@@ -135,6 +135,30 @@ TEST_CASE("trajectories survive a killed and a stopped node" * doctest::test_sui
   CHECK(same);
 }
 
+TEST_CASE("nodes read the plain files that exNodes hold") {
+  const std::optional<std::string> mesh = shared_data("flows/disk_tets.vtu");
+  if (!mesh) return;
+  const LocalNodes nodes(1);
+  const Scratch files;
+  const std::string seeds = shared_data("flows/disk_tets.seeds.csv").value();
+  const auto uploaded = [&](const std::string& path, const std::string& name) {
+    REQUIRE(run_process(nodes.on_grid({"upload", path, "--replicas", "1", "-o", files.path(name)}))
+                .status == 0);
+    return files.path(name);
+  };
+  const auto query = [](const std::string& flow, const std::string& table) {
+    return Arguments{
+        "query",
+        fmt::format(
+            "SELECT count(*), max(x) FROM '{1}'; SELECT * FROM trace('{0}', seeds => '{1}', "
+            "field => 'V', dt => 0.005, steps => 50, ends => true)",
+            flow, table)};
+  };
+  const ProfiledRun guest({query(uploaded(*mesh, "mesh.xnd"), uploaded(seeds, "seeds.xnd"))});
+  CHECK(guest.total("tasks") > 0);
+  CHECK(guest.out == run_codims(query(*mesh, seeds)).out);
+}
+
 TEST_CASE("a guest with only an exNode traces on its depots, and sends them no other file") {
   const LocalNodes nodes(2);
   const StirredCube cube(100);

@@ -17,7 +17,7 @@ TableProgram exnode_program();
 // For an exNode of one file, that file's name. Any other path stays as it is.
 std::string format_path(const std::string& path, Runtime& runtime);
 
-// For an exNode, a copy of its file in the folder for temporary files, which lasts as long as the
+// For an exNode, a copy of its file in the CopyPlace, which lasts as long as the
 // statement. Any other path stays as it is.
 std::string local_path(const std::string& path, Runtime& runtime);
 

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <codims/files.hpp>
+#include <list>
+#include <mutex>
 
+#include "wrappers/exnode/copy_place.hpp"
 #include "wrappers/exnode/exnode_file.hpp"
 #include "wrappers/exnode/sources.hpp"
 #include "wrappers/exnode/stored_data.hpp"
@@ -26,15 +29,22 @@ const StoredFile& only_file(const StoredData& data) {
   return node.files[0];
 }
 
-struct LocalCopy {
-  explicit LocalCopy(const StoredData& data) : path(folder.path(only_file(data).name)) {
+class TemporaryCopies final : public CopyPlace {
+ public:
+  std::string keep(const std::string& name, std::size_t /*size*/,
+                   const std::function<void(const Write&)>& fill) override {
+    std::unique_lock lock(mutex_);
+    std::string path = folders_.emplace_back(std::filesystem::temp_directory_path()).path(name);
+    lock.unlock();
     OutputFile file(path);
-    data.stream_whole(data.node().parts, [&](std::string_view bytes) { file.write(bytes); });
+    fill([&](std::string_view bytes) { file.write(bytes); });
     file.commit();
+    return path;
   }
 
-  TemporaryFolder folder{std::filesystem::temp_directory_path()};
-  std::string path;
+ private:
+  std::mutex mutex_;
+  std::list<TemporaryFolder> folders_;
 };
 
 void bind_exnode(Plan& node, Planner& planner) {
@@ -66,8 +76,15 @@ std::string format_path(const std::string& path, Runtime& runtime) {
 
 std::string local_path(const std::string& path, Runtime& runtime) {
   if (!is_exnode_path(path)) return path;
-  const auto fetch = [&] { return std::make_shared<LocalCopy>(*StoredData::open(path, runtime)); };
-  return runtime.shared<LocalCopy>("local copy " + path, fetch)->path;
+  return *runtime.shared<std::string>("local copy " + path, [&] {
+    const auto data = StoredData::open(path, runtime);
+    const StoredFile& file = only_file(*data);
+    const auto place = runtime.shared<CopyPlace>(
+        CopyPlace::key, [] { return std::make_shared<TemporaryCopies>(); });
+    return std::make_shared<std::string>(place->keep(
+        file.name, file.size,
+        [&](const CopyPlace::Write& write) { data->stream_whole(data->node().parts, write); }));
+  });
 }
 
 std::optional<Properties> describe_files(const std::string& path, Runtime& runtime) {
