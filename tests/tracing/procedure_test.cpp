@@ -161,7 +161,7 @@ TEST_CASE("Geometry and Velocity may be tables in CSV and SQLite files") {
   const Geometry mesh = tet_mesh({.n = 4, .jitter = 0.2});
   std::string cells = "v1,v2,v3,v4\n";
   for (std::size_t cell = 0; cell < mesh.cell_count(); ++cell) {
-    const auto ids = tracing::corners_of(mesh, cell).points;
+    const auto ids = tracing::corners_of(mesh, cell);
     cells += fmt::format("{},{},{},{}\n", ids[0], ids[1], ids[2], ids[3]);
   }
   std::string nodes = "node,x,y,z,t,vx,vy,vz\n";

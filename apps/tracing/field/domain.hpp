@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "apps/tracing/field/cell_kinds.hpp"
 #include "apps/tracing/field/vectors.hpp"
 
 namespace codims::tracing {
@@ -14,6 +15,14 @@ namespace codims::tracing {
 // A domain numbers its cells and points in an order of its own.
 using CellIndex = std::int64_t;
 inline constexpr CellIndex no_cell = -1;
+
+// One side of a cell.
+using FaceIndex = std::int64_t;
+inline FaceIndex face_of(CellIndex cell, std::size_t side) {
+  return 8 * cell + static_cast<FaceIndex>(side);
+}
+inline CellIndex cell_with(FaceIndex face) { return face / 8; }
+inline std::size_t side_of(FaceIndex face) { return face % 8; }
 
 // A point still counts as in a cell when it is outside by this share of the cell's height.
 // Without it, rounding would send a walk back and forth across a face.
@@ -26,9 +35,17 @@ struct Stencil {
   std::array<double, 8> weights;
 };
 
+// A straight walk that is under way.
+struct Line {
+  Vec3 from;
+  Vec3 to;
+  double reached = 0;           // as a fraction
+  std::uint32_t idle_hops = 0;  // since it last got further
+};
+
 // How far a straight line gets through cells that share faces.
 struct Leg {
-  enum End : std::uint8_t { arrived, at_boundary, stalled };
+  enum End : std::uint8_t { arrived, at_boundary, unfinished };
 
   End end;
   CellIndex cell;
@@ -38,6 +55,7 @@ struct Leg {
   Vec3 normal = {};      // outward, of length 1
   double height = 0;     // of the cell above it
   unsigned corners = 0;  // a bit for each entry of the cell's stencil that lies on it
+  FaceIndex face = 0;
 };
 
 // The cells of a flow, indexed for search. These are the exact, one-at-a-time questions; the
@@ -64,26 +82,19 @@ class Domain {
   // The distance by which the rounding of coordinates may have moved the boundary.
   virtual double tolerance() const = 0;
 
+  // The longest side of the box around the cells.
+  virtual double width() const = 0;
+
   virtual std::int64_t id_in_file(CellIndex cell) const = 0;
+
+  // As the file numbers them, in any order. None in a grid, whose faces have no names.
+  virtual std::vector<std::uint32_t> points_of_face(FaceIndex face) const = 0;
 
   // A vector for each point of the file, as float32 tuples in the domain's order and layout.
   virtual Array arrange(const Array& vectors) const = 0;
 };
 
-// Throws a data error that names `path` if the cells are not of a kind that can be traced through.
-void check_traceable(const Geometry& geometry, const std::string& path);
+// Throws as check_traceable does.
 std::unique_ptr<const Domain> make_domain(const Geometry& geometry, const std::string& path);
-
-// The points of a cell, both numbered as in the file.
-struct Corners {
-  std::array<std::size_t, 8> points;
-  std::size_t size = 0;
-
-  const std::size_t* begin() const { return points.data(); }
-  const std::size_t* end() const { return points.data() + size; }
-};
-
-// For a traceable geometry.
-Corners corners_of(const Geometry& geometry, std::size_t cell);
 
 }  // namespace codims::tracing

@@ -18,6 +18,7 @@ GridDomain::GridDomain(const Geometry& geometry, const std::string& path) {
   }
   origin_ = grid.origin;
   const auto [low, high] = geometry.bounds();
+  width_ = largest_component(high - low);
   tolerance_ = 8 * std::numeric_limits<double>::epsilon() * Box{low, high}.magnitude();
 
   // Files often give a flat axis no spacing.

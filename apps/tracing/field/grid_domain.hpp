@@ -24,6 +24,8 @@ class GridDomain final : public Domain {
   Stencil stencil(CellIndex cell, Vec3 point) const override;
   std::vector<Vec3> normals_around(std::size_t /*point*/) const override { return {}; }
   double tolerance() const override { return tolerance_; }
+  double width() const override { return width_; }
+  std::vector<std::uint32_t> points_of_face(FaceIndex /*face*/) const override { return {}; }
   std::int64_t id_in_file(CellIndex cell) const override;
   Array arrange(const Array& vectors) const override { return vectors.as(ScalarType::float32); }
 
@@ -46,6 +48,7 @@ class GridDomain final : public Domain {
   Vec3 origin_;
   std::array<Axis, 3> axes_;
   double tolerance_;
+  double width_;
 };
 
 }  // namespace codims::tracing

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <codims/array.hpp>
 #include <codims/type.hpp>
 #include <limits>
 
@@ -22,6 +24,26 @@ inline bool is_finite(Vec3 a) {
 
 inline double largest_component(Vec3 a) {
   return std::max({std::abs(a.x), std::abs(a.y), std::abs(a.z)});
+}
+
+// Of the coordinates along three edges, of either winding.
+inline std::array<Vec3, 3> gradients_of(Vec3 a, Vec3 b, Vec3 c) {
+  const double scale = 1 / dot(a, cross(b, c));
+  return {scale * cross(b, c), scale * cross(c, a), scale * cross(a, b)};
+}
+
+// More of one than rounding would give.
+inline bool span_a_volume(Vec3 a, Vec3 b, Vec3 c) {
+  const double volume = dot(a, cross(b, c));
+  return volume * volume > 1e-26 * dot(a, a) * dot(b, b) * dot(c, c);
+}
+
+// For an array of three float64 components.
+inline std::span<const Vec3> vectors_in(const Array& array) {
+  return {reinterpret_cast<const Vec3*>(array.values<double>().data()), array.tuples};
+}
+inline Array array_of_vectors(const Buffer<Vec3>& vectors) {
+  return {ScalarType::float64, 3, vectors.size(), vectors.owner()};
 }
 
 // Empty until it includes a point.

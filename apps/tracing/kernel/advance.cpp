@@ -13,6 +13,7 @@
 #define HWY_TARGET_INCLUDE "apps/tracing/kernel/advance.cpp"
 #include <hwy/foreach_target.h>
 // After foreach_target.h, so that each target gets its own copy.
+#include "apps/tracing/kernel/brick_lanes-inl.hpp"
 #include "apps/tracing/kernel/grid_sampler-inl.hpp"
 #include "apps/tracing/kernel/mesh_sampler-inl.hpp"
 #include "apps/tracing/kernel/snapshots-inl.hpp"
@@ -167,9 +168,10 @@ class Packet {
       return lanes_.place(lane, arrival.cell, arrival.point);
     }
     halt(lane, move.from, Status::left_domain);
-    if (arrival.fraction == 0) return;
     const Arrival exit = refine_exit(flow_, move, arrival);
     Particle& particle = *riders_[lane].particle;
+    particle.cell = exit.face;
+    if (arrival.fraction == 0) return;
     particle.point = exit.point;
     particle.time += exit.fraction * move.duration;
     ++particle.step;
@@ -280,6 +282,9 @@ void advance_through(const FlowField& flow, const Course& course, std::span<Part
                      std::span<Vec3> trails) {
   if (dynamic_cast<const GridDomain*>(&flow.domain()) != nullptr) {
     std::make_unique<Packet<GridSampler<Snapshots>>>(flow, course, particles, trails)->run();
+  } else if (dynamic_cast<const BrickDomain*>(&flow.domain()) != nullptr) {
+    std::make_unique<Packet<MeshSampler<BrickLanes, Snapshots>>>(flow, course, particles, trails)
+        ->run();
   } else {
     std::make_unique<Packet<MeshSampler<TetLanes, Snapshots>>>(flow, course, particles, trails)
         ->run();

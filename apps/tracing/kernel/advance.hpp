@@ -33,7 +33,7 @@ struct Particle {
   double start_time;
   double time;  // Course::time_after its steps, unless its last step was cut short
   std::int64_t step;
-  CellIndex cell;
+  CellIndex cell;  // once it has left the domain, the FaceIndex of its way out
   Status status;
 };
 

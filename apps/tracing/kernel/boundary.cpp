@@ -12,6 +12,9 @@ constexpr double smooth_cosine = 0.766;
 // How far beyond a face to look for more cells, as a share of the cell's height.
 constexpr double seam_width = 1e-4;
 
+// Pieces that mesh a curved surface each in its own way leave wider gaps.
+constexpr double widest_gap = 0.05;
+
 constexpr int max_legs = 32;
 
 // What the flow does at the corners of the boundary face that a leg has reached.
@@ -69,14 +72,36 @@ class FaceFlow {
   double noise_ = 0;
 };
 
-// The cell on the other side of a face that has no neighbour, if the mesh goes on there.
-CellIndex cell_beyond(const Domain& domain, const Leg& leg, Vec3 point, Vec3 heading) {
-  const double reach = seam_width * leg.height + 2 * domain.tolerance();
+// Where the mesh goes on, on the other side of a face that has no neighbour.
+Arrival cell_beyond(const Domain& domain, const Leg& leg, Vec3 point, Vec3 heading) {
+  const auto probe = [&](double share, Vec3 direction) {
+    const Vec3 there = point + (share * leg.height + 2 * domain.tolerance()) * direction;
+    const CellIndex cell = domain.find_strictly(there);
+    return Arrival{cell == leg.cell ? no_cell : cell, there};
+  };
   for (const Vec3 direction : {unit(heading), leg.normal}) {
-    const CellIndex cell = domain.find_strictly(point + reach * direction);
-    if (cell != no_cell && cell != leg.cell) return cell;
+    if (const Arrival near = probe(seam_width, direction); near.cell != no_cell) return near;
   }
-  return no_cell;
+  Arrival nearest = probe(widest_gap, leg.normal);
+  for (double share = widest_gap / 2; nearest.cell != no_cell && share > seam_width; share /= 2) {
+    const Arrival nearer = probe(share, leg.normal);
+    if (nearer.cell == no_cell) break;
+    nearest = nearer;
+  }
+  return nearest;
+}
+
+// Cells that are folded over their neighbours turn a walk back, so it is taken up beyond them.
+bool leap(const Domain& domain, Arrival& at, Vec3 to) {
+  for (int halvings = 0; halvings < 12; ++halvings) {
+    const double share = std::ldexp(1.0, -halvings);
+    const Vec3 point = between(at.point, to, share);
+    if (const CellIndex cell = domain.find(point); cell != no_cell) {
+      at = {cell, point, at.fraction + (1 - at.fraction) * share, false, at.deflected};
+      return true;
+    }
+  }
+  return false;
 }
 
 // Where a move that hit a wall at `contact` goes instead. It keeps half of its distance from the
@@ -99,16 +124,25 @@ Arrival travel(const FlowField& flow, const Move& move) {
     at.cell = leg.cell;
     at.point = between(from, to, leg.fraction);
     at.fraction += (1 - at.fraction) * leg.fraction;
-    if (leg.end == Leg::stalled) break;
+    if (leg.end == Leg::unfinished) {
+      if (!leap(domain, at, to)) break;
+      continue;
+    }
 
     const double time = move.time + at.fraction * move.duration;
     const FaceFlow face(flow, leg, at.point, time, move.duration);
-    const CellIndex beyond =
-        face.sealed() ? no_cell : cell_beyond(domain, leg, at.point, to - from);
-    if (beyond != no_cell) {
-      at.cell = beyond;
+    const Arrival beyond =
+        face.sealed() ? Arrival{no_cell, {}} : cell_beyond(domain, leg, at.point, to - from);
+    if (beyond.cell != no_cell) {
+      at.cell = beyond.cell;
+      // A move that ends in the gap would be sent back.
+      if (dot(to - beyond.point, leg.normal) < 0 && domain.find(to) == no_cell) {
+        at.point = beyond.point;
+        to = to + dot(beyond.point - to, leg.normal) * leg.normal;
+      }
     } else if (face.flows_out()) {
       at.left = true;
+      at.face = leg.face;
       if (length(at.point - move.from) <= cell_slack * leg.height) at.fraction = 0;
       return at;
     } else {
@@ -146,7 +180,7 @@ Arrival refine_exit(const FlowField& flow, const Move& move, Arrival exit) {
       const Arrival other = travel(flow, {move.cell, move.from, to, move.time, move.duration});
       if (!other.left || other.point != point) break;
     }
-    exit = {leg.cell, point, leg.fraction, true};
+    exit = {leg.cell, point, leg.fraction, true, false, leg.face};
   }
   return exit;
 }

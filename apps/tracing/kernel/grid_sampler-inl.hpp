@@ -38,15 +38,7 @@ class GridSampler : public Places {
   HWY_INLINE Vector velocity(std::size_t lane) const {
     const Vector weights = hn::Load(wide, weights_[lane]);
     return snapshots.blend(lane, [&](std::size_t snapshot) CODIMS_INLINE_LAMBDA {
-      const Coefficients& terms = coefficients_[snapshot];
-      const auto line = [&](int k) CODIMS_INLINE_LAMBDA {
-        return hn::MulAdd(hn::Broadcast<0>(weights), hn::Load(wide, terms[k + 1][lane]),
-                          hn::Load(wide, terms[k][lane]));
-      };
-      const auto plane = [&](int k) CODIMS_INLINE_LAMBDA {
-        return hn::MulAdd(hn::Broadcast<1>(weights), line(k + 2), line(k));
-      };
-      return hn::MulAdd(hn::Broadcast<2>(weights), plane(4), plane(0));
+      return evaluate(coefficients_[snapshot], lane, weights);
     });
   }
 
@@ -105,9 +97,6 @@ class GridSampler : public Places {
   Snapshots snapshots;
 
  private:
-  // Of 1, x, y, xy, z, xz, yz and xyz.
-  using Coefficients = std::array<Quads<float>, 8>;
-
   struct Location {
     Vector cell;
     Vector weights;
@@ -197,7 +186,7 @@ class GridSampler : public Places {
   }
 
   // The spare of each quad takes a value of the next point, which nothing depends on.
-  HWY_INLINE void read(std::size_t lane, const float* corner, Coefficients& out) const {
+  HWY_INLINE void read(std::size_t lane, const float* corner, Trilinear& out) const {
     const auto [x, y, z] = strides_;
     const auto along_x = [corner, x = x](std::int64_t shift) CODIMS_INLINE_LAMBDA {
       const Quad low = hn::LoadU(narrow, corner + shift);
@@ -223,7 +212,7 @@ class GridSampler : public Places {
   Quads<float> cell_{};
   Quads<float> weights_{};
   PerLane<std::int64_t> first_value_{};  // of the cell's lowest corner, in a snapshot
-  std::array<Coefficients, Snapshots::count> coefficients_{};
+  std::array<Trilinear, Snapshots::count> coefficients_{};
   LaneList strays_{};
   LaneList lost_{};
 

@@ -102,6 +102,33 @@ HWY_INLINE Vector affine(Vector base, Vector xyz, Vector by_x, Vector by_y, Vect
       hn::MulAdd(hn::Broadcast<1>(xyz), by_y, hn::MulAdd(hn::Broadcast<0>(xyz), by_x, base)));
 }
 
+  // (x, y, z) becomes (y, z, x).
+  HWY_INLINE Vector turn(Vector v) {
+    alignas(16) static constexpr std::array<std::uint8_t, 16> order{4, 5, 6, 7, 8,  9,  10, 11,
+                                                                    0, 1, 2, 3, 12, 13, 14, 15};
+    constexpr hn::Repartition<std::uint8_t, Wide> bytes;
+    return hn::BitCast(
+        wide, hn::TableLookupBytes(hn::BitCast(bytes, v), hn::LoadDup128(bytes, order.data())));
+  }
+
+  HWY_INLINE Vector turned_cross(Vector a, Vector b) {
+    return hn::MulSub(a, turn(b), hn::Mul(turn(a), b));
+  }
+
+// For each lane, the factors of 1, x, y, xy, z, xz, yz and xyz.
+using Trilinear = std::array<Quads<float>, 8>;
+
+HWY_INLINE Vector evaluate(const Trilinear& terms, std::size_t lane, Vector xyz) {
+  const auto line = [&](int k) CODIMS_INLINE_LAMBDA {
+    return hn::MulAdd(hn::Broadcast<0>(xyz), hn::Load(wide, terms[k + 1][lane]),
+                      hn::Load(wide, terms[k][lane]));
+  };
+  const auto plane = [&](int k) CODIMS_INLINE_LAMBDA {
+    return hn::MulAdd(hn::Broadcast<1>(xyz), line(k + 2), line(k));
+  };
+  return hn::MulAdd(hn::Broadcast<2>(xyz), plane(4), plane(0));
+}
+
 // Four bits for each block.
 template <class D>
 HWY_INLINE unsigned bits_of(D d, hn::Mask<D> mask) {
@@ -150,6 +177,21 @@ struct CellPlaces : Places {
   Quads<float> local;    // position - origin
   Quads<float> weights;  // the cell's own coordinates of the sample
   PerLane<CellIndex> cell;
+
+  // Of a vector's worth of consecutive lanes, relative to their origins.
+  HWY_INLINE Vector samples(std::size_t lane) const {
+    return hn::Add(hn::Load(wide, local[lane]), hn::Load(wide, offset[lane]));
+  }
+
+  // Returns the lane's sample, relative to its new origin.
+  HWY_INLINE Quad move_origin(Lane lane, const double* corner) {
+    const Quad from_origin = difference(position[lane], corner);
+    for (std::size_t k = 0; k < 4; k += hn::MaxLanes(double_quad)) {
+      hn::Store(hn::Load(double_quad, corner + k), double_quad, origin[lane] + k);
+    }
+    hn::Store(from_origin, narrow, local[lane]);
+    return hn::Add(from_origin, hn::Load(narrow, offset[lane]));
+  }
 };
 
 }  // namespace codims::tracing::HWY_NAMESPACE

@@ -46,17 +46,18 @@ class MeshSampler : public CellLanes {
       }
     };
     const auto stays = [&](Lane lane) CODIMS_INLINE_LAMBDA {
-      const Vector weights = this->weigh(
-          lane, hn::Add(hn::Load(wide, this->local[lane]), hn::Load(wide, this->offset[lane])));
+      const Vector weights = this->weigh(lane);
       hn::Store(weights, wide, this->weights[lane]);
       return CellLanes::within(weights);
     };
+    this->prepare_lanes(count);
     for_each_stray(count, stays, walk_on);
     while (walking > 0) {
       ++hops;
       const std::size_t hopped = std::exchange(walking, 0);
       for (std::size_t i = 0; i < hopped; ++i) read_cell(i);
       fill_last_vector(hopped);
+      this->prepare_walkers(hopped);
       for_each_stray(
           hopped, [&](std::size_t i) CODIMS_INLINE_LAMBDA { return enter_cells(i); },
           [&](std::size_t i) CODIMS_INLINE_LAMBDA { walk_on(walkers_[i]); });
@@ -82,6 +83,7 @@ class MeshSampler : public CellLanes {
     walkers_[0] = lane;
     read_cell(0);
     fill_last_vector(1);
+    this->prepare_walkers(1);
     if ((full_blocks(enter_cells(0)) & 1) == 0) {
       this->weights.set(lane, this->exact_weights(lane, point));
     }

@@ -60,17 +60,15 @@ class TetLanes : public CellPlaces {
     const Quad a = difference(corner(1), corner(0));
     const Quad b = difference(corner(2), corner(0));
     const Quad c = difference(corner(3), corner(0));
-    const Quad from_origin = difference(position[lane], corner(0));
-    const double* const first = corner(0);
-    for (std::size_t k = 0; k < 4; k += hn::MaxLanes(double_quad)) {
-      hn::Store(hn::Load(double_quad, first + k), double_quad, origin[lane] + k);
-    }
     hn::Store(a, narrow, edges_[0][walker]);
     hn::Store(b, narrow, edges_[1][walker]);
     hn::Store(c, narrow, edges_[2][walker]);
-    hn::Store(from_origin, narrow, local[lane]);
-    hn::Store(hn::Add(from_origin, hn::Load(narrow, offset[lane])), narrow, samples_[walker]);
+    hn::Store(move_origin(lane, corner(0)), narrow, samples_[walker]);
   }
+
+  // Work that is best done for all walkers before `enter`, or for all lanes before `weigh`.
+  void prepare_walkers(std::size_t /*count*/) const {}
+  void prepare_lanes(std::size_t /*count*/) const {}
 
   // For a vector's worth of walkers, which are these lanes. Returns the weights of their samples.
   HWY_INLINE Vector enter(std::size_t walker, const Lane* lanes) {
@@ -102,9 +100,9 @@ class TetLanes : public CellPlaces {
     return affine(weights_at_origin(), hn::Load(wide, samples_[walker]), by_x, by_y, by_z);
   }
 
-  // The weights of samples that are given relative to the origins of consecutive lanes.
-  HWY_INLINE Vector weigh(std::size_t lane, Vector sample) const {
-    return affine(weights_at_origin(), sample, hn::Load(wide, gradient_[0][lane]),
+  // The weights of the samples of consecutive lanes.
+  HWY_INLINE Vector weigh(std::size_t lane) const {
+    return affine(weights_at_origin(), samples(lane), hn::Load(wide, gradient_[0][lane]),
                   hn::Load(wide, gradient_[1][lane]), hn::Load(wide, gradient_[2][lane]));
   }
 
@@ -136,19 +134,6 @@ class TetLanes : public CellPlaces {
   static HWY_INLINE Vector weights_at_origin() {
     alignas(16) static constexpr std::array<float, 4> only_corner_0{0, 0, 0, 1};
     return hn::LoadDup128(wide, only_corner_0.data());
-  }
-
-  // (x, y, z) becomes (y, z, x).
-  static HWY_INLINE Vector turn(Vector v) {
-    alignas(16) static constexpr std::array<std::uint8_t, 16> order{4, 5, 6, 7, 8,  9,  10, 11,
-                                                                    0, 1, 2, 3, 12, 13, 14, 15};
-    constexpr hn::Repartition<std::uint8_t, Wide> bytes;
-    return hn::BitCast(
-        wide, hn::TableLookupBytes(hn::BitCast(bytes, v), hn::LoadDup128(bytes, order.data())));
-  }
-
-  static HWY_INLINE Vector turned_cross(Vector a, Vector b) {
-    return hn::MulSub(a, turn(b), hn::Mul(turn(a), b));
   }
 
   std::array<Quads<float>, 3> gradient_{};  // of the four weights, along x, y and z

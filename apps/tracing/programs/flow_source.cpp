@@ -49,7 +49,9 @@ std::shared_ptr<const Dataset> bind_dataset(Plan& node, Planner& planner) {
                             options["flow"].to_sql()));
   }
   std::shared_ptr<const Dataset> dataset = open_dataset(options, planner.runtime());
-  check_traceable(*dataset->geometry(0), dataset->path());
+  for (const std::string& note : check_traceable(*dataset->geometry(0), dataset->path())) {
+    planner.runtime().warn(note);
+  }
   return dataset;
 }
 

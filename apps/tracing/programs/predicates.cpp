@@ -109,11 +109,12 @@ class SnapshotRule {
 template <class Visit>
 void for_each_vertex(Handle cell, const Visit& visit) {
   const Geometry& geometry = *static_cast<const CellSet*>(cell.object)->geometry();
-  std::array<Vec3, 8> seen;
-  Vec3* end = seen.data();
-  for (const std::size_t corner : corners_of(geometry, cell.part)) {
-    *end = geometry.point(corner);
-    if (std::find(seen.data(), end, *end) == end) visit(*end++);
+  std::vector<Vec3> seen;
+  const Corners corners = corners_of(geometry, cell.part);
+  seen.reserve(corners.size());
+  for (const std::size_t corner : corners) {
+    const Vec3 vertex = geometry.point(corner);
+    if (std::find(seen.begin(), seen.end(), vertex) == seen.end()) visit(seen.emplace_back(vertex));
   }
 }
 

@@ -50,8 +50,12 @@ std::shared_ptr<const Geometry> geometry_of_handles(std::span<const Handle> cell
   positions.reserve(4 * cells.size());
   for (const Handle cell : cells) {
     const Geometry& geometry = *cell.as<CellSet>().geometry();
-    if (!std::holds_alternative<Mesh>(geometry.shape)) {
-      refuse("the cells of a uniform grid must be all of them and no others");
+    const auto* mesh = std::get_if<Mesh>(&geometry.shape);
+    if (mesh == nullptr) refuse("the cells of a uniform grid must be all of them and no others");
+    const CellType type = kind_of_cell(mesh->cell_types.values<std::uint8_t>()[cell.part]).linear;
+    if (type != CellType::tetrahedron) {
+      refuse(fmt::format("a part of a mesh must have only tetrahedra, but there is a {}",
+                         cell_type_name(type)));
     }
     for (const std::size_t corner : corners_of(geometry, cell.part)) {
       positions.push_back(geometry.point(corner));

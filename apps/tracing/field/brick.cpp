@@ -1,0 +1,184 @@
+#include "apps/tracing/field/brick.hpp"
+
+#include <bit>
+
+#include "apps/tracing/field/groups.hpp"
+#include "apps/tracing/field/parallel.hpp"
+
+namespace codims::tracing {
+namespace {
+
+constexpr int max_newton_steps = 20;
+
+// A collapsed edge or an apex has no tangent planes, so they are taken this far inside.
+constexpr double inset = 1e-7;
+
+// The distinct corners of a side, ascending, and then UINT32_MAX.
+using FaceKey = std::array<std::uint32_t, 4>;
+
+FaceKey key_of_side(const Brick& brick, std::size_t side) {
+  FaceKey key;
+  unsigned rest = brick.corners_on(side);
+  for (std::uint32_t& id : key) {
+    id = rest == 0 ? UINT32_MAX : brick.corners[std::countr_zero(rest)];
+    rest &= rest - 1;
+  }
+  key = ascending(key);
+  std::fill(std::unique(key.begin(), key.end()), key.end(), UINT32_MAX);
+  return key;
+}
+
+struct KeyedFace {
+  std::uint64_t middle;  // the second and third corners
+  std::uint32_t last;
+  std::uint32_t face;
+
+  bool meets(const KeyedFace& other) const { return middle == other.middle && last == other.last; }
+};
+
+// Where more than two cells meet in a face, or a cell is stored twice, the face stays a seam.
+void join_pairs(std::span<Brick> bricks, std::vector<KeyedFace>& faces) {
+  std::sort(faces.begin(), faces.end(), [](const KeyedFace& a, const KeyedFace& b) {
+    return a.middle != b.middle ? a.middle < b.middle : a.last < b.last;
+  });
+  for (std::size_t first = 0, end = 0; first < faces.size(); first = end) {
+    while (end < faces.size() && faces[end].meets(faces[first])) ++end;
+    if (end - first != 2) continue;
+    const std::uint32_t a = faces[first].face;
+    const std::uint32_t b = faces[first + 1].face;
+    if (bricks[a / 6].corners == bricks[b / 6].corners) continue;
+    bricks[a / 6].neighbours[a % 6] = b / 6;
+    bricks[b / 6].neighbours[b % 6] = a / 6;
+  }
+}
+
+}  // namespace
+
+void join_faces(std::span<Brick> bricks, std::size_t point_count) {
+  const Buffer<std::uint32_t> lowest(6 * bricks.size());
+  for_each_index(bricks.size(), 8192, [&](std::size_t i) {
+    bricks[i].neighbours.fill(no_neighbour);
+    for (std::size_t side = 0; side < 6; ++side) {
+      std::uint32_t least = UINT32_MAX;
+      for (unsigned rest = bricks[i].corners_on(side); rest != 0; rest &= rest - 1) {
+        least = std::min(least, bricks[i].corners[std::countr_zero(rest)]);
+      }
+      lowest[6 * i + side] = least;
+    }
+  });
+  const Groups groups(lowest.size(), point_count, [&](std::size_t face) { return lowest[face]; });
+  const std::size_t last_needed = bricks[0].flat() ? 1 : 2;
+  for_ranges(point_count, 1024, [&](std::size_t begin, std::size_t end) {
+    std::vector<KeyedFace> faces;
+    for (std::size_t point = begin; point < end; ++point) {
+      faces.clear();
+      for (const std::uint32_t face : groups[point]) {
+        const FaceKey key = key_of_side(bricks[face / 6], face % 6);
+        if (key[last_needed] == UINT32_MAX) continue;
+        faces.push_back({std::uint64_t{key[1]} << 32 | key[2], key[3], face});
+      }
+      join_pairs(bricks, faces);
+    }
+  });
+  for_each_index(bricks.size(), 8192, [&](std::size_t i) {
+    for (const std::size_t side : {4, 5}) {
+      if (bricks[i].corners_on(side) == 0) bricks[i].neighbours[side] = bricks[i].neighbours[3];
+    }
+  });
+}
+
+BrickMap::BrickMap(const Brick& brick, const std::array<Vec3, 8>& corners, Vec3 depth_axis)
+    : brick_(brick), slant_(slant_of(brick.form)), origin_(corners[0]) {
+  for (std::size_t i = 0; i < 8; ++i) terms_[i] = corners[i] - origin_;
+  for (const std::size_t bit : {1, 2, 4}) {
+    for (std::size_t i = 0; i < 8; ++i) {
+      if ((i & bit) != 0) terms_[i] = terms_[i] - terms_[i - bit];
+    }
+  }
+  if (slant_.y != 0) terms_[3] = terms_[7] = {};
+  if (slant_.z != 0) terms_[5] = terms_[6] = {};
+  terms_[4] = terms_[4] + depth_axis;
+}
+
+Vec3 BrickMap::centre() const {
+  const double share = 1 / (1 + dot(slant_, slant_));
+  return {share, share, slant_.z == 0 ? 0.5 : share};
+}
+
+std::array<Vec3, 3> BrickMap::tangents(Vec3 coordinates) const {
+  const auto [r, s, t] = coordinates;
+  const Vec3 twist = terms_[3] + t * terms_[7];
+  return {terms_[1] + t * terms_[5] + s * twist, terms_[2] + t * terms_[6] + r * twist,
+          terms_[4] + r * terms_[5] + s * (terms_[6] + r * terms_[7])};
+}
+
+bool BrickMap::has_volume(double scale) const {
+  const auto [a, b, c] = tangents(centre());
+  return span_a_volume(scale * a, scale * b, scale * c);
+}
+
+Sides<6> BrickMap::sides_at(Vec3 coordinates) const {
+  const auto [r, s, t] = coordinates;
+  const auto layer = [&, r = r, s = s](std::size_t k) {
+    return terms_[k] + r * terms_[k + 1] + s * (terms_[k + 2] + r * terms_[k + 3]);
+  };
+  const Vec3 place = layer(0) + t * layer(4);
+  const auto [a, b, c] = tangents(between(coordinates, centre(), inset));
+  const std::array<Vec3, 3> gradients = gradients_of(a, b, c);
+
+  Sides<6> sides{origin_, {}, {}};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    sides.depths[axis] = coordinates[axis] - dot(gradients[axis], place);
+    sides.gradients[axis] = gradients[axis];
+    sides.depths[axis + 3] = 1 - sides.depths[axis];
+    sides.gradients[axis + 3] = -1 * gradients[axis];
+  }
+  sides.depths[3] -= slant_.y * sides.depths[1] + slant_.z * sides.depths[2];
+  sides.gradients[3] = sides.gradients[3] - (slant_.y * gradients[1] + slant_.z * gradients[2]);
+  for (const std::size_t side : {2, 4, 5}) {
+    if (brick_.corners_on(side) != 0) continue;
+    sides.depths[side] = 0.5;
+    sides.gradients[side] = {};
+  }
+  return sides;
+}
+
+Vec3 BrickMap::coordinates(const Sides<6>& sides, Vec3 point) const {
+  const auto along = [&](std::size_t axis) {
+    const double depth = sides.depth(axis, point);
+    return depth > 0 ? std::min(depth, 1.0) : 0;
+  };
+  const Vec3 at{along(0), along(1), along(2)};
+  const double sum = dot(slant_, at);
+  if (sum <= 1) return at;
+  return {at.x / sum, at.y / sum, slant_.z == 0 ? at.z : at.z / sum};
+}
+
+Sides<6> BrickMap::sides_near(Vec3 point) const {
+  Vec3 guess = centre();
+  for (int step = 1;; ++step) {
+    const Sides<6> sides = sides_at(guess);
+    if (brick_.form == Brick::simplex || step == max_newton_steps) return sides;
+    const Vec3 better = coordinates(sides, point);
+    double outside = 0;
+    for (std::size_t side = 0; side < 6; ++side) {
+      outside = std::max(outside, -sides.depth(side, point));
+    }
+    // A point that is well outside needs less care.
+    if (largest_component(better - guess) < 1e-6 + std::min(0.1 * outside, 0.01)) return sides;
+    guess = better;
+  }
+}
+
+std::array<double, 8> BrickMap::weights(Vec3 coordinates) const {
+  const auto [r, s, t] = coordinates;
+  if (brick_.form == Brick::simplex) return {1 - r - s - t, r, s, 0, t, 0, 0, 0};
+  const double both = slant_.y == 0 ? r * s : 0;
+  const std::array<double, 4> layer{1 - r - s + both, r - both, s - both, both};
+  const double upper = brick_.flat() ? 0 : t;
+  std::array<double, 8> all;
+  for (std::size_t i = 0; i < 8; ++i) all[i] = layer[i % 4] * (i < 4 ? 1 - upper : upper);
+  return all;
+}
+
+}  // namespace codims::tracing

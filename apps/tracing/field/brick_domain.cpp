@@ -1,0 +1,111 @@
+#include "apps/tracing/field/brick_domain.hpp"
+
+#include <bit>
+
+#include "apps/tracing/field/parallel.hpp"
+
+namespace codims::tracing {
+
+// A line that grazes a curved side may never settle on one place.
+constexpr int max_exit_steps = 10;
+
+BrickDomain::BrickDomain(const BrickSource& source, const std::string& path)
+    : MeshDomain(source.centres().extend(source.mesh().points), source.mesh().points.type,
+                 source.plane(), path),
+      centres_(source.centres()) {
+  const Buffer<std::uint32_t> rank = ranks();
+  const auto ranked = [&](std::size_t number) {
+    std::optional<Brick> brick = source.brick(number);
+    if (brick) {
+      for (std::uint32_t& corner : brick->corners) corner = rank[corner];
+    }
+    return brick;
+  };
+  const Buffer<std::uint32_t> lowest(source.size());
+  const double scale = 1 / width();
+  for_each_index(lowest.size(), 8192, [&](std::size_t number) {
+    const std::optional<Brick> brick = ranked(number);
+    lowest[number] = brick && map_of(*brick).has_volume(scale)
+                         ? *std::min_element(brick->corners.begin(), brick->corners.end())
+                         : UINT32_MAX;
+  });
+  const Buffer<std::uint32_t> numbers = order_cells(lowest.span(), path);
+  cells_ = Buffer<Brick>(numbers.size());
+  for_each_index(cells_.size(), 8192,
+                 [&](std::size_t cell) { cells_[cell] = *ranked(numbers[cell]); });
+  join_faces(cells_.span(), point_count());
+}
+
+BrickMap BrickDomain::map_of(const Brick& brick) const {
+  std::array<Vec3, 8> positions;
+  for (std::size_t i = 0; i < 8; ++i) positions[i] = position(brick.corners[i]);
+  return {brick, positions, depth_axis()};
+}
+
+// Newton's method: the planes are taken again where the last ones said that the line leaves.
+Leg BrickDomain::cross_cell(CellIndex cell, const Line& line) const {
+  const Brick& brick = cells_[cell];
+  const BrickMap map = map_of(brick);
+  Sides<6> sides = map.sides_near(line.to);
+  auto exit = sides.exit(line, brick.neighbours);
+  if (!exit) return {Leg::arrived, cell};
+  Vec3 before{-1, -1, -1};
+  for (int step = 0; step < max_exit_steps && brick.form != Brick::simplex; ++step) {
+    const Vec3 at = map.coordinates(sides, between(line.from, line.to, exit->fraction));
+    const bool inner = brick.neighbours[exit->side] != no_neighbour;
+    if (largest_component(at - std::exchange(before, at)) < (inner ? 1e-4 : 1e-6)) break;
+    const Sides<6> nearer = map.sides_at(at);
+    const auto better = nearer.exit(line, brick.neighbours);
+    if (!better) break;
+    sides = nearer;
+    exit = better;
+  }
+  return sides.leg_through(cell, *exit, brick.neighbours, brick.corners_on(exit->side));
+}
+
+std::optional<double> BrickDomain::depth_in(CellIndex cell, Vec3 point, double distance) const {
+  return map_of(cells_[cell]).sides_near(point).least_depth(point, distance);
+}
+
+Vec3 BrickDomain::coordinates(CellIndex cell, Vec3 point) const {
+  const BrickMap map = map_of(cells_[cell]);
+  return map.coordinates(map.sides_near(point), point);
+}
+
+Stencil BrickDomain::stencil(CellIndex cell, Vec3 point) const {
+  const Brick& brick = cells_[cell];
+  const BrickMap map = map_of(brick);
+  Stencil stencil{8, {}, map.weights(map.coordinates(map.sides_near(point), point))};
+  std::copy(brick.corners.begin(), brick.corners.end(), stencil.points.begin());
+  return stencil;
+}
+
+void BrickDomain::add_normals(CellIndex cell, std::size_t point, std::vector<Vec3>& normals) const {
+  const Brick& brick = cells_[cell];
+  const std::size_t corner =
+      std::find(brick.corners.begin(), brick.corners.end(), point) - brick.corners.begin();
+  const auto bit = [&](int k) { return static_cast<double>(corner >> k & 1); };
+  for (std::size_t side = 0; side < 6; ++side) {
+    if (brick.neighbours[side] == no_neighbour && (brick.corners_on(side) >> corner & 1) != 0) {
+      normals.push_back(map_of(brick).sides_at({bit(0), bit(1), bit(2)}).normal(side));
+    }
+  }
+}
+
+std::vector<std::uint32_t> BrickDomain::points_of_face(FaceIndex face) const {
+  const Brick& brick = cells_[cell_with(face)];
+  std::vector<std::uint32_t> ids;
+  for (unsigned rest = brick.corners_on(side_of(face)); rest != 0; rest &= rest - 1) {
+    ids.push_back(point_in_file(brick.corners[std::countr_zero(rest)]));
+    // A centre stands for the whole polygon that this triangle was cut from.
+    const std::span<const std::uint32_t> polygon = centres_.sources(ids.back());
+    if (!polygon.empty()) return {polygon.begin(), polygon.end()};
+  }
+  return ids;
+}
+
+Array BrickDomain::arrange(const Array& vectors) const {
+  return MeshDomain::arrange(centres_.extend(vectors));
+}
+
+}  // namespace codims::tracing

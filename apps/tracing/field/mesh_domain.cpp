@@ -1,0 +1,150 @@
+#include "apps/tracing/field/mesh_domain.hpp"
+
+#include <fmt/core.h>
+
+#include <codims/error.hpp>
+
+#include "apps/tracing/field/groups.hpp"
+#include "apps/tracing/field/parallel.hpp"
+
+namespace codims::tracing {
+
+// A walk that circles an edge or a point this long without getting further has lost its way.
+constexpr std::uint32_t max_idle_hops = 200;
+
+double rounding_of(ScalarType type, const Box& bounds) {
+  return bounds.magnitude() * (type == ScalarType::float32
+                                   ? std::numeric_limits<float>::epsilon()
+                                   : 8 * std::numeric_limits<double>::epsilon());
+}
+
+MeshDomain::MeshDomain(const Array& positions, ScalarType stored, const Plane& plane,
+                       const std::string& path)
+    : plane_(plane) {
+  const Array coordinates = positions.as(ScalarType::float64);
+  const std::span<const Vec3> points = vectors_in(coordinates);
+  for (const Vec3& point : points) {
+    if (!is_finite(point)) {
+      throw Error(ErrorKind::data, fmt::format("point {} of \"{}\" has no finite position",
+                                               &point - points.data(), path));
+    }
+    bounds_.include(point);
+  }
+  tolerance_ = rounding_of(stored, bounds_);
+  curve_ = SpaceCurve(bounds_);
+  point_ids_ = spatial_order(points);
+  points_ = Buffer<Point>(points.size());
+  point_keys_ = Buffer<std::uint64_t>(points.size());
+  for_each_index(points.size(), 8192, [&](std::size_t i) {
+    points_[i] = {points[point_ids_[i]], 0};
+    point_keys_[i] = curve_.key(points_[i].at);
+  });
+}
+
+Buffer<std::uint32_t> MeshDomain::ranks() const {
+  Buffer<std::uint32_t> rank(points_.size());
+  for (std::uint32_t i = 0; i < rank.size(); ++i) rank[point_ids_[i]] = i;
+  return rank;
+}
+
+Buffer<std::uint32_t> MeshDomain::order_cells(std::span<const std::uint32_t> lowest_corners,
+                                              const std::string& path) {
+  const Groups groups(lowest_corners.size(), points_.size(),
+                      [&](std::size_t cell) { return lowest_corners[cell]; });
+  if (groups.members.empty()) {
+    throw Error(ErrorKind::data, fmt::format("the cells of \"{}\" have no volume", path));
+  }
+  first_cells_ = groups.starts;
+  return groups.members;
+}
+
+Box MeshDomain::box_of(CellIndex cell) const {
+  Box box;
+  for (const std::uint32_t corner : corners(cell)) box.include(points_[corner].at);
+  return box;
+}
+
+const BoxTree& MeshDomain::tree() const {
+  std::call_once(tree_built_, [this] {
+    tree_.emplace(cell_count(),
+                  [this](std::size_t cell) { return box_of(static_cast<CellIndex>(cell)); });
+  });
+  return *tree_;
+}
+
+CellIndex MeshDomain::search(Vec3 point, double distance) const {
+  CellIndex best = no_cell;
+  double best_depth = -Box::far;
+  const Vec3 foot = plane_.foot(point);
+  const double margin = distance + plane_.thickness;
+  if (!bounds_.holds(foot, margin)) return no_cell;
+  tree().search(foot, margin, [&](std::size_t candidate) {
+    const auto cell = static_cast<CellIndex>(candidate);
+    if (best_depth >= 0 || !box_of(cell).holds(foot, margin)) return;
+    if (const auto depth = depth_in(cell, point, distance); depth && *depth > best_depth) {
+      best = cell;
+      best_depth = *depth;
+    }
+  });
+  return best;
+}
+
+CellIndex MeshDomain::find(Vec3 point) const {
+  const Vec3 foot = plane_.foot(point);
+  if (!bounds_.holds(foot, tolerance_ + plane_.thickness + cell_slack * width())) return no_cell;
+  const std::size_t near =
+      std::lower_bound(point_keys_.begin(), point_keys_.end(), curve_.key(foot)) -
+      point_keys_.begin();
+  const auto start =
+      static_cast<CellIndex>(std::min<std::size_t>(first_cells_[near], cell_count() - 1));
+  const std::span<const std::uint32_t> ids = corners(start);
+  Vec3 centre{};
+  for (const std::uint32_t corner : ids) {
+    centre = centre + (1.0 / static_cast<double>(ids.size())) * points_[corner].at;
+  }
+  const Leg leg = walk(start, centre, point);
+  if (leg.end == Leg::arrived) return leg.cell;
+  // The domain need not be convex, so a boundary on the way proves nothing.
+  return search(point, tolerance_ + cell_slack * leg.height);
+}
+
+CellIndex MeshDomain::find_strictly(Vec3 point) const { return search(point, 0); }
+
+Leg MeshDomain::walk(CellIndex cell, Vec3 from, Vec3 to) const {
+  // On a line far longer than the mesh, the fractions of all faces would seem to tie.
+  if (const double share = 2 * width() / largest_component(plane_.along(to - from)); share < 0.5) {
+    Leg leg = walk(cell, from, between(from, to, share));
+    leg.fraction *= share;
+    return leg;
+  }
+  for (Line line{from, to};; ++line.idle_hops) {
+    const Leg leg = cross_cell(cell, line);
+    if (leg.end != Leg::unfinished || line.idle_hops == max_idle_hops) return leg;
+    if (leg.fraction > line.reached + 1e-9) line.idle_hops = 0;
+    line.reached = leg.fraction;
+    cell = leg.cell;
+  }
+}
+
+std::vector<Vec3> MeshDomain::normals_around(std::size_t point) const {
+  std::vector<Vec3> normals;
+  tree().search(points_[point].at, 0, [&](std::size_t candidate) {
+    const auto cell = static_cast<CellIndex>(candidate);
+    const std::span<const std::uint32_t> ids = corners(cell);
+    if (std::find(ids.begin(), ids.end(), point) != ids.end()) add_normals(cell, point, normals);
+  });
+  return normals;
+}
+
+Array MeshDomain::arrange(const Array& vectors) const {
+  const Array narrow = vectors.as(ScalarType::float32);
+  const float* const from = narrow.values<float>().data();
+  const Buffer<float> padded(4 * point_ids_.size());
+  for_each_index(point_ids_.size(), 65536, [&](std::size_t i) {
+    std::copy_n(from + std::size_t{3} * point_ids_[i], 3, &padded[4 * i]);
+    padded[4 * i + 3] = 0;
+  });
+  return Array::of(padded, 4);
+}
+
+}  // namespace codims::tracing

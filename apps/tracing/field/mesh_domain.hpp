@@ -1,0 +1,95 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+
+#include "apps/tracing/field/box_tree.hpp"
+#include "apps/tracing/field/domain.hpp"
+#include "apps/tracing/field/spatial_order.hpp"
+
+namespace codims::tracing {
+
+// Where a 2-D mesh lies. Its flow is the same at any depth.
+struct Plane {
+  Vec3 point = {};
+  Vec3 normal = {};      // of length 1, or 0 for a 3-D mesh
+  double thickness = 0;  // how far the mesh's points stray from it
+
+  Vec3 along(Vec3 vector) const { return vector - dot(vector, normal) * normal; }
+  Vec3 foot(Vec3 p) const { return p - dot(p - point, normal) * normal; }
+};
+
+// The distance by which storing coordinates as `type` may have moved them.
+double rounding_of(ScalarType type, const Box& bounds);
+
+// A mesh with points and cells renumbered in spatial order. Cells without volume are left out: the
+// gap that they leave has no width, and particles cross it like any seam.
+class MeshDomain : public Domain {
+ public:
+  // Padded for one aligned SIMD load.
+  struct Point {
+    Vec3 at;
+    double zero;
+  };
+
+  CellIndex find(Vec3 point) const final;
+  CellIndex find_strictly(Vec3 point) const final;
+  Leg walk(CellIndex cell, Vec3 from, Vec3 to) const final;
+  std::vector<Vec3> normals_around(std::size_t point) const final;
+  double tolerance() const final { return tolerance_; }
+  double width() const final { return largest_component(bounds_.high - bounds_.low); }
+  Array arrange(const Array& vectors) const override;
+
+  const Point* points() const { return points_.data(); }
+
+ protected:
+  // The file holds the positions as `stored`.
+  MeshDomain(const Array& positions, ScalarType stored, const Plane& plane,
+             const std::string& path);
+
+  // For each of the positions, its number here.
+  Buffer<std::uint32_t> ranks() const;
+
+  // Takes each candidate's lowest corner, or UINT32_MAX to leave it out. Returns the candidate
+  // that each cell is.
+  Buffer<std::uint32_t> order_cells(std::span<const std::uint32_t> lowest_corners,
+                                    const std::string& path);
+
+  Box box_of(CellIndex cell) const;
+  Vec3 position(std::size_t point) const { return points_[point].at; }
+  std::uint32_t point_in_file(std::size_t point) const { return point_ids_[point]; }
+  std::size_t point_count() const { return points_.size(); }
+  std::span<const std::uint32_t> first_cells() const { return first_cells_.span(); }
+  const Plane& plane() const { return plane_; }
+
+ private:
+  virtual std::span<const std::uint32_t> corners(CellIndex cell) const = 0;
+
+  // How far the line gets in this one cell. An unfinished leg names the next.
+  virtual Leg cross_cell(CellIndex cell, const Line& line) const = 0;
+
+  // As Sides::least_depth.
+  virtual std::optional<double> depth_in(CellIndex cell, Vec3 point, double distance) const = 0;
+
+  // Those of the cell's boundary faces that have this corner.
+  virtual void add_normals(CellIndex cell, std::size_t point, std::vector<Vec3>& normals) const = 0;
+
+  std::size_t cell_count() const { return first_cells_[points_.size()]; }
+  const BoxTree& tree() const;
+  CellIndex search(Vec3 point, double distance) const;
+
+  Plane plane_;
+  Box bounds_;
+  SpaceCurve curve_{Box{}};
+  double tolerance_ = 0;
+  Buffer<Point> points_;
+  Buffer<std::uint64_t> point_keys_;
+  Buffer<std::uint32_t> point_ids_;    // among the positions given
+  Buffer<std::uint32_t> first_cells_;  // for each point, of the cells whose lowest corner it is
+
+  // Built on first use, since most searches end with a short walk.
+  mutable std::once_flag tree_built_;
+  mutable std::optional<BoxTree> tree_;
+};
+
+}  // namespace codims::tracing
