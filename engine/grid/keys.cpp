@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 #include <sodium.h>
+// OpenSSL's newer calls read its configuration, which takes time and which a worker may not open.
+#define OPENSSL_API_COMPAT 10101
+#include <openssl/sha.h>
 
 #include <codims/error.hpp>
 #include <codims/files.hpp>
@@ -93,11 +96,11 @@ KeyPair reader_identity() {
 ReadToken random_token() { return {random_octets()}; }
 
 BlockHash hash_block(std::string_view bytes) {
-  start_sodium();
+  SHA256_CTX state;
+  SHA256_Init(&state);
+  SHA256_Update(&state, bytes.data(), bytes.size());
   BlockHash hash;
-  crypto_generichash(hash.bytes.data(), hash.bytes.size(),
-                     reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), nullptr,
-                     0);
+  SHA256_Final(hash.bytes.data(), &state);
   return hash;
 }
 

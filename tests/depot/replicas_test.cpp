@@ -38,10 +38,10 @@ TEST_CASE("blocks of every size come back in order, aligned, from several depots
   CHECK(grid.usage(2).stored_bytes == grid.usage(0).stored_bytes);
 }
 
-TEST_CASE("a block's name is its BLAKE2b-256") {
-  // As `printf abc | b2sum -l 256` gives it.
+TEST_CASE("a block's name is its SHA-256") {
+  // As `printf abc | sha256sum` gives it.
   CHECK(hash_block("abc").hex() ==
-        "bddd813c634239723171ef3fee98579b94964e3bb1cb3e427262c8c068d52319");
+        "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
 }
 
 TEST_CASE("a read goes round dead, missing and corrupt replicas, and names them if all are bad") {
