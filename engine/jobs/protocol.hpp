@@ -127,11 +127,13 @@ struct TaskOrder {
   // A task that was cut goes on with the same number, past the rows that it gave.
   std::uint64_t number = 0;
   std::uint64_t skip_rows = 0;
-  std::optional<std::vector<std::size_t>> sketched_columns = {};  // if the catalog wants statistics
+  // Whether the catalog wants statistics, and of which columns.
+  bool sketches = false;
+  std::vector<std::size_t> sketched_columns = {};
 };
 auto parts(Is<TaskOrder> auto& t) {
   return std::tie(t.job, t.fragment, t.rows_offer, t.wave, t.first, t.count, t.ends_with_rows,
-                  t.number, t.skip_rows, t.sketched_columns);
+                  t.number, t.skip_rows, t.sketches, t.sketched_columns);
 }
 
 // A task is cut once it has given this much, so no task's rows can fill the client's memory.

@@ -107,6 +107,7 @@ class Receiver final : public Split {
     placed_any_ = true;
     Work& work = placed.work;
     work.order.fragment = *reception_.offer;
+    work.order.sketches = reception_.watch.has_value();
     if (reception_.watch) work.order.sketched_columns = reception_.watch->columns;
     if (work.order.skip_rows == 0) work.order.number = ++tasks_numbered;
     if (work.rows.size() > most_body_bytes) {

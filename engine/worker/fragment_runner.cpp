@@ -49,8 +49,8 @@ Prepared FragmentRunner::replacement(const Plan& node) {
   if (&node == fragment_.driver && source_) {
     return [this] {
       SplitPtr tasks = source_->take(order_.wave, order_.first, order_.count);
-      if (!order_.sketched_columns) return tasks;
-      return observe_scan(std::move(tasks), {*order_.sketched_columns,
+      if (!order_.sketches) return tasks;
+      return observe_scan(std::move(tasks), {order_.sketched_columns,
                                              [this](const ScanSketch& seen) { sketch_ = seen; }});
     };
   }

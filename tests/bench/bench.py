@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import bench_depots
+import bench_grid
 import bench_queries
 import bench_rendering
 import bench_tracing
@@ -21,6 +22,7 @@ GROUPS = {
     "rendering": bench_rendering.BENCHMARKS,
     "queries": bench_queries.BENCHMARKS,
     "depots": bench_depots.BENCHMARKS,
+    "grid": bench_grid.BENCHMARKS,
 }
 BENCHMARKS = {name: run for group in GROUPS.values() for name, run in group.items()}
 HEADER = ["Benchmark", "CoDIMS", "Against", "Figure", "Target", "Result", "Answer"]
