@@ -42,6 +42,7 @@ endif()
 add_subdirectory(apps/standard)
 add_subdirectory(apps/cli)
 include(cmake/install.cmake)
+add_subdirectory(apps/importer)
 
 if(CODIMS_TESTS)
   enable_testing()

@@ -2,35 +2,48 @@
 
 #include <codims/registry.hpp>
 #include <codims/runtime.hpp>
+#include <codims/text.hpp>
 
 #include "wrappers/exnode/exnode_file.hpp"
 #include "wrappers/exnode/sources.hpp"
 #include "wrappers/file_dataset.hpp"
 #include "wrappers/png/png_sink.hpp"
 #include "wrappers/programs.hpp"
+#include "wrappers/series/series.hpp"
 #include "wrappers/surfaces/sinks.hpp"
+#include "wrappers/vtk/snapshot.hpp"
 
 namespace codims {
 namespace {
 
-void add_dataset_format(Registry& registry, const std::vector<std::string>& extensions,
-                        std::shared_ptr<const Dataset> (*open)(const std::string&)) {
-  const auto open_and_warn = [open](const std::string& path, Runtime& runtime) {
-    auto dataset = open(path);
-    for (const std::string& warning : dynamic_cast<const FileDataset&>(*dataset).warnings()) {
-      runtime.warn(warning);
-    }
-    return dataset;
-  };
-  registry.add(DatasetReader{extensions, open_and_warn});
-  registry.add(FileTable{extensions, "points"});
+std::shared_ptr<const Dataset> open_one_file(const std::string& path) {
+  const std::string name = lower_case(path);
+  if (name.ends_with(".nrrd") || name.ends_with(".nhdr")) return open_nrrd(path);
+  return name.ends_with(".raw") ? open_raw(path) : vtk::open_file(path);
+}
+
+std::shared_ptr<const Dataset> open_and_warn(const std::string& path, Runtime& runtime) {
+  auto dataset = open_dataset_files(path);
+  for (const std::string& warning : dynamic_cast<const FileDataset&>(*dataset).warnings()) {
+    runtime.warn(warning);
+  }
+  return dataset;
 }
 
 }  // namespace
 
+std::shared_ptr<const Dataset> open_dataset_files(const std::string& path) {
+  const std::vector<std::string> paths = matching_paths(path);
+  if (paths.size() > 1) return open_pattern(path, open_one_file);
+  if (lower_case(path).ends_with(".series")) return open_series_index(paths[0], open_one_file);
+  return with_numbered_arrays_as_times(open_one_file(paths[0]));
+}
+
 void install_wrappers(Registry& registry) {
-  add_dataset_format(registry, {".vtu", ".vti", ".pvtu", ".pvti", ".pvd"}, open_vtk_xml);
-  add_dataset_format(registry, {".nrrd", ".nhdr"}, open_nrrd);
+  std::vector<std::string> extensions = vtk::extensions();
+  extensions.insert(extensions.end(), {".series", ".nrrd", ".nhdr", ".raw"});
+  registry.add(DatasetReader{extensions, open_and_warn});
+  registry.add(FileTable{extensions, "points"});
 
   registry.add(DatasetReader{exnode::extensions, exnode::open_exnode});
   registry.add(exnode::exnode_program());

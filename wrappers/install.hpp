@@ -11,10 +11,16 @@ class Registry;
 // Registers the readers of meshes and volumes, the table programs over files, and the sinks.
 void install_wrappers(Registry& registry);
 
-// A VTK XML file: .vtu or .vti, their partitioned forms, or a .pvd series of those.
+// A file of any built-in format, or a pattern that matches a series of them.
+std::shared_ptr<const Dataset> open_dataset_files(const std::string& path);
+
+// A VTK XML file, with all the files that it lists.
 std::shared_ptr<const Dataset> open_vtk_xml(const std::string& path);
 
 // A .nrrd file or a detached .nhdr header. Its one field is named "value".
 std::shared_ptr<const Dataset> open_nrrd(const std::string& path);
+
+// Little-endian values without a header, in a file named like head_256x256x113_uint16.raw.
+std::shared_ptr<const Dataset> open_raw(const std::string& path);
 
 }  // namespace codims

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <codims/array.hpp>
 #include <codims/files.hpp>
 #include <cstddef>
@@ -7,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // What the readers of all formats share.
 namespace codims {
@@ -40,6 +42,13 @@ inline SharedBytes bytes_at(const SharedBytes& owner, std::size_t offset) {
 Array adopt_values(Array stored, bool swapped);
 
 void copy_bytes(std::byte* out, const std::byte* in, std::size_t size);
+
+template <class T>
+Array array_of(const std::vector<T>& values) {
+  const Buffer<T> copy(values.size());
+  std::copy(values.begin(), values.end(), copy.begin());
+  return Array::of(copy);
+}
 
 // No deflate stream expands by more than this.
 inline constexpr std::size_t max_deflate_ratio = 1032;

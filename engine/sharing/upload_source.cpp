@@ -1,111 +1,21 @@
 #include "engine/sharing/upload_source.hpp"
 
 #include <fmt/core.h>
-#include <glob.h>
 
 #include <algorithm>
 #include <codims/registry.hpp>
 #include <codims/text.hpp>
 #include <codims/unaligned.hpp>
 #include <filesystem>
-#include <numeric>
 #include <set>
 
 #include "wrappers/exnode/exnode_file.hpp"
 #include "wrappers/exnode/sources.hpp"
 #include "wrappers/reading.hpp"
-#include "wrappers/same_geometry.hpp"
+#include "wrappers/series/series.hpp"
 
 namespace codims::sharing {
 namespace {
-
-// Numbers compare by value, whatever zeros they have in front.
-std::string natural_key(std::string_view path) {
-  constexpr std::size_t width = 24;
-  std::string key;
-  while (!path.empty()) {
-    const std::size_t digits = std::min(path.find_first_not_of("0123456789"), path.size());
-    if (digits > 0) key.append(width - std::min(digits, width), '0');
-    key += path.substr(0, std::max<std::size_t>(digits, 1));
-    path.remove_prefix(std::max<std::size_t>(digits, 1));
-  }
-  return key;
-}
-
-std::vector<std::string> matching_paths(const std::string& pattern) {
-  std::error_code absent;
-  if (std::filesystem::exists(pattern, absent) ||
-      pattern.find_first_of("*?[") == std::string::npos) {
-    return {pattern};
-  }
-  glob_t found{};
-  glob(pattern.c_str(), 0, nullptr, &found);
-  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  globfree(&found);
-  if (paths.empty()) throw Error(ErrorKind::data, fmt::format("no file matches \"{}\"", pattern));
-  std::stable_sort(paths.begin(), paths.end(), [](const std::string& a, const std::string& b) {
-    return natural_key(a) < natural_key(b);
-  });
-  return paths;
-}
-
-bool same_field(const FieldInfo& a, const FieldInfo& b) {
-  return a.name == b.name && a.location == b.location && a.type == b.type &&
-         a.components == b.components;
-}
-
-// One file for each of the times 0, 1, 2 and so on. Only the first stays open.
-class FileSeries final : public Dataset, public UnalignedSource {
- public:
-  FileSeries(std::string pattern, std::vector<std::string> paths, Runtime& runtime)
-      : pattern_(std::move(pattern)),
-        paths_(std::move(paths)),
-        runtime_(runtime),
-        first_(open(0)),
-        times_(paths_.size()) {
-    std::iota(times_.begin(), times_.end(), 0.0);
-  }
-
-  const std::string& path() const override { return pattern_; }
-  const std::vector<double>& times() const override { return times_; }
-  const std::vector<FieldInfo>& fields() const override { return first_->fields(); }
-
-  std::shared_ptr<const Geometry> geometry(std::size_t snapshot) const override {
-    if (snapshot == 0) return first_->geometry(0);
-    const auto own = open(snapshot)->geometry(0);
-    return is_same_geometry(*own, *first_->geometry(0)) ? first_->geometry(0) : own;
-  }
-
-  Array read(const FieldInfo& field, std::size_t snapshot) const override {
-    return open(snapshot)->read(field, 0);
-  }
-
-  Array read(const FieldInfo& field, std::size_t snapshot, Alignment alignment) const override {
-    return alignment == Alignment::any ? read_unaligned(*open(snapshot), field, 0)
-                                       : read(field, snapshot);
-  }
-
- private:
-  std::shared_ptr<const Dataset> open(std::size_t snapshot) const {
-    const std::string& path = paths_[snapshot];
-    auto file = runtime_.registry().reader_for(path).open(path, runtime_);
-    if (file->times().size() > 1) {
-      bad_file(path, "it is itself a series, so it cannot be one step of another");
-    }
-    if (snapshot > 0 &&
-        !std::is_permutation(fields().begin(), fields().end(), file->fields().begin(),
-                             file->fields().end(), same_field)) {
-      bad_file(path, fmt::format("its fields or their types are not those of {}", paths_[0]));
-    }
-    return file;
-  }
-
-  std::string pattern_;
-  std::vector<std::string> paths_;
-  Runtime& runtime_;
-  std::shared_ptr<const Dataset> first_;
-  std::vector<double> times_;
-};
 
 bool has_reader(const std::string& path, const Registry& registry) {
   const std::string lower_path = lower_case(path);
@@ -142,7 +52,9 @@ UploadSource::UploadSource(const std::string& path, bool as_files, Runtime& runt
   };
   if (as_files || !std::all_of(paths_.begin(), paths_.end(), is_readable)) return;
   if (paths_.size() > 1) {
-    dataset_ = std::make_shared<FileSeries>(path, paths_, runtime);
+    dataset_ = open_pattern(path, [&runtime](const std::string& file) {
+      return runtime.registry().reader_for(file).open(file, runtime);
+    });
   } else if (exnode::is_exnode_path(paths_[0]) && exnode::read_exnode(paths_[0]).holds_files()) {
     paths_[0] = exnode::local_path(paths_[0], runtime);
   } else if (!lower_case(paths_[0]).ends_with(".vtu")) {

@@ -1,8 +1,8 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <atomic>
-#include <codims/text.hpp>
+#include <cmath>
 #include <map>
 #include <mutex>
 
@@ -11,59 +11,14 @@
 #include "wrappers/parallel.hpp"
 #include "wrappers/reading.hpp"
 #include "wrappers/same_geometry.hpp"
-#include "wrappers/vtk/piece.hpp"
-#include "wrappers/vtk/xml_document.hpp"
+#include "wrappers/vtk/patches.hpp"
+#include "wrappers/vtk/snapshot.hpp"
 
 namespace codims::vtk {
 namespace {
 
-// The files of each time, by the part that they are.
-using Series = std::map<double, std::map<std::string, std::string>>;
-
-// A slip in a typed collection must not drop a snapshot, or move it to time 0.
-void check_entries(const XmlDocument& document) {
-  const auto has_time = [](pugi::xml_node entry) {
-    return *entry.attribute("timestep").value() != 0;
-  };
-  const bool timed = !document.content().find_child(has_time).empty();
-  for (const pugi::xml_node entry : document.content().children()) {
-    const std::string file = excerpt(entry.attribute("file").value());
-    if (file.empty()) continue;
-    if (std::string_view(entry.name()) != "DataSet") {
-      bad_file(document.path(),
-               fmt::format("{} is listed in <{}>, not in <DataSet>", file, entry.name()));
-    }
-    if (timed && !has_time(entry)) {
-      bad_file(document.path(), fmt::format("{} has no \"timestep\", but other files do", file));
-    }
-  }
-}
-
-Series read_collection(const XmlDocument& document) {
-  check_entries(document);
-  Series series;
-  for (const pugi::xml_node entry : document.content().children("DataSet")) {
-    double time = 0;
-    document.read_numbers(entry, "timestep", {&time, 1});
-    const std::string_view name = entry.attribute("file").value();
-    if (name.empty()) bad_file(document.path(), "a <DataSet> names no file");
-    const std::string file = path_beside(document.path(), name);
-    const std::string part =
-        fmt::format("{}/{:010}/{}", entry.attribute("group").value(),
-                    entry.attribute("part").as_uint(), entry.attribute("name").value());
-    if (const std::string& listed = series[time].emplace(part, file).first->second;
-        listed != file) {
-      bad_file(document.path(),
-               fmt::format("both {} and {} are listed for time {}", listed, file, time),
-               "remove one, or give them different \"part\" numbers if they form one mesh");
-    }
-  }
-  if (series.empty()) bad_file(document.path(), "the collection lists no <DataSet>");
-  return series;
-}
-
 Geometry read_geometry(std::span<const Piece> pieces) {
-  if (pieces[0].image) return {read_grid(pieces)};
+  if (form_one_image(pieces)) return {read_grid(pieces)};
   return {read_mesh(pieces)};
 }
 
@@ -75,12 +30,22 @@ bool stored_alike(const Piece& a, const Piece& b) {
       a.fields.begin(), a.fields.end(),
       [](const StoredField& field) { return field.info.location == FieldInfo::Location::cells; });
   const Comparison of_cells = has_cell_fields ? Comparison::whole : Comparison::sampled;
-  return !a.image && !b.image && a.point_count == b.point_count && a.cell_count == b.cell_count &&
-         stored_alike(a.points, b.points, Comparison::whole) &&
-         std::equal(a.cell_arrays.begin(), a.cell_arrays.end(), b.cell_arrays.begin(),
-                    b.cell_arrays.end(), [&](const StoredArray& x, const StoredArray& y) {
-                      return stored_alike(x, y, of_cells);
-                    });
+  const auto alike = [](const auto& of_a, const auto& of_b, Comparison comparison) {
+    return std::equal(of_a.begin(), of_a.end(), of_b.begin(), of_b.end(),
+                      [&](const StoredArray& x, const StoredArray& y) {
+                        return stored_alike(x, y, comparison);
+                      });
+  };
+  return !a.image && a.kind == b.kind && a.point_count == b.point_count &&
+         a.cell_count == b.cell_count && a.lattice == b.lattice &&
+         alike(a.coordinates, b.coordinates, Comparison::whole) &&
+         alike(a.cell_arrays, b.cell_arrays, of_cells);
+}
+
+Array not_numbers(const FieldInfo& field, std::size_t tuples) {
+  const Buffer<float> values(declared_product(field.name, tuples, field.components));
+  std::fill(values.begin(), values.end(), NAN);
+  return Array::of(values, field.components).as(field.type);
 }
 
 Array read_field(const Piece& piece, const FieldInfo& field, Alignment alignment) {
@@ -104,23 +69,15 @@ Array read_field(const Piece& piece, const FieldInfo& field, Alignment alignment
                                 : stored->values.read(tuples).as(field.type);
 }
 
-class XmlDataset final : public FileDataset, public UnalignedSource {
+class PieceDataset final : public FileDataset, public Boundary, public UnalignedSource {
  public:
-  explicit XmlDataset(std::string path) : path_(std::move(path)) {
-    const XmlDocument document(path_);
-    if (std::string_view(document.content().name()) == "Collection") {
-      for (auto& [time, parts] : read_collection(document)) {
-        times_.push_back(time);
-        files_.emplace_back();
-        for (auto& part : parts) files_.back().push_back(std::move(part.second));
-      }
-      first_ = read_pieces(0);
-    } else {
-      times_ = {0};
-      add_pieces(document, first_);
-      if (first_.empty()) bad_file(path_, "it has no points");
+  PieceDataset(std::string path, const Series& series, Snapshot first, std::vector<std::string> warnings = {})
+      : path_(std::move(path)), warnings_(std::move(warnings)), first_(std::make_shared<const Snapshot>(std::move(first))) {
+    for (const auto& [time, files] : series) {
+      times_.push_back(time);
+      files_.push_back(files);
     }
-    for (const StoredField& field : first_[0].fields) fields_.push_back(field.info);
+    gather_fields();
     unchanged_ = std::vector<std::atomic<bool>>(times_.size());
     unchanged_[0] = true;
   }
@@ -130,16 +87,36 @@ class XmlDataset final : public FileDataset, public UnalignedSource {
   const std::vector<FieldInfo>& fields() const override { return fields_; }
 
   std::size_t declared_points() const override {
-    if (first_[0].image) return first_geometry()->point_count();
+    if (form_one_image(first_->domain)) return first_geometry()->point_count();
     std::size_t count = 0;
-    for (const Piece& piece : first_) count += piece.point_count;
+    for (const Piece& piece : first_->domain) count += piece.point_count;
     return count;
+  }
+
+  std::vector<std::string> warnings() const override {
+    std::vector<std::string> all = warnings_about(*first_);
+    std::set<std::string> left_out = first_->left_out;
+    for (const Piece& piece : first_->sides) left_out.insert(piece.block);
+    for (const Patch& patch : patches(0)) left_out.erase(patch.name);
+    if (!left_out.empty()) {
+      all.push_back(fmt::format("these blocks are left out, as their cells neither fill the domain "
+                                "nor are sides of its cells: {}",
+                                fmt::join(left_out, ", ")));
+    }
+    for (const auto& [field, blocks] : gaps_) {
+      all.push_back(fmt::format("the field \"{}\" is NaN in the blocks that lack it: {}",
+                                field.first, fmt::join(blocks, ", ")));
+    }
+    for (std::string& warning : all) warning.insert(0, path_ + ": ");
+    all.insert(all.end(), warnings_.begin(), warnings_.end());
+    return all;
   }
 
   std::shared_ptr<const Geometry> geometry(std::size_t snapshot) const override {
     if (!unchanged_.at(snapshot)) {
-      const std::vector<Piece> pieces = read_pieces(snapshot);
-      if (!std::equal(pieces.begin(), pieces.end(), first_.begin(), first_.end(),
+      const auto held = read_at(snapshot);
+      const std::vector<Piece>& pieces = held->domain;
+      if (!std::equal(pieces.begin(), pieces.end(), first_->domain.begin(), first_->domain.end(),
                       [](const Piece& a, const Piece& b) { return stored_alike(a, b); })) {
         auto own = std::make_shared<const Geometry>(read_geometry(pieces));
         if (!is_same_geometry(*own, *first_geometry())) return own;
@@ -154,41 +131,137 @@ class XmlDataset final : public FileDataset, public UnalignedSource {
   }
 
   Array read(const FieldInfo& field, std::size_t snapshot, Alignment alignment) const override {
-    const std::vector<Piece> pieces = snapshot == 0 ? first_ : read_pieces(snapshot);
+    const auto held = read_at(snapshot);
+    const std::vector<Piece>& pieces = held->domain;
+    const auto gap = gaps_.find({field.name, field.location});
     std::vector<Array> parts(pieces.size());
-    for_each_index(pieces.size(),
-                   [&](std::size_t i) { parts[i] = read_field(pieces[i], field, alignment); });
-    return pieces[0].image ? join_image_values(pieces, parts, field.location) : concatenate(parts);
+    for_each_index(pieces.size(), [&](std::size_t i) {
+      parts[i] = gap != gaps_.end() && gap->second.contains(pieces[i].block) &&
+                         pieces[i].find_field(field) == nullptr
+                     ? not_numbers(field, pieces[i].tuples(field.location))
+                     : read_field(pieces[i], field, alignment);
+    });
+    return form_one_image(pieces) ? join_image_values(pieces, parts, field.location)
+                                  : concatenate(parts);
+  }
+
+  std::vector<Patch> patches(std::size_t snapshot) const override {
+    if (first_->sides.empty()) return {};
+    const std::shared_ptr<const Geometry> own = geometry(snapshot);
+    if (own != first_geometry()) return find_patches(*own, read_at(snapshot)->sides);
+    const std::lock_guard lock(patches_mutex_);
+    if (!patches_) patches_ = find_patches(*own, first_->sides);
+    return *patches_;
+  }
+
+  std::vector<std::optional<Array>> read_on_patches(const FieldInfo& field,
+                                                    std::size_t snapshot) const override {
+    std::vector<std::optional<Array>> values;
+    for (const Patch& patch : patches(snapshot)) {
+      const auto held = read_at(snapshot);
+      std::vector<Array> parts;
+      for (const Piece& piece : held->sides) {
+        if (piece.block != patch.name || piece.find_field(field) == nullptr) continue;
+        parts.push_back(read_field(piece, field, Alignment::natural));
+      }
+      std::optional<Array>& own = values.emplace_back();
+      if (parts.empty()) continue;
+      own = concatenate(parts);
+      if (own->tuples == patch.faces.ends.tuples) continue;
+      bad_file(files_[snapshot][0].path,
+               fmt::format("the patch \"{}\" has {} faces, but {} values of \"{}\"", patch.name,
+                           patch.faces.ends.tuples, own->tuples, field.name));
+    }
+    return values;
   }
 
  private:
-  std::vector<Piece> read_pieces(std::size_t snapshot) const {
-    std::vector<Piece> pieces;
-    for (const std::string& file : files_.at(snapshot)) add_pieces(XmlDocument(file), pieces);
-    if (pieces.empty()) bad_file(files_[snapshot][0], "it has no points");
-    return pieces;
+  // Blocks may have different fields, as a fluid and a solid do. The pieces of one block may not.
+  void gather_fields() {
+    std::set<FieldKey> known;
+    for (const Piece& piece : first_->domain) {
+      for (const StoredField& field : piece.fields) {
+        if (known.emplace(field.info.name, field.info.location).second) {
+          fields_.push_back(field.info);
+        }
+      }
+    }
+    for (FieldInfo& field : fields_) {
+      std::set<std::string> lacking;
+      for (const Piece& piece : first_->domain) lacking.insert(piece.block);
+      for (const Piece& piece : first_->domain) {
+        if (piece.find_field(field) != nullptr) lacking.erase(piece.block);
+      }
+      if (lacking.empty()) continue;
+      gaps_[{field.name, field.location}] = std::move(lacking);
+      if (field.type < ScalarType::float32) field.type = ScalarType::float64;
+    }
+  }
+
+  // Its mesh, its fields and its patches are asked for in turn, and an import is slow.
+  std::shared_ptr<const Snapshot> read_at(std::size_t snapshot) const {
+    constexpr std::size_t most_kept = 3;
+    if (snapshot == 0) return first_;
+    std::unique_lock lock(recent_mutex_);
+    for (const auto& [number, kept] : recent_) {
+      if (number == snapshot) return kept;
+    }
+    lock.unlock();
+    auto own = std::make_shared<const Snapshot>(read_snapshot(files_.at(snapshot)));
+    lock.lock();
+    if (recent_.size() == most_kept) recent_.erase(recent_.begin());
+    recent_.emplace_back(snapshot, own);
+    return own;
   }
 
   std::shared_ptr<const Geometry> first_geometry() const {
     const std::lock_guard lock(mutex_);
-    if (!geometry_) geometry_ = std::make_shared<const Geometry>(read_geometry(first_));
+    if (!geometry_) geometry_ = std::make_shared<const Geometry>(read_geometry(first_->domain));
     return geometry_;
   }
 
+  using FieldKey = std::pair<std::string, FieldInfo::Location>;
+
   std::string path_;
+  std::vector<std::string> warnings_;
   std::vector<double> times_;
-  std::vector<std::vector<std::string>> files_;  // of each snapshot of a collection
-  std::vector<Piece> first_;
+  std::vector<std::vector<BlockFile>> files_;  // of each snapshot
+  std::shared_ptr<const Snapshot> first_;
   std::vector<FieldInfo> fields_;
+  std::map<FieldKey, std::set<std::string>> gaps_;  // the blocks that lack a field
 
   mutable std::vector<std::atomic<bool>> unchanged_;  // known to have the first geometry
   mutable std::mutex mutex_;
   mutable std::shared_ptr<const Geometry> geometry_;
+  mutable std::mutex patches_mutex_;
+  mutable std::optional<std::vector<Patch>> patches_;
+  mutable std::mutex recent_mutex_;
+  mutable std::vector<std::pair<std::size_t, std::shared_ptr<const Snapshot>>> recent_;
 };
 
 }  // namespace
+
+std::shared_ptr<const FileDataset> open_series(const std::string& name, const Series& series,
+ const std::vector<std::string>& warnings) {
+  return std::make_shared<PieceDataset>(name, series, read_snapshot(series.begin()->second), warnings);
+}
+
+std::shared_ptr<const FileDataset> open_file(const std::string& path) {
+  Snapshot first = read_first_snapshot(path);
+  if (!first.collection.empty()) return open_series(path, first.collection);
+  Series series;
+  for (const double time : first.times) {
+    if (!std::isfinite(time) || (!series.empty() && time <= series.rbegin()->first)) {
+      bad_file(path, fmt::format("its times do not ascend at {}", time));
+    }
+    series.emplace(time, std::vector{BlockFile{path, "", series.size()}});
+  }
+  if (series.empty()) series[0] = {{path}};
+  return std::make_shared<PieceDataset>(path, series, std::move(first));
+}
+
 }  // namespace codims::vtk
 
 std::shared_ptr<const codims::Dataset> codims::open_vtk_xml(const std::string& path) {
-  return std::make_shared<vtk::XmlDataset>(path);
+  return vtk::open_file(path);
 }

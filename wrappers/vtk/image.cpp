@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -21,11 +19,6 @@ ImageExtent whole_extent(std::span<const Piece> pieces) {
   std::size_t points = 0;
   for (const Piece& piece : pieces) {
     const ImageExtent& extent = piece.image.value();
-    if (extent.origin != whole.origin || extent.axes != whole.axes) {
-      bad_file(piece.path,
-               fmt::format("its origin or spacing is not that of {}, so they do not form one image",
-                           pieces[0].path));
-    }
     for (std::size_t axis = 0; axis < 3; ++axis) {
       whole.first[axis] = std::min(whole.first[axis], extent.first[axis]);
       whole.last[axis] = std::max(whole.last[axis], extent.last[axis]);
@@ -38,6 +31,14 @@ ImageExtent whole_extent(std::span<const Piece> pieces) {
 }
 
 }  // namespace
+
+bool form_one_image(std::span<const Piece> pieces) {
+  const std::optional<ImageExtent>& first = pieces[0].image;
+  return std::all_of(pieces.begin(), pieces.end(), [&](const Piece& piece) {
+    return first && piece.image && piece.image->origin == first->origin &&
+           piece.image->axes == first->axes;
+  });
+}
 
 UniformGrid read_grid(std::span<const Piece> pieces) {
   const ImageExtent whole = whole_extent(pieces);

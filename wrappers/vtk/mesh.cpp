@@ -7,6 +7,7 @@
 #include "wrappers/mesh_check.hpp"
 #include "wrappers/parallel.hpp"
 #include "wrappers/reading.hpp"
+#include "wrappers/vtk/cell_types.hpp"
 #include "wrappers/vtk/piece.hpp"
 
 namespace codims::vtk {
@@ -121,23 +122,6 @@ void read_faces(const Piece& piece, Mesh& mesh) {
                       read_indices(piece, "face_connectivity")};
 }
 
-Mesh read_piece(const Piece& piece) {
-  check_size(piece.path, piece.point_count);
-  Mesh mesh{piece.points.read(piece.point_count), {}, no_lists(), no_lists(), no_lists()};
-  if (mesh.points.type != ScalarType::float32) mesh.points = mesh.points.as(ScalarType::float64);
-  if (piece.cell_count != 0) {
-    mesh.cell_types = read_per_cell<std::uint8_t>(piece, "types");
-    mesh.cell_points = {read_per_cell<Index>(piece, "offsets"),
-                        read_indices(piece, "connectivity")};
-    if (std::memchr(mesh.cell_types.data.get(), static_cast<int>(CellType::polyhedron),
-                    piece.cell_count) != nullptr) {
-      read_faces(piece, mesh);
-    }
-  }
-  check_mesh(piece.path, mesh);
-  return mesh;
-}
-
 // The sizes of a piece's share of joined lists.
 struct Share {
   const IndexLists* lists;
@@ -167,7 +151,69 @@ IndexLists join_lists(const std::string& path, std::span<const Share> shares) {
   return {Array::of(ends), Array::of(items)};
 }
 
+void read_polygonal_cells(const Piece& piece, Mesh& mesh) {
+  std::vector<IndexLists> sections;
+  std::vector<std::uint8_t> types;
+  for (const auto& [section, type] : polygonal_sections) {
+    const std::string offsets = fmt::format("{} offsets", section);
+    if (find_cell_array(piece, offsets) == nullptr) continue;
+    sections.push_back({read_indices(piece, offsets),
+                        read_indices(piece, fmt::format("{} connectivity", section))});
+    types.insert(types.end(), sections.back().ends.tuples, type);
+  }
+  if (types.size() != piece.cell_count) {
+    bad_file(piece.path, fmt::format("it declares {} cells, but has offsets for {}",
+                                     piece.cell_count, types.size()));
+  }
+  std::vector<Share> shares;
+  shares.reserve(sections.size());
+  for (const IndexLists& section : sections) shares.push_back({&section, section.ends.tuples, 0});
+  mesh.cell_points = join_lists(piece.path, shares);
+  mesh.cell_types = array_of(types);
+}
+
+Mesh read_stored_cells(const Piece& piece) {
+  Mesh mesh{piece.coordinates[0].read(piece.point_count), {}, no_lists(), no_lists(), no_lists()};
+  if (piece.kind == Piece::Kind::polygonal) {
+    read_polygonal_cells(piece, mesh);
+  } else if (piece.cell_count != 0) {
+    mesh.cell_types = read_per_cell<std::uint8_t>(piece, "types");
+    mesh.cell_points = {read_per_cell<Index>(piece, "offsets"),
+                        read_indices(piece, "connectivity")};
+    if (std::memchr(mesh.cell_types.data.get(), static_cast<int>(CellType::polyhedron),
+                    piece.cell_count) != nullptr) {
+      read_faces(piece, mesh);
+    }
+  }
+  return mesh;
+}
+
+Mesh read_piece(const Piece& piece) {
+  check_size(piece.path, piece.point_count);
+  const bool is_lattice = piece.lattice[0] != 0;
+  if (is_lattice) check_size(piece.path, 8 * piece.cell_count);
+  Mesh mesh = is_lattice ? lattice_mesh(piece) : read_stored_cells(piece);
+  if (is_lattice) mesh.cell_faces = mesh.face_points = no_lists();
+  if (mesh.points.type != ScalarType::float32) mesh.points = mesh.points.as(ScalarType::float64);
+  check_mesh(piece.path, mesh);
+  simplify_cells(piece.path, mesh);
+  return mesh;
+}
+
 }  // namespace
+
+std::bitset<256> cell_types_in(const Piece& piece) {
+  std::bitset<256> types;
+  if (piece.cell_count == 0) return types;
+  if (piece.lattice[0] != 0) return types.set(lattice_cell_type(piece));
+  if (piece.kind == Piece::Kind::unstructured) {
+    return types_among(read_per_cell<std::uint8_t>(piece, "types"));
+  }
+  for (const auto& [section, type] : polygonal_sections) {
+    types[type] = find_cell_array(piece, fmt::format("{} offsets", section)) != nullptr;
+  }
+  return types;
+}
 
 Mesh read_mesh(std::span<const Piece> pieces) {
   std::vector<Mesh> meshes(pieces.size());

@@ -11,12 +11,17 @@ namespace codims::vtk {
 namespace {
 
 using Location = FieldInfo::Location;
+using Kind = Piece::Kind;
 
 void add_fields(const XmlDocument& document, pugi::xml_node data, Location location, Piece& piece) {
   for (const pugi::xml_node element : data.children("DataArray")) {
     std::optional<StoredArray> array = document.array(element);
     // Ghost marks are the bookkeeping of a parallel run; the cells that they mark are valid.
-    if (!array || array->name == "vtkGhostType" || array->name == "vtkGhostLevels") continue;
+    if (!array || array->name == "vtkGhostLevels") continue;
+    if (array->name == "vtkGhostType") {
+      piece.ghost_marks.push_back({{array->name, location}, *array});
+      continue;
+    }
     if (element.attribute("TimeStep")) {
       bad_file(piece.path, "several time steps within one file are not supported",
                "save one file for each time, and list them in a .pvd file");
@@ -59,7 +64,16 @@ ImageExtent read_extent(const XmlDocument& document, pugi::xml_node element) {
   return extent;
 }
 
-Piece image_piece(const XmlDocument& document, pugi::xml_node element) {
+void read_points(const XmlDocument& document, pugi::xml_node element, Piece& piece) {
+  const pugi::xml_node points = element.child("Points").child("DataArray");
+  std::optional<StoredArray> coordinates = points ? document.array(points) : std::nullopt;
+  if (piece.point_count == 0 || !coordinates || coordinates->components != 3) {
+    bad_file(piece.path, "a piece of the mesh has no <Points> with three components");
+  }
+  piece.coordinates.push_back(std::move(*coordinates));
+}
+
+Piece grid_piece(const XmlDocument& document, pugi::xml_node element, Kind kind) {
   const ImageExtent extent = read_extent(document, element);
   const auto count = [&](Location location) {
     std::size_t product = 1;
@@ -68,42 +82,73 @@ Piece image_piece(const XmlDocument& document, pugi::xml_node element) {
     }
     return product;
   };
-  return {document.path(), count(Location::points), count(Location::cells), {}, extent};
-}
-
-Piece mesh_piece(const XmlDocument& document, pugi::xml_node element) {
-  Piece piece{document.path(), document.count(element, "NumberOfPoints"),
-              document.count(element, "NumberOfCells")};
-  if (piece.point_count == 0 && piece.cell_count == 0) return piece;
-  const pugi::xml_node points = element.child("Points").child("DataArray");
-  std::optional<StoredArray> coordinates = points ? document.array(points) : std::nullopt;
-  if (piece.point_count == 0 || !coordinates || coordinates->components != 3) {
-    bad_file(piece.path, "a piece of the mesh has no <Points> with three components");
-  }
-  piece.points = std::move(*coordinates);
-  for (const pugi::xml_node cells : element.child("Cells").children("DataArray")) {
-    if (auto array = document.array(cells)) piece.cell_arrays.push_back(std::move(*array));
+  Piece piece{document.path(), count(Location::points), count(Location::cells), kind};
+  piece.lattice = extent.size(Location::points);
+  if (piece.point_count == 0) return piece;
+  if (kind == Kind::image) piece.image = extent;
+  if (kind == Kind::curvilinear) read_points(document, element, piece);
+  if (kind == Kind::rectilinear) {
+    for (const pugi::xml_node axis : element.child("Coordinates").children("DataArray")) {
+      const std::optional<StoredArray> array = document.array(axis);
+      if (array && array->components == 1) piece.coordinates.push_back(*array);
+    }
+    if (piece.coordinates.size() != 3) {
+      bad_file(piece.path, "<Coordinates> must have one array of numbers for each axis");
+    }
   }
   return piece;
 }
 
+void add_cell_arrays(const XmlDocument& document, pugi::xml_node cells, const std::string& prefix,
+                     Piece& piece) {
+  for (const pugi::xml_node element : cells.children("DataArray")) {
+    if (auto array = document.array(element)) {
+      array->name.insert(0, prefix);
+      piece.cell_arrays.push_back(std::move(*array));
+    }
+  }
+}
+
+Piece mesh_piece(const XmlDocument& document, pugi::xml_node element, Kind kind) {
+  Piece piece{document.path(), document.count(element, "NumberOfPoints"), 0, kind};
+  if (kind == Kind::unstructured) {
+    piece.cell_count = document.count(element, "NumberOfCells");
+    add_cell_arrays(document, element.child("Cells"), "", piece);
+  }
+  for (const auto& [section, type] : polygonal_sections) {
+    const std::string attribute = fmt::format("NumberOf{}", section);
+    if (kind != Kind::polygonal || !element.attribute(attribute.c_str())) continue;
+    const std::size_t count = document.count(element, attribute.c_str());
+    if (count == 0) continue;
+    piece.cell_count += declared_product(piece.path, count, 1);
+    add_cell_arrays(document, element.child(section), fmt::format("{} ", section), piece);
+  }
+  if (piece.point_count != 0 || piece.cell_count != 0) read_points(document, element, piece);
+  return piece;
+}
+
+std::optional<Kind> kind_named(std::string_view type) {
+  if (type == "UnstructuredGrid") return Kind::unstructured;
+  if (type == "PolyData") return Kind::polygonal;
+  if (type == "ImageData") return Kind::image;
+  if (type == "RectilinearGrid") return Kind::rectilinear;
+  if (type == "StructuredGrid") return Kind::curvilinear;
+  return std::nullopt;
+}
+
 void add_own_pieces(const XmlDocument& document, std::vector<Piece>& pieces) {
-  const std::string_view type = document.content().name();
-  if (type != "UnstructuredGrid" && type != "ImageData") {
-    bad_file(document.path(), fmt::format("VTK data of type {} is not supported here", type),
+  const std::optional<Kind> kind = kind_named(document.content().name());
+  if (!kind) {
+    bad_file(document.path(),
+             fmt::format("VTK data of type {} is not supported here", document.content().name()),
              "save it as an unstructured grid (.vtu) or an image (.vti)");
   }
+  const auto read = kind == Kind::unstructured || kind == Kind::polygonal ? mesh_piece : grid_piece;
   for (const pugi::xml_node element : document.content().children("Piece")) {
-    Piece piece =
-        type == "ImageData" ? image_piece(document, element) : mesh_piece(document, element);
+    Piece piece = read(document, element, *kind);
     if (piece.point_count == 0) continue;
     add_fields(document, element.child("PointData"), Location::points, piece);
     add_fields(document, element.child("CellData"), Location::cells, piece);
-    if (!pieces.empty() && pieces[0].image.has_value() != piece.image.has_value()) {
-      bad_file(piece.path, fmt::format("it cannot form one data set with {}, as one is a mesh and "
-                                       "the other an image",
-                                       pieces[0].path));
-    }
     pieces.push_back(std::move(piece));
   }
 }
@@ -129,7 +174,9 @@ const StoredField* Piece::find_field(const FieldInfo& field) const {
 
 void add_pieces(const XmlDocument& document, std::vector<Piece>& pieces) {
   const std::string_view type = document.content().name();
-  if (type != "PUnstructuredGrid" && type != "PImageData") return add_own_pieces(document, pieces);
+  if (!type.starts_with('P') || !kind_named(type.substr(1))) {
+    return add_own_pieces(document, pieces);
+  }
   for (const pugi::xml_node element : document.content().children("Piece")) {
     const std::string_view source = element.attribute("Source").value();
     if (!source.empty()) add_own_pieces(XmlDocument(path_beside(document.path(), source)), pieces);

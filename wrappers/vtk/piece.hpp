@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <codims/dataset.hpp>
 #include <cstdint>
 #include <optional>
@@ -14,6 +15,10 @@
 namespace codims::vtk {
 
 class XmlDocument;
+
+// The elements of polygonal data, in the order of their cells, and the type of those in general.
+inline constexpr std::array<std::pair<const char*, std::uint8_t>, 4> polygonal_sections = {
+    {{"Verts", 2}, {"Lines", 4}, {"Polys", 7}, {"Strips", 6}}};
 
 struct StoredField {
   FieldInfo info;
@@ -33,13 +38,19 @@ struct ImageExtent {
 
 // A <Piece> that has points. A snapshot is one or more of them, from one or more files.
 struct Piece {
+  enum class Kind : std::uint8_t { unstructured, polygonal, image, rectilinear, curvilinear };
+
   std::string path;
   std::size_t point_count = 0;
   std::size_t cell_count = 0;
+  Kind kind = Kind::unstructured;
+  std::string block = {};  // the same for the pieces of one block, at all times
   std::vector<StoredField> fields = {};
+  std::vector<StoredField> ghost_marks = {};
 
   std::optional<ImageExtent> image = {};
-  StoredArray points = {};  // these two, if it is not an image
+  std::array<std::size_t, 3> lattice = {};    // its points along each axis, if it is a grid
+  std::vector<StoredArray> coordinates = {};  // of all points, or along each rectilinear axis
   std::vector<StoredArray> cell_arrays = {};
 
   std::size_t tuples(FieldInfo::Location location) const {
@@ -51,8 +62,19 @@ struct Piece {
 // Appends the pieces of a mesh or an image, or of all files that a partitioned one names.
 void add_pieces(const XmlDocument& document, std::vector<Piece>& pieces);
 
-// One mesh of all pieces, in order. Points that pieces share stay separate.
+// VTK's numbers for the types of its cells, as stored.
+std::bitset<256> cell_types_in(const Piece& piece);
+
+// Whether they are images on one lattice.
+bool form_one_image(std::span<const Piece> pieces);
+
+// One mesh of all pieces, in order. Points that pieces share stay separate, and cells of a higher
+// order keep only their corners.
 Mesh read_mesh(std::span<const Piece> pieces);
+
+// The points and cells of an image, or of a rectilinear or curvilinear grid.
+Mesh lattice_mesh(const Piece& piece);
+std::uint8_t lattice_cell_type(const Piece& piece);
 
 UniformGrid read_grid(std::span<const Piece> pieces);
 

@@ -165,6 +165,7 @@ SharedBytes decompress_blocks(const StoredArray& array, const ByteStream& stream
 }  // namespace
 
 InputFile Storage::map() const {
+  if (imported.data) return imported;
   InputFile file = InputFile::open(path);
   if (file.size != file_size) changed_while_read(path);
   return file;

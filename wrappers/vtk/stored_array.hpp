@@ -20,6 +20,7 @@ struct Storage {
   bool swapped = false;
   std::size_t header_width = 4;
   Compressor compressor = Compressor::none;
+  InputFile imported = {};  // stands for the file, if that is of another format
 
   InputFile map() const;
 };

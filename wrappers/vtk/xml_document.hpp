@@ -17,7 +17,8 @@ namespace codims::vtk {
 // The elements of a VTK XML file, without the values of its arrays.
 class XmlDocument {
  public:
-  explicit XmlDocument(const std::string& path);
+  // `imported` is what the importer made of a file of another format.
+  explicit XmlDocument(const std::string& path, const InputFile& imported = {});
 
   const std::string& path() const { return storage_->path; }
 

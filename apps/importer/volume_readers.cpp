@@ -1,0 +1,201 @@
+#include <nifti2_io.h>
+#include <vtkDataArray.h>
+#include <vtkImageData.h>
+#include <vtkNew.h>
+#include <vtkPointData.h>
+#include <vtkmetaio/metaImage.h>
+#include <zlib.h>
+
+#include <array>
+#include <climits>
+#include <cmath>
+#include <cstring>
+#include <filesystem>
+#include <map>
+
+#include "apps/importer/readers.hpp"
+
+namespace codims::importer {
+namespace {
+
+using Values = vtkSmartPointer<vtkDataArray>;
+
+struct Placement {
+  std::array<std::int64_t, 3> size{1, 1, 1};
+  std::array<double, 3> origin{};
+  std::array<double, 9> axes{1, 0, 0, 0, 1, 0, 0, 0, 1};  // as columns
+};
+
+Values new_values(const Placement& place, int type, std::int64_t components) {
+  double count = components;
+  for (const std::int64_t size : place.size) {
+    if (size < 1 || size > INT_MAX) fail("it declares a size of " + std::to_string(size));
+    count *= size;
+  }
+  if (components < 1 || components > INT_MAX || count > 0x1p48) throw std::bad_alloc();
+  Values values = Values::Take(vtkDataArray::CreateDataArray(type));
+  values->SetName("value");
+  values->SetNumberOfComponents(static_cast<int>(components));
+  values->SetNumberOfTuples(place.size[0] * place.size[1] * place.size[2]);
+  return values;
+}
+
+std::size_t size_in_bytes(const Values& values) {
+  return values->GetNumberOfValues() * values->GetDataTypeSize();
+}
+
+Step volume_step(const Placement& place, const Values& values, std::vector<double> times) {
+  const vtkNew<vtkImageData> image;
+  image->SetDimensions(static_cast<int>(place.size[0]), static_cast<int>(place.size[1]),
+                       static_cast<int>(place.size[2]));
+  image->SetOrigin(place.origin.data());
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (std::hypot(place.axes[axis], place.axes[3 + axis], place.axes[6 + axis]) > 0) continue;
+    fail("its spacing is zero, or not a number");
+  }
+  image->SetDirectionMatrix(place.axes.data());
+  image->GetPointData()->SetScalars(values);
+  return {image.Get(), std::move(times)};
+}
+
+std::vector<double> even_times(std::int64_t count, double first, double step) {
+  std::vector<double> times;
+  for (std::int64_t i = 0; i < count; ++i) times.push_back(first + i * (step > 0 ? step : 1));
+  return times;
+}
+
+// MetaIO does not notice that compressed values end early.
+void inflate_values(const std::string& path, const std::string& data_name, char* out,
+                    std::size_t size) {
+  const bool attached = data_name == "LOCAL" || data_name == "Local" || data_name == "local";
+  const std::string data_path =
+      attached ? path : (std::filesystem::path(path).parent_path() / data_name).string();
+  std::string_view bytes = file_bytes(data_path);
+  if (bytes.empty()) fail("its compressed values are not in a file \"" + data_path + '"');
+  if (attached) bytes.remove_prefix(bytes.find('\n', bytes.find("ElementDataFile")) + 1);
+  uLongf made = size;
+  const int fault = uncompress(reinterpret_cast<Bytef*>(out), &made,
+                               reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  if (fault != Z_OK || made != size) {
+    fail("the compressed values in " + data_path + " are truncated, or not as many as declared");
+  }
+}
+
+// Stored values of a scaled image stand for other numbers.
+Values scaled(const Values& stored, const Placement& place, double slope, double intercept) {
+  if (slope == 0 || (slope == 1 && intercept == 0)) return stored;
+  const bool narrow = stored->GetDataTypeSize() <= 2 || stored->GetDataType() == VTK_FLOAT;
+  Values values =
+      new_values(place, narrow ? VTK_FLOAT : VTK_DOUBLE, stored->GetNumberOfComponents());
+  for (int component = 0; component < stored->GetNumberOfComponents(); ++component) {
+    for (vtkIdType i = 0; i < stored->GetNumberOfTuples(); ++i) {
+      values->SetComponent(i, component, slope * stored->GetComponent(i, component) + intercept);
+    }
+  }
+  return values;
+}
+
+// The library's own reading turns NaN into zero.
+void read_brick(const nifti_image& header, std::int64_t brick, const Values& values) {
+  const std::size_t size = size_in_bytes(values);
+  gzFile file = gzopen(header.iname, "rb");
+  if (file == nullptr) fail(std::string("cannot read ") + header.iname);
+  gzdirect(file);
+  if (gzseek(file, header.iname_offset + brick * static_cast<std::int64_t>(size), SEEK_SET) < 0 ||
+      gzfread(values->GetVoidPointer(0), 1, size, file) != size) {
+    fail("the file is truncated: it has too few bytes for its values");
+  }
+  gzclose(file);
+  if (header.swapsize > 1 && header.byteorder != nifti_short_order()) {
+    nifti_swap_Nbytes(values->GetNumberOfValues(), header.swapsize, values->GetVoidPointer(0));
+  }
+}
+
+}  // namespace
+
+Step read_metaimage(const std::string& path, std::size_t step) {
+  using namespace vtkmetaio;
+  const std::map<MET_ValueEnumType, int> types = {
+      {MET_CHAR, VTK_SIGNED_CHAR},    {MET_UCHAR, VTK_UNSIGNED_CHAR},
+      {MET_SHORT, VTK_SHORT},         {MET_USHORT, VTK_UNSIGNED_SHORT},
+      {MET_INT, VTK_INT},             {MET_UINT, VTK_UNSIGNED_INT},
+      {MET_LONG, VTK_INT},            {MET_ULONG, VTK_UNSIGNED_INT},
+      {MET_LONG_LONG, VTK_LONG_LONG}, {MET_ULONG_LONG, VTK_UNSIGNED_LONG_LONG},
+      {MET_FLOAT, VTK_FLOAT},         {MET_DOUBLE, VTK_DOUBLE}};
+  MetaImage file;
+  if (!file.Read(path.c_str(), false)) fail("its header is not understood");
+  const int rank = file.NDims();
+  if (rank < 1 || rank > 4) fail("NDims is " + std::to_string(rank) + ", and not 1 to 4");
+  if (!types.contains(file.ElementType())) fail("its ElementType is not a kind of number");
+  Placement place;
+  for (int axis = 0; axis < std::min(rank, 3); ++axis) {
+    place.size[axis] = file.DimSize(axis);
+    place.origin[axis] = file.Offset(axis);
+    for (int row = 0; row < std::min(rank, 3); ++row) {
+      place.axes[3 * row + axis] = file.ElementSpacing(axis) * file.TransformMatrix(axis, row);
+    }
+  }
+  const Values values =
+      new_values(place, types.at(file.ElementType()), file.ElementNumberOfChannels());
+  const std::size_t size = size_in_bytes(values);
+  const std::size_t steps = rank == 4 ? file.DimSize(3) : 1;
+  if (step >= steps || steps > (std::size_t{1} << 48) / size) fail("its DimSize is out of range");
+
+  const std::unique_ptr<char[]> all(new char[steps * size]);
+  if (file.CompressedData()) {
+    inflate_values(path, file.ElementDataFileName(), all.get(), steps * size);
+    file.ElementData(all.get());
+  } else if (!file.Read(path.c_str(), true, all.get())) {
+    fail("its values are missing or truncated");
+  }
+  if (file.BinaryData()) file.ElementByteOrderFix();
+  std::memcpy(values->GetVoidPointer(0), all.get() + step * size, size);
+  return volume_step(place, values,
+                     rank == 4 ? even_times(file.DimSize(3), file.Offset(3), file.ElementSpacing(3))
+                               : std::vector<double>());
+}
+
+Step read_nifti(const std::string& path, std::size_t step) {
+  const std::map<int, int> types = {
+      {DT_INT8, VTK_SIGNED_CHAR},    {DT_UINT8, VTK_UNSIGNED_CHAR},
+      {DT_INT16, VTK_SHORT},         {DT_UINT16, VTK_UNSIGNED_SHORT},
+      {DT_INT32, VTK_INT},           {DT_UINT32, VTK_UNSIGNED_INT},
+      {DT_INT64, VTK_LONG_LONG},     {DT_UINT64, VTK_UNSIGNED_LONG_LONG},
+      {DT_FLOAT32, VTK_FLOAT},       {DT_FLOAT64, VTK_DOUBLE},
+      {DT_RGB24, VTK_UNSIGNED_CHAR}, {DT_RGBA32, VTK_UNSIGNED_CHAR}};
+  const nifti_image* header = nifti_image_read(path.c_str(), 0);
+  if (header == nullptr) fail("its header is not understood");
+  if (!types.contains(header->datatype)) {
+    fail(std::string("values of type ") + nifti_datatype_string(header->datatype) +
+         " are not supported");
+  }
+  const auto size_of = [&](int axis) { return axis <= header->ndim ? header->dim[axis] : 1; };
+  const std::int64_t steps = size_of(4);
+  const std::int64_t planes = size_of(5);
+  if (size_of(6) > 1 || size_of(7) > 1) fail("more than five dimensions are not supported");
+
+  Placement place{{size_of(1), size_of(2), size_of(3)}};
+  const nifti_dmat44& matrix = header->sform_code > 0 ? header->sto_xyz : header->qto_xyz;
+  for (int row = 0; row < 3; ++row) {
+    place.origin[row] = matrix.m[row][3];
+    std::copy_n(matrix.m[row], 3, &place.axes[3 * row]);
+  }
+  if (size_of(3) == 1 && std::hypot(place.axes[2], place.axes[5], place.axes[8]) == 0) {
+    place.axes[8] = 1;
+  }
+
+  const int type = types.at(header->datatype);
+  const bool coloured = header->datatype == DT_RGB24 || header->datatype == DT_RGBA32;
+  if (coloured && planes > 1) fail("vectors of colours are not supported");
+  const Values brick = new_values(place, type, coloured ? header->nbyper : 1);
+  const Values values = planes == 1 ? brick : new_values(place, type, planes);
+  for (int plane = 0; plane < planes; ++plane) {
+    read_brick(*header, plane * steps + static_cast<std::int64_t>(step), brick);
+    if (planes > 1) values->CopyComponent(plane, brick, 0);
+  }
+  return volume_step(
+      place, coloured ? values : scaled(values, place, header->scl_slope, header->scl_inter),
+      even_times(steps, header->toffset, header->dt));
+}
+
+}  // namespace codims::importer

@@ -1,0 +1,136 @@
+#include "wrappers/importer/importer.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <codims/bytes.hpp>
+#include <codims/text.hpp>
+#include <cstring>
+
+#include "wrappers/importer/protocol.hpp"
+#include "wrappers/reading.hpp"
+
+namespace codims {
+namespace {
+
+constexpr std::array<ImportedFormat, 13> formats = {{{".vtk", "legacy VTK"},
+                                                     {".foam", "OpenFOAM"},
+                                                     {".openfoam", "OpenFOAM"},
+                                                     {".case", "EnSight"},
+                                                     {".encas", "EnSight"},
+                                                     {".e", "Exodus"},
+                                                     {".ex2", "Exodus"},
+                                                     {".exo", "Exodus"},
+                                                     {".exii", "Exodus"},
+                                                     {".mhd", "MetaImage"},
+                                                     {".mha", "MetaImage"},
+                                                     {".nii", "NIfTI"},
+                                                     {".nii.gz", "NIfTI"}}};
+
+const char* format_of(const std::string& path) {
+  const std::string name = lower_case(path);
+  for (const ImportedFormat& format : formats) {
+    if (name.ends_with(format.extension)) return format.name;
+  }
+  return nullptr;
+}
+
+std::string importer_path() {
+  Dl_info core_library{};
+  dladdr(reinterpret_cast<const void*>(&allocate), &core_library);
+  return path_beside(core_library.dli_fname, "codims-importer");
+}
+
+// Unlike a pipe it never fills, and its bytes can be mapped.
+struct MemoryFile {
+  int number = memfd_create("import", MFD_CLOEXEC);
+
+  MemoryFile() = default;
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+  ~MemoryFile() { close(number); }
+
+  InputFile map() const { return InputFile::open_here(fmt::format("/proc/self/fd/{}", number)); }
+};
+
+std::string one_line(std::string_view messages) {
+  constexpr std::size_t longest = 300;
+  std::string line;
+  for (const char letter : trim(messages.substr(0, longest))) {
+    const bool blank = static_cast<unsigned char>(letter) <= ' ';
+    if (!blank || !line.ends_with(' ')) line += blank ? ' ' : letter;
+  }
+  return std::string(trim(line));
+}
+
+InputFile output_of_importer(const std::string& path, std::size_t step) {
+  const char* format = format_of(path);
+  std::array<std::string, 4> words = {importer_path(), format, path, std::to_string(step)};
+  const std::array<char*, 5> pointers = {words[0].data(), words[1].data(), words[2].data(),
+                                         words[3].data()};
+  const MemoryFile out;
+  const MemoryFile messages;
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, out.number, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, messages.number, STDERR_FILENO);
+  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  pid_t child = 0;
+  const int fault =
+      out.number < 0 || messages.number < 0
+          ? EMFILE
+          : posix_spawn(&child, pointers[0], &actions, nullptr, pointers.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (fault != 0) {
+    bad_file(path,
+             fmt::format("{} files are read by {}, which cannot be run: {}", format, words[0],
+                         std::strerror(fault)),
+             fault == ENOENT ? "build CoDIMS with libvtk9-dev and libnifti2-dev installed" : "");
+  }
+  int ending = 0;
+  while (waitpid(child, &ending, 0) < 0 && errno == EINTR) continue;
+  if (WIFSIGNALED(ending) && WTERMSIG(ending) == SIGINT) throw Error(ErrorKind::cancelled, "cancelled");
+  std::string complaint = one_line(messages.map().text());
+  if (complaint.empty() && ending == 0) return out.map();
+  if (complaint.empty()) {
+    complaint = WIFSIGNALED(ending) ? fmt::format("its reader ended ({})", strsignal(WTERMSIG(ending)))
+                                    : "its reader failed";
+  }
+  bad_file(path, fmt::format("cannot read it as {}: {}", format, complaint),
+           "it may be truncated or damaged, or lack a file that belongs to it");
+}
+
+}  // namespace
+
+std::span<const ImportedFormat> imported_formats() { return formats; }
+
+bool is_imported(const std::string& path) { return format_of(path) != nullptr; }
+
+Import run_importer(const std::string& path, std::size_t step) {
+  // A file that is absent gets the message that it would get in any format.
+  InputFile::open(path);
+  const InputFile output = output_of_importer(path, step);
+  ByteReader reader(output.text(), "import of " + path, importer_version);
+  Import import;
+  for (auto left = reader.get<std::uint64_t>(); left > 0; --left) {
+    import.times.push_back(reader.get<double>());
+  }
+  for (auto left = reader.get<std::uint64_t>(); left > 0; --left) {
+    import.warnings.emplace_back(reader.get_text());
+  }
+  for (auto left = reader.get<std::uint64_t>(); left > 0; --left) {
+    const std::string name(trim(reader.get_text()));
+    const std::string_view xml = reader.get_text();
+    const auto offset = static_cast<std::size_t>(xml.data() - output.text().data());
+    import.blocks.push_back({name, {bytes_at(output.data, offset), xml.size()}});
+  }
+  reader.finish();
+  return import;
+}
+
+}  // namespace codims
