@@ -60,7 +60,8 @@ void check_netcdf_is_whole(const std::string& path) {
   if (!bytes.starts_with("CDF")) return;
   int file = 0;
   int variables = 0;
-  bool whole = nc_open_mem("file", NC_NOWRITE, bytes.size(), const_cast<char*>(bytes.data()), &file) == NC_NOERR &&
+  bool whole = nc_open_mem("file", NC_NOWRITE, bytes.size(), const_cast<char*>(bytes.data()),
+                           &file) == NC_NOERR &&
                nc_inq_nvars(file, &variables) == NC_NOERR;
   for (int variable = 0; whole && variable < variables; ++variable) {
     int rank = 0;

@@ -115,13 +115,18 @@ void read_brick(const nifti_image& header, std::int64_t brick, const Values& val
 
 Step read_metaimage(const std::string& path, std::size_t step) {
   using namespace vtkmetaio;
-  const std::map<MET_ValueEnumType, int> types = {
-      {MET_CHAR, VTK_SIGNED_CHAR},    {MET_UCHAR, VTK_UNSIGNED_CHAR},
-      {MET_SHORT, VTK_SHORT},         {MET_USHORT, VTK_UNSIGNED_SHORT},
-      {MET_INT, VTK_INT},             {MET_UINT, VTK_UNSIGNED_INT},
-      {MET_LONG, VTK_INT},            {MET_ULONG, VTK_UNSIGNED_INT},
-      {MET_LONG_LONG, VTK_LONG_LONG}, {MET_ULONG_LONG, VTK_UNSIGNED_LONG_LONG},
-      {MET_FLOAT, VTK_FLOAT},         {MET_DOUBLE, VTK_DOUBLE}};
+  const std::map<MET_ValueEnumType, int> types = {{MET_CHAR, VTK_SIGNED_CHAR},
+                                                  {MET_UCHAR, VTK_UNSIGNED_CHAR},
+                                                  {MET_SHORT, VTK_SHORT},
+                                                  {MET_USHORT, VTK_UNSIGNED_SHORT},
+                                                  {MET_INT, VTK_INT},
+                                                  {MET_UINT, VTK_UNSIGNED_INT},
+                                                  {MET_LONG, VTK_INT},
+                                                  {MET_ULONG, VTK_UNSIGNED_INT},
+                                                  {MET_LONG_LONG, VTK_LONG_LONG},
+                                                  {MET_ULONG_LONG, VTK_UNSIGNED_LONG_LONG},
+                                                  {MET_FLOAT, VTK_FLOAT},
+                                                  {MET_DOUBLE, VTK_DOUBLE}};
   MetaImage file;
   if (!file.Read(path.c_str(), false)) fail("its header is not understood");
   const int rank = file.NDims();

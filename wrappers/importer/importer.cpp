@@ -94,12 +94,14 @@ InputFile output_of_importer(const std::string& path, std::size_t step) {
   }
   int ending = 0;
   while (waitpid(child, &ending, 0) < 0 && errno == EINTR) continue;
-  if (WIFSIGNALED(ending) && WTERMSIG(ending) == SIGINT) throw Error(ErrorKind::cancelled, "cancelled");
+  if (WIFSIGNALED(ending) && WTERMSIG(ending) == SIGINT)
+    throw Error(ErrorKind::cancelled, "cancelled");
   std::string complaint = one_line(messages.map().text());
   if (complaint.empty() && ending == 0) return out.map();
   if (complaint.empty()) {
-    complaint = WIFSIGNALED(ending) ? fmt::format("its reader ended ({})", strsignal(WTERMSIG(ending)))
-                                    : "its reader failed";
+    complaint = WIFSIGNALED(ending)
+                    ? fmt::format("its reader ended ({})", strsignal(WTERMSIG(ending)))
+                    : "its reader failed";
   }
   bad_file(path, fmt::format("cannot read it as {}: {}", format, complaint),
            "it may be truncated or damaged, or lack a file that belongs to it");
@@ -127,7 +129,7 @@ Import run_importer(const std::string& path, std::size_t step) {
     const std::string name(trim(reader.get_text()));
     const std::string_view xml = reader.get_text();
     const auto offset = static_cast<std::size_t>(xml.data() - output.text().data());
-    import.blocks.push_back({name, {bytes_at(output.data, offset), xml.size()}});
+    import.blocks.push_back({name, { bytes_at(output.data, offset), xml.size() }});
   }
   reader.finish();
   return import;

@@ -12,7 +12,6 @@
 #include "wrappers/vtk/snapshot.hpp"
 #include "wrappers/vtk/xml_document.hpp"
 
-
 namespace codims {
 namespace {
 

@@ -50,7 +50,9 @@ Families families_among(const std::vector<FieldInfo>& fields) {
       return member.second.type != family.first().type ||
              member.second.components != family.first().components;
     };
-    const auto has_its_name = [&](const FieldInfo& field) { return field.name == entry.first.first; };
+    const auto has_its_name = [&](const FieldInfo& field) {
+      return field.name == entry.first.first;
+    };
     return family.members.size() < 2 ||
            std::any_of(family.members.begin(), family.members.end(), differs) ||
            std::any_of(fields.begin(), fields.end(), has_its_name);
@@ -99,7 +101,9 @@ class NumberedArrays final : public FileDataset, public Boundary {
     return all;
   }
 
-  std::shared_ptr<const Geometry> geometry(std::size_t) const override { return file_->geometry(0); }
+  std::shared_ptr<const Geometry> geometry(std::size_t) const override {
+    return file_->geometry(0);
+  }
 
   Array read(const FieldInfo& field, std::size_t snapshot) const override {
     return file_->read(stored(field, snapshot), 0);

@@ -71,7 +71,10 @@ int dimension_of(const std::bitset<256>& types) {
     if (!types[type]) continue;
     const std::size_t linear = corners_of(type).count != 0 ? corners_of(type).type : type;
     const bool flat = CellType(linear) <= CellType::quad || type == quadratic_polygon;
-    greatest = std::max(greatest, linear <= poly_vertex ? 0 : linear <= polyline ? 1 : flat ? 2 : 3);
+    greatest = std::max(greatest, linear <= poly_vertex ? 0
+                                  : linear <= polyline  ? 1
+                                  : flat                ? 2
+                                                        : 3);
   }
   return greatest;
 }

@@ -31,10 +31,9 @@ bool stored_alike(const Piece& a, const Piece& b) {
       [](const StoredField& field) { return field.info.location == FieldInfo::Location::cells; });
   const Comparison of_cells = has_cell_fields ? Comparison::whole : Comparison::sampled;
   const auto alike = [](const auto& of_a, const auto& of_b, Comparison comparison) {
-    return std::equal(of_a.begin(), of_a.end(), of_b.begin(), of_b.end(),
-                      [&](const StoredArray& x, const StoredArray& y) {
-                        return stored_alike(x, y, comparison);
-                      });
+    return std::equal(
+        of_a.begin(), of_a.end(), of_b.begin(), of_b.end(),
+        [&](const StoredArray& x, const StoredArray& y) { return stored_alike(x, y, comparison); });
   };
   return !a.image && a.kind == b.kind && a.point_count == b.point_count &&
          a.cell_count == b.cell_count && a.lattice == b.lattice &&
@@ -71,8 +70,11 @@ Array read_field(const Piece& piece, const FieldInfo& field, Alignment alignment
 
 class PieceDataset final : public FileDataset, public Boundary, public UnalignedSource {
  public:
-  PieceDataset(std::string path, const Series& series, Snapshot first, std::vector<std::string> warnings = {})
-      : path_(std::move(path)), warnings_(std::move(warnings)), first_(std::make_shared<const Snapshot>(std::move(first))) {
+  PieceDataset(std::string path, const Series& series, Snapshot first,
+               std::vector<std::string> warnings = {})
+      : path_(std::move(path)),
+        warnings_(std::move(warnings)),
+        first_(std::make_shared<const Snapshot>(std::move(first))) {
     for (const auto& [time, files] : series) {
       times_.push_back(time);
       files_.push_back(files);
@@ -99,9 +101,10 @@ class PieceDataset final : public FileDataset, public Boundary, public Unaligned
     for (const Piece& piece : first_->sides) left_out.insert(piece.block);
     for (const Patch& patch : patches(0)) left_out.erase(patch.name);
     if (!left_out.empty()) {
-      all.push_back(fmt::format("these blocks are left out, as their cells neither fill the domain "
-                                "nor are sides of its cells: {}",
-                                fmt::join(left_out, ", ")));
+      all.push_back(
+          fmt::format("these blocks are left out, as their cells neither fill the domain "
+                      "nor are sides of its cells: {}",
+                      fmt::join(left_out, ", ")));
     }
     for (const auto& [field, blocks] : gaps_) {
       all.push_back(fmt::format("the field \"{}\" is NaN in the blocks that lack it: {}",
@@ -242,8 +245,9 @@ class PieceDataset final : public FileDataset, public Boundary, public Unaligned
 }  // namespace
 
 std::shared_ptr<const FileDataset> open_series(const std::string& name, const Series& series,
- const std::vector<std::string>& warnings) {
-  return std::make_shared<PieceDataset>(name, series, read_snapshot(series.begin()->second), warnings);
+                                               const std::vector<std::string>& warnings) {
+  return std::make_shared<PieceDataset>(name, series, read_snapshot(series.begin()->second),
+                                        warnings);
 }
 
 std::shared_ptr<const FileDataset> open_file(const std::string& path) {

@@ -27,7 +27,8 @@ Array rectilinear_points(const Piece& piece) {
   Real* out = points.data();
   for (const Real z : axes[2].values<Real>()) {
     for (const Real y : axes[1].values<Real>()) {
-      for (const Real x : axes[0].values<Real>()) out = std::copy_n(std::array{x, y, z}.data(), 3, out);
+      for (const Real x : axes[0].values<Real>())
+        out = std::copy_n(std::array{x, y, z}.data(), 3, out);
     }
   }
   return Array::of(points, 3);
@@ -53,7 +54,8 @@ Array lattice_points(const Piece& piece) {
 }  // namespace
 
 std::uint8_t lattice_cell_type(const Piece& piece) {
-  const auto solid = piece.kind == Piece::Kind::rectilinear ? CellType::voxel : CellType::hexahedron;
+  const auto solid =
+      piece.kind == Piece::Kind::rectilinear ? CellType::voxel : CellType::hexahedron;
   const std::array by_dimension = {CellType{1}, CellType{3}, CellType::quad, solid};
   return static_cast<std::uint8_t>(by_dimension[strides_of(piece).size()]);
 }

@@ -18,7 +18,8 @@ struct PlaceHash {
     std::size_t hash = 0;
     for (const double coordinate : {point.x, point.y, point.z}) {
       // Adding zero takes the sign from a negative zero.
-      hash = std::rotl(hash * 0x9e3779b97f4a7c15, 31) + std::bit_cast<std::uint64_t>(coordinate + 0);
+      hash =
+          std::rotl(hash * 0x9e3779b97f4a7c15, 31) + std::bit_cast<std::uint64_t>(coordinate + 0);
     }
     return hash;
   }

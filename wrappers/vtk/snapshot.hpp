@@ -48,6 +48,6 @@ std::optional<double> stated_time(const XmlDocument& document);
 
 std::shared_ptr<const FileDataset> open_file(const std::string& path);
 std::shared_ptr<const FileDataset> open_series(const std::string& name, const Series& series,
- const std::vector<std::string>& warnings = {});
+                                               const std::vector<std::string>& warnings = {});
 
 }  // namespace codims::vtk
