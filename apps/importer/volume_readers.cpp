@@ -44,6 +44,11 @@ std::size_t size_in_bytes(const Values& values) {
   return values->GetNumberOfValues() * values->GetDataTypeSize();
 }
 
+void swap_bytes(const Values& values) {
+  const int width = values->GetDataTypeSize();
+  if (width > 1) nifti_swap_Nbytes(values->GetNumberOfValues(), width, values->GetVoidPointer(0));
+}
+
 Step volume_step(const Placement& place, const Values& values, std::vector<double> times) {
   const vtkNew<vtkImageData> image;
   image->SetDimensions(static_cast<int>(place.size[0]), static_cast<int>(place.size[1]),
@@ -106,9 +111,7 @@ void read_brick(const nifti_image& header, std::int64_t brick, const Values& val
     fail("the file is truncated: it has too few bytes for its values");
   }
   gzclose(file);
-  if (header.swapsize > 1 && header.byteorder != nifti_short_order()) {
-    nifti_swap_Nbytes(values->GetNumberOfValues(), header.swapsize, values->GetVoidPointer(0));
-  }
+  if (header.byteorder != nifti_short_order()) swap_bytes(values);
 }
 
 }  // namespace
@@ -149,12 +152,11 @@ Step read_metaimage(const std::string& path, std::size_t step) {
   const std::unique_ptr<char[]> all(new char[steps * size]);
   if (file.CompressedData()) {
     inflate_values(path, file.ElementDataFileName(), all.get(), steps * size);
-    file.ElementData(all.get());
   } else if (!file.Read(path.c_str(), true, all.get())) {
     fail("its values are missing or truncated");
   }
-  if (file.BinaryData()) file.ElementByteOrderFix();
   std::memcpy(values->GetVoidPointer(0), all.get() + step * size, size);
+  if (file.BinaryData() && file.BinaryDataByteOrderMSB()) swap_bytes(values);
   return volume_step(place, values,
                      rank == 4 ? even_times(file.DimSize(3), file.Offset(3), file.ElementSpacing(3))
                                : std::vector<double>());
