@@ -4,9 +4,9 @@
 #include <codims/block.hpp>
 #include <numeric>
 
+#include "apps/rendering/block_shelf.hpp"
 #include "apps/rendering/bricks.hpp"
 #include "apps/rendering/programs.hpp"
-#include "apps/rendering/volume_series.hpp"
 
 namespace codims {
 namespace {
@@ -64,13 +64,6 @@ void bind_blocks(Plan& node, Planner& planner) {
   node.estimated_rows = static_cast<double>(dataset->times().size() * frames * blocks);
 }
 
-// Null unless the node's blocks are those that the data set is stored in.
-const StoredVolume* stored_blocks_of(const Plan& node, const Dataset& dataset) {
-  const auto* stored = dynamic_cast<const StoredVolume*>(&dataset);
-  const bool same_cut = stored != nullptr && node.call.options["blocks"] == stored->block_count();
-  return same_cut ? stored : nullptr;
-}
-
 bool is_about_time(const Expr& condition, const Plan& node) {
   return condition.columns_read() == std::vector{column_at(node, Slot::time).id};
 }
@@ -80,8 +73,8 @@ bool push_condition(Plan& node, const Expr& condition, Planner& planner) {
   const auto dataset = planner.runtime().open_dataset(node.call.options["path"].text());
   const std::vector<ColumnId> read = condition.columns_read();
   const bool about_stored_blocks =
-      stored_blocks_of(node, *dataset) != nullptr && !read.empty() &&
-      std::none_of(read.begin(), read.end(), [&](ColumnId id) {
+      stored_in(*dataset, count_option(node, "blocks", Cut::max_count)) != nullptr &&
+      !read.empty() && std::none_of(read.begin(), read.end(), [&](ColumnId id) {
         return id == column_at(node, Slot::block).id || id == column_at(node, Slot::frame).id;
       });
   if (!is_about_time(condition, node) && !about_stored_blocks) return false;
@@ -136,28 +129,29 @@ std::string field_to_read(const Options& options, const Dataset& dataset) {
   return has_field_names(dataset) && !from_spec.is_null() ? from_spec.text() : "";
 }
 
-// A wave is a few frames of one snapshot. The frames of a snapshot share its Block objects, and
-// so whatever programs have derived from them.
+std::shared_ptr<BlockShelf> shelf_for(const Plan& node, const Dataset& dataset, Runtime& runtime) {
+  const Options& options = node.call.options;
+  return BlockShelf::open({options["path"].text(), field_to_read(options, dataset),
+                           !options.has("field") && has_field_names(dataset),
+                           count_option(node, "blocks", Cut::max_count)},
+                          runtime);
+}
+
+// A wave is a few frames of one snapshot. Only tasks read values, so on a grid the client and each
+// node pass cheaply over those that are not theirs.
 class BlockSplit final : public Split {
  public:
   BlockSplit(const Plan& node, Runtime& runtime)
       : node_(node),
         runtime_(runtime),
         dataset_(runtime.open_dataset(node.call.options["path"].text())),
-        series_(
-            std::make_shared<VolumeSeries>(dataset_, field_to_read(node.call.options, *dataset_))),
+        shelf_(shelf_for(node, *dataset_, runtime)),
         snapshots_(wanted_snapshots(node, *dataset_, runtime)),
         frames_(count_option(node, "frames", max_frames)),
-        end_frame_(frames_) {
-    const bool assumed = !node.call.options.has("field") && has_field_names(*dataset_);
-    volume_ = std::make_shared<Volume>(Volume{assumed ? series_->field().name : "",
-                                              [series = series_] { return series->summary(); }});
-  }
+        end_frame_(frames_) {}
 
   bool next_wave() override {
     if (end_frame_ == frames_) {
-      blocks_.clear();
-      held_.reset();
       if (begun_ == snapshots_.size()) return false;
       begin_snapshot(snapshots_[begun_++]);
       end_frame_ = 0;
@@ -179,7 +173,7 @@ class BlockSplit final : public Split {
     OperatorPtr task = task_of([=, this] { return batch_of(schema_, {make_row(frame, id)}); });
     if (stored_ == nullptr) return task;
     return std::make_unique<StoredBlockTask>(std::move(task), [this, id, snapshot = snapshot_] {
-      StoredReads reads = stored_->block_reads({series_->field(), snapshot, id});
+      StoredReads reads = stored_->block_reads({shelf_->series().field(), snapshot, id});
       if (!needs(Slot::block)) reads.blocks.clear();
       return reads;
     });
@@ -191,43 +185,24 @@ class BlockSplit final : public Split {
 
   void begin_snapshot(std::size_t snapshot) {
     snapshot_ = snapshot;
-    grid_ = series_->grid(snapshot);
-    const Cut cut(grid_.size, count_option(node_, "blocks", Cut::max_count));
-    block_count_ = cut.count();
+    // With one frame, a stored block's values need not outlive its task.
+    row_ = shelf_->row(snapshot, frames_ > 1);
+    grid_ = shelf_->series().grid(snapshot);
+    block_count_ = Cut(grid_.size, count_option(node_, "blocks", Cut::max_count)).count();
     ids_.resize(block_count_);
     std::iota(ids_.begin(), ids_.end(), 0);
-    if (stored_ != nullptr) return choose_stored_blocks();
-    if (!needs(Slot::block) && !needs_range()) return;
-    held_ = series_->hold(snapshot);
-    const Voxels voxels = Voxels::whole(held_->values, grid_.size);
-    for (std::size_t id = 0; id < block_count_; ++id) {
-      blocks_.push_back(std::make_shared<Block>(volume_, grid_, block_count_, id,
-                                                voxels.from(cut.extent(id).first)));
-    }
-  }
-
-  void choose_stored_blocks() {
-    // With one frame, a block's values need not outlive its task.
-    for (std::size_t id = 0; id < block_count_ && frames_ > 1; ++id) {
-      blocks_.push_back(block_at(id));
-    }
+    if (stored_ == nullptr) return;
     std::vector<std::vector<Value>> rows;
     rows.reserve(block_count_);
     for (const Row id : ids_) rows.push_back(make_row(0, id));
     ids_ = passing_rows(node_, false, batch_of(schema_, rows), runtime_);
   }
 
-  std::shared_ptr<const Block> block_at(std::size_t id) const {
-    if (id < blocks_.size()) return blocks_[id];
-    if (stored_ == nullptr) return nullptr;
-    return std::make_shared<Block>(volume_, grid_, block_count_, id,
-                                   series_->stored_voxels(snapshot_, id));
-  }
-
   std::vector<Value> make_row(std::size_t frame, std::size_t id) const {
     const Extent extent = Cut(grid_.size, block_count_).extent(id);
     const std::array<Vec3, 2> bounds = Geometry{subgrid(grid_, extent)}.bounds();
-    const std::shared_ptr<const Block> block = block_at(id);
+    const bool needs_block = stored_ != nullptr || needs(Slot::block) || needs_range();
+    const std::shared_ptr<const Block> block = needs_block ? row_->block(id) : nullptr;
     const auto range = stored_ != nullptr || needs_range() ? value_range(*block) : std::nullopt;
     return {dataset_->times()[snapshot_],
             frames_ > 1 ? frame : snapshot_,
@@ -243,9 +218,8 @@ class BlockSplit final : public Split {
   Runtime& runtime_;
   Schema schema_ = block_schema();
   std::shared_ptr<const Dataset> dataset_;
-  const StoredVolume* stored_ = stored_blocks_of(node_, *dataset_);
-  std::shared_ptr<VolumeSeries> series_;
-  std::shared_ptr<const Volume> volume_;
+  std::shared_ptr<BlockShelf> shelf_;
+  const StoredVolume* stored_ = shelf_->stored();
   std::vector<Row> snapshots_;
   std::size_t frames_;
 
@@ -253,9 +227,8 @@ class BlockSplit final : public Split {
   std::size_t snapshot_ = 0;
   UniformGrid grid_ = {};
   std::size_t block_count_ = 0;
-  std::shared_ptr<const Snapshot> held_;
-  std::vector<std::shared_ptr<const Block>> blocks_;  // those that are held for the whole snapshot
-  std::vector<Row> ids_;                              // of the blocks that pass the conditions
+  std::shared_ptr<BlockShelf::Row> row_;
+  std::vector<Row> ids_;  // of the blocks that pass the conditions
   std::size_t end_frame_;
   std::size_t next_row_ = 0;  // counted within the snapshot
 };
