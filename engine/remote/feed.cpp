@@ -23,16 +23,36 @@ constexpr double fastest_growth = 8;
 constexpr double usual_task_bytes = 8 << 20;
 constexpr double usual_task_rows = 1 << 17;  // about as many
 constexpr double grouped_task_rows = 1 << 22;
-constexpr double most_input_rows = 1 << 16;
+constexpr double most_input_rows = 1 << 17;
 
-// Enough for a slow node to take a smaller share, and few enough for each to be crowded.
-constexpr std::size_t chains_per_node = 4;
 constexpr double fewest_chain_rows = 16;
+// A leg's state goes to the client and back, which must take only a small part of its time.
+constexpr double state_bytes_per_second = 4e6;
+
+// Rows that go through a loop together share a node's caches, so chains should be few. But if one
+// of n nodes fails, another has to run its chain after its own, which makes the job longer than
+// the lost capacity does by about (1 - 2/n) of a chain. That is held to a quarter of the job.
+std::size_t chains_per_node(std::size_t nodes) {
+  return nodes <= 2 ? 1 : (4 * (nodes - 2) + nodes - 1) / nodes;
+}
 
 bool gives_rows(const Fragment& fragment) { return fragment.finish == Fragment::Finish::rows; }
 
 std::uint64_t whole_count(double count, double most) {
   return static_cast<std::uint64_t>(std::clamp(count, 1.0, most));
+}
+
+// Whether the same depots hold all of both, so that one task can read both where they are.
+bool held_together(const std::optional<StoredReads>& a, const std::optional<StoredReads>& b) {
+  if (!a || !b) return !a && !b;
+  const auto holders = [](const StoredReads& reads) {
+    std::set<PublicKey> keys;
+    for (const StoredBlock& block : reads.blocks) {
+      for (const NodeAddress& replica : block.replicas) keys.insert(replica.key);
+    }
+    return keys;
+  };
+  return holders(*a) == holders(*b);
 }
 
 // Opens the source here too, to count its tasks. It runs none of them.
@@ -46,8 +66,11 @@ class ScanFeed final : public Feed {
   std::vector<PlacedWork> more(const Pace& pace, bool /*idle*/) override {
     const std::uint64_t wanted = whole_count(pace.units_per_task(1, gives_rows(fragment_)), 1e6);
     while (!ended_) {
-      Work work{{.wave = waves_ - 1, .first = next_task_}};
-      while (in_wave_ && work.order.count < wanted && !work.reads) add_task(work);
+      Work work{{.wave = waves_ - 1, .first = next_task_}, 0};
+      while (work.order.count < wanted && look_ahead() &&
+             (work.order.count == 0 || held_together(work.reads, next_reads_))) {
+        add_next(work);
+      }
       if (work.order.count > 0) return {{{work.order.wave, 0, work.order.first}, std::move(work)}};
       in_wave_ = in_program([&] { return source_->next_wave(); });
       ended_ = !in_wave_;
@@ -63,19 +86,28 @@ class ScanFeed final : public Feed {
     return run_program(program_, fragment_.driver->range, action);
   }
 
-  // One that reads from depots ends the run, so that it can go to where its blocks are.
-  void add_task(Work& work) {
+  // False at the end of the wave.
+  bool look_ahead() {
+    if (has_next_ || !in_wave_) return has_next_;
     const OperatorPtr task = in_program([&] { return source_->next_task(); });
-    in_wave_ = task != nullptr;
-    if (!task) return;
-    ++next_task_;
-    work.cost = static_cast<double>(++work.order.count);
+    has_next_ = in_wave_ = task != nullptr;
     const auto* stored = dynamic_cast<const StoredTask*>(task.get());
-    if (stored == nullptr) return;
-    StoredReads reads = stored->stored_reads();
-    if (reads.blocks.empty()) return;
-    if (reads.cost > 0) work.cost = reads.cost;
-    work.reads = std::move(reads);
+    next_reads_ = stored != nullptr ? std::optional(stored->stored_reads()) : std::nullopt;
+    if (next_reads_ && next_reads_->blocks.empty()) next_reads_.reset();
+    return has_next_;
+  }
+
+  void add_next(Work& work) {
+    has_next_ = false;
+    ++next_task_;
+    ++work.order.count;
+    work.cost += next_reads_ && next_reads_->cost > 0 ? next_reads_->cost : 1;
+    if (work.reads) {
+      std::vector<StoredBlock>& blocks = work.reads->blocks;
+      blocks.insert(blocks.end(), next_reads_->blocks.begin(), next_reads_->blocks.end());
+    } else {
+      work.reads = std::move(next_reads_);
+    }
   }
 
   const Fragment& fragment_;
@@ -83,6 +115,8 @@ class ScanFeed final : public Feed {
   SplitPtr source_;
   std::uint64_t waves_ = 0;
   std::uint64_t next_task_ = 0;
+  std::optional<StoredReads> next_reads_;
+  bool has_next_ = false;
   bool in_wave_ = false;
   bool ended_ = false;
 };
@@ -116,8 +150,11 @@ class RowsFeed final : public Feed {
 // unless another is better, and each leaves the state that the next starts from.
 class LegsFeed final : public Feed {
  public:
-  LegsFeed(const Fragment& fragment, SplitPtr rows, Runtime& runtime, std::size_t node_count)
-      : fragment_(fragment), loop_(*fragment.driver), rows_(std::move(rows)), nodes_(node_count) {
+  LegsFeed(const Fragment& fragment, SplitPtr rows, Runtime& runtime, std::vector<double> speeds)
+      : fragment_(fragment),
+        loop_(*fragment.driver),
+        rows_(std::move(rows)),
+        speeds_(std::move(speeds)) {
     if (is_stepper()) {
       const TableProgram& program = runtime.registry().table(loop_.call);
       cohort_rows_ = run_program(program, loop_.range,
@@ -130,14 +167,15 @@ class LegsFeed final : public Feed {
     Batch cohort = concatenate_alike(rows_.next_rows(cohort_rows_));
     if (cohort.empty()) return {};
     const Buffer<Row> groups = gather_keys(cohort);
-    const std::size_t size = chain_rows(cohort.rows);
     std::vector<PlacedWork> chains;
     for (std::size_t begin = 0, end = 0; begin < cohort.rows; begin = end) {
-      end = std::min(begin + size, cohort.rows);
+      const std::size_t node = chains.size() % speeds_.size();
+      end = std::min(begin + chain_rows(cohort.rows, speeds_[node]), cohort.rows);
       while (end < groups.size() && groups[end] == groups[end - 1]) ++end;
       const Batch rows = cohort.slice(begin, end - begin);
       chains.push_back({{cohorts_, 0, chains.size()},
                         leg(Bytes::from(encode_packet({&rows, 1})), rows.rows, 0, pace)});
+      chains.back().work.last_member = node;
     }
     ++cohorts_;
     return chains;
@@ -170,9 +208,10 @@ class LegsFeed final : public Feed {
     return groups;
   }
 
-  std::size_t chain_rows(std::size_t cohort) const {
-    double rows =
-        std::ceil(static_cast<double>(cohort) / static_cast<double>(chains_per_node * nodes_));
+  std::size_t chain_rows(std::size_t cohort, double share) const {
+    const double own = static_cast<double>(cohort) * share;
+    double rows = std::ceil(
+        own / std::max<double>(chains_per_node(speeds_.size()), std::ceil(own / most_input_rows)));
     if (is_stepper()) {
       // One wave may give all of a row's steps.
       const double each = loop_.estimated_rows / std::max(loop_.inputs[0].estimated_rows, 1.0);
@@ -183,7 +222,8 @@ class LegsFeed final : public Feed {
 
   Work leg(Bytes state, std::size_t rows, std::uint64_t waves_done, const Pace& pace) const {
     const auto count = static_cast<double>(rows);
-    double waves = pace.units_per_task(count, false) / count;
+    const double least_seconds = static_cast<double>(state.size()) / state_bytes_per_second;
+    double waves = pace.units_per_task(count, false, least_seconds) / count;
     // Where a loop's legs end shows in the order of its rows, so time has no say in it.
     if (!is_stepper() && gives_rows(fragment_)) waves = usual_task_rows / count;
     const TaskOrder order{
@@ -197,7 +237,7 @@ class LegsFeed final : public Feed {
   const Fragment& fragment_;
   const Plan& loop_;
   Merge rows_;
-  std::size_t nodes_;
+  std::vector<double> speeds_;  // of the nodes, as shares of their sum
   std::size_t cohort_rows_ = SIZE_MAX;
   std::uint64_t cohorts_ = 0;
 };
@@ -215,11 +255,12 @@ void Pace::learn(double units, const TaskResult& result) {
   largest_units_ = std::max(largest_units_, units);
 }
 
-double Pace::units_per_task(double guess, bool gives_rows) const {
+double Pace::units_per_task(double guess, bool gives_rows, double least_seconds) const {
   if (largest_units_ == 0) return guess;
   const double seconds = std::clamp((now_seconds() - started_at_) / tasks_in_a_lifetime,
                                     shortest_task_seconds, longest_task_seconds);
-  const double units = std::min(seconds / seconds_per_unit_, fastest_growth * largest_units_);
+  const double units = std::min(std::max(seconds, least_seconds) / seconds_per_unit_,
+                                fastest_growth * largest_units_);
   return gives_rows ? std::min(units, usual_task_bytes / bytes_per_unit_) : units;
 }
 
@@ -229,12 +270,13 @@ PlacedWork Feed::next_leg(const PlacedWork& /*done*/, const TaskResult& /*result
 }
 
 std::unique_ptr<Feed> make_feed(const Fragment& fragment, SplitPtr fed_rows, Runtime& runtime,
-                                std::size_t node_count, double estimate) {
+                                const Forecast& forecast) {
   switch (fragment.feed) {
     case Fragment::Feed::scan: return std::make_unique<ScanFeed>(fragment, runtime);
     case Fragment::Feed::rows:
-      return std::make_unique<RowsFeed>(fragment, std::move(fed_rows), estimate);
-    default: return std::make_unique<LegsFeed>(fragment, std::move(fed_rows), runtime, node_count);
+      return std::make_unique<RowsFeed>(fragment, std::move(fed_rows), forecast.estimate());
+    default:
+      return std::make_unique<LegsFeed>(fragment, std::move(fed_rows), runtime, forecast.speeds());
   }
 }
 

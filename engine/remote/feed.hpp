@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/remote/forecast.hpp"
 #include "engine/remote/work.hpp"
 #include "operators/context.hpp"
 
@@ -27,7 +28,7 @@ class Pace {
 
   // The units of a task that is long enough to hide its messages, and short enough to lose.
   // `guess` stands until a task has finished.
-  double units_per_task(double guess, bool gives_rows) const;
+  double units_per_task(double guess, bool gives_rows, double least_seconds = 0) const;
   double bytes_per_task() const { return bytes_per_task_; }
 
  private:
@@ -53,8 +54,8 @@ class Feed {
   virtual bool takes_turns() const { return false; }
 };
 
-// `fed_rows` is null for a scan. `estimate` is the optimizer's, in seconds.
+// `fed_rows` is null for a scan.
 std::unique_ptr<Feed> make_feed(const Fragment& fragment, SplitPtr fed_rows, Runtime& runtime,
-                                std::size_t node_count, double estimate);
+                                const Forecast& forecast);
 
 }  // namespace codims::jobs

@@ -1,6 +1,7 @@
 #include "engine/remote/forecast.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace codims::jobs {
 namespace {
@@ -73,6 +74,20 @@ scheduling::Allocation Forecast::allocate(std::span<const Member> members, std::
   for (std::size_t i = 0; i < candidates.size(); ++i) all.shares[candidates[i]] = chosen.shares[i];
   all.seconds = chosen.seconds;
   return all;
+}
+
+std::vector<double> Forecast::speeds() const {
+  // One run's noise would otherwise unbalance equal nodes in the next.
+  constexpr double noise = 1.5;
+  double least = mean_slowness_;
+  for (const NodeForecast& node : nodes_) least = std::min(least, node.slowness);
+  std::vector<double> speeds;
+  speeds.reserve(nodes_.size());
+  for (const NodeForecast& node : nodes_)
+    speeds.push_back(node.slowness < noise * least ? 1 : least / node.slowness);
+  const double sum = std::accumulate(speeds.begin(), speeds.end(), 0.0);
+  for (double& speed : speeds) speed /= sum;
+  return speeds;
 }
 
 void Forecast::record(const Member& member, double seconds_per_unit,

@@ -18,6 +18,9 @@ class Forecast {
   scheduling::Allocation allocate(std::span<const Member> members, std::uint64_t parts,
                                   double node_seconds_spent = 0) const;
 
+  // Of each member, as shares of their sum.
+  std::vector<double> speeds() const;
+
   double estimate() const { return estimate_; }
   double startup(std::size_t member) const { return nodes_[member].startup; }
   std::optional<double> seconds_per_unit(std::size_t member) const {

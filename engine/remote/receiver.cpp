@@ -154,7 +154,8 @@ class Receiver final : public Split {
       // A leg may end early, and then its unit is the wave that it did run.
       const TaskOrder& order = slot.work.order;
       const double share = report.waves > 0 ? static_cast<double>(report.waves) / order.count : 1;
-      pace_.learn(slot.work.reads ? 1 : slot.work.cost * share, result);
+      pace_.learn(slot.work.reads ? static_cast<double>(order.count) : slot.work.cost * share,
+                  result);
       if (report.cut || report.rows_left > 0) place(continuation({position, slot.work}, result));
     }
     result.state = {};

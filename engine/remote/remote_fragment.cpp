@@ -87,9 +87,8 @@ Prepared RemoteFragment::prepare(const Context& context) {
     deployment_.manager = venue_.manager();
     Reception reception{fragment_, types, deployment_, offer(broadcasts, context.runtime), context};
     if (fragment_.feed == Fragment::Feed::scan) reception.watch = options_.watch(*fragment_.driver);
-    return receive(std::move(reception),
-                   make_feed(fragment_, fed_rows ? fed_rows() : nullptr, context.runtime,
-                             planned_.nodes.size(), deployment_.forecast.estimate()));
+    return receive(std::move(reception), make_feed(fragment_, fed_rows ? fed_rows() : nullptr,
+                                                   context.runtime, deployment_.forecast));
   };
   return groups ? prepare_final_aggregate(top, context, std::move(open)) : open;
 }

@@ -13,7 +13,7 @@ struct Work {
   Bytes rows = {};  // a packet
   Supplier::Offer rows_offer = {};
   std::optional<StoredReads> reads = {};
-  std::optional<std::size_t> last_member = {};  // that ran the task which this one continues
+  std::optional<std::size_t> last_member = {};  // that it should run on, as the one before did
   double move_seconds = 0;                      // what it takes longer on any other
 };
 
