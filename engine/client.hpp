@@ -16,6 +16,9 @@ class Client {
 
   virtual void show_plan(const std::string& text) = 0;
 
+  // What programs had to say about a statement that has succeeded: see codims/notes.hpp.
+  virtual void show_note(const std::string& /*line*/) {}
+
   // These two are called from any thread, one call at a time.
   virtual void warn(const std::string& message) = 0;
   virtual void show_progress(double /*fraction*/) {}

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <codims/notes.hpp>
 #include <codims/text.hpp>
 #include <filesystem>
 
@@ -149,6 +150,7 @@ void Statement::execute(const Plan& plan, const Destination& destination) {
   engine_.run(plan, *writer);
   writer->finish();
   distribution.warn_of_troubles();
+  for (const std::string& line : Notes::of(engine_).take()) client.show_note(line);
   recorder_.set_rows(engine_.profile().node(plan).rows_out);
 
   const double seconds = static_cast<double>(now_ns() - start_ns_) / 1e9;

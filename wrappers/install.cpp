@@ -11,6 +11,7 @@
 #include "wrappers/programs.hpp"
 #include "wrappers/series/series.hpp"
 #include "wrappers/surfaces/sinks.hpp"
+#include "wrappers/surfaces/stl_reader.hpp"
 #include "wrappers/vtk/snapshot.hpp"
 
 namespace codims {
@@ -19,6 +20,7 @@ namespace {
 std::shared_ptr<const Dataset> open_one_file(const std::string& path) {
   const std::string name = lower_case(path);
   if (name.ends_with(".nrrd") || name.ends_with(".nhdr")) return open_nrrd(path);
+  if (name.ends_with(".stl")) return open_stl(path);
   return name.ends_with(".raw") ? open_raw(path) : vtk::open_file(path);
 }
 
@@ -41,7 +43,7 @@ std::shared_ptr<const Dataset> open_dataset_files(const std::string& path) {
 
 void install_wrappers(Registry& registry) {
   std::vector<std::string> extensions = vtk::extensions();
-  extensions.insert(extensions.end(), {".series", ".nrrd", ".nhdr", ".raw"});
+  extensions.insert(extensions.end(), {".series", ".nrrd", ".nhdr", ".raw", ".stl"});
   registry.add(DatasetReader{extensions, open_and_warn});
   registry.add(FileTable{extensions, "points"});
 
@@ -63,6 +65,7 @@ void install_wrappers(Registry& registry) {
   registry.add(npy_sink());
   registry.add(sqlite_sink());
   registry.add(with_surfaces(polyline_sink()));
+  registry.add(volume_sink());
   registry.add(ply_sink());
   registry.add(stl_sink());
 }

@@ -17,6 +17,7 @@ SinkProgram json_lines_sink();
 SinkProgram npy_sink();
 SinkProgram sqlite_sink();
 SinkProgram polyline_sink();
+SinkProgram volume_sink();
 
 // Gives a table node its columns, with names made distinct.
 void add_columns(Plan& node, Schema schema, Planner& planner);

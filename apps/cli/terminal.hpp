@@ -13,6 +13,7 @@ class Terminal final : public Client {
  public:
   std::unique_ptr<Writer> open_result(const Schema& schema, Runtime& runtime) override;
   void show_plan(const std::string& text) override;
+  void show_note(const std::string& line) override { tell(line); }
   void warn(const std::string& message) override;
   void show_progress(double fraction) override;
 

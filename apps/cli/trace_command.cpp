@@ -9,14 +9,26 @@ Command trace_command() {
       .summary = "Trace particles through a flow",
       .flags =
           {{"FLOW", Type::text, "A mesh or grid with a velocity field, or a series", true},
-           {"--seeds", Type::text, "A table of starting points, with the columns x, y, z", true},
+           {"--seeds", Type::text,
+            "A file of starting points, or line:, plane:, lattice:, box:, sphere: or patch:", true},
            {"--field", Type::text, "The velocity, if the flow has several vector fields"},
            {"--dt", Type::real,
             "The time step, negative to trace backward; by default, from the flow"},
            {"--steps", Type::integer, "The most steps of a particle; by default, from the flow"},
            {"--t0", Type::real, "When seeds without a time start; by default, when the flow does"},
            {"--method", Type::text, "rk4 (the default) or euler"},
-           {"--ends", Type::boolean, "Keep only the last row of each particle"}},
+           {"--ends", Type::boolean, "Keep only the last row of each particle"},
+           {"--every", Type::integer, "Keep only every N-th step, and each particle's last"},
+           {"--until", Type::real, "The time at which all particles stop"},
+           {"--frozen", Type::real, "Trace streamlines of the flow as it is at this time"},
+           {"--period", Type::real, "Repeat the series with this period"},
+           {"--releases", Type::integer, "Release each seed this many times, for streaklines"},
+           {"--release-every", Type::real, "The time between a seed's releases"},
+           {"--color", Type::text, "In a .png: speed (the default), or any column"},
+           {"--view", Type::text, "In a .png: the direction X,Y,Z to look from"},
+           {"--title", Type::text, "In a .png: a heading"},
+           {"--width", Type::integer, "In a .png: its width in pixels"},
+           {"--height", Type::integer, "In a .png: its height in pixels"}},
       .query = trace_query};
 }
 

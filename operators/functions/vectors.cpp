@@ -7,6 +7,21 @@ namespace {
 double dot(Vec3 a, Vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 double norm(Vec3 v) { return std::sqrt(dot(v, v)); }
 
+// The root of the largest eigenvalue of the matrix of the columns' dot products, by the
+// trigonometric solution of its cubic.
+double spectral_norm(Vec3 a, Vec3 b, Vec3 c) {
+  const double mean = (dot(a, a) + dot(b, b) + dot(c, c)) / 3;
+  if (mean == 0) return 0;
+  const Vec3 diagonal{dot(a, a) / mean - 1, dot(b, b) / mean - 1, dot(c, c) / mean - 1};
+  const Vec3 off{dot(b, c) / mean, dot(a, c) / mean, dot(a, b) / mean};
+  const double spread = std::sqrt((dot(diagonal, diagonal) + 2 * dot(off, off)) / 6);
+  if (spread < 1e-17) return std::sqrt(mean);
+  const double determinant = diagonal.x * diagonal.y * diagonal.z + 2 * off.x * off.y * off.z -
+                             dot(diagonal, {off.x * off.x, off.y * off.y, off.z * off.z});
+  const double cosine = std::clamp(determinant / (2 * spread * spread * spread), -1.0, 1.0);
+  return std::sqrt(mean * (1 + 2 * spread * std::cos(std::acos(cosine) / 3)));
+}
+
 }  // namespace
 
 void add_vectors(Registry& registry) {
@@ -27,6 +42,12 @@ void add_vectors(Registry& registry) {
   });
   add_rowwise(registry, {{"norm", "length", "magnitude"}, {"v"}, "The length of a vector.", 1.5},
               [](Vec3 v) noexcept { return norm(v); });
+  add_rowwise(registry,
+              {{"spectral_norm"},
+               {"a", "b", "c"},
+               "The most that the matrix with these columns stretches a vector.",
+               50},
+              [](Vec3 a, Vec3 b, Vec3 c) { return spectral_norm(a, b, c); });
   add_rowwise(registry, {{"distance"}, {"a", "b"}, "The distance between two points.", 2},
               [](Vec3 a, Vec3 b) noexcept { return norm(a - b); });
   add_rowwise(

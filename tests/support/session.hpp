@@ -42,6 +42,7 @@ class Session final : private Client {
   // Of the last EXPLAIN.
   const std::string& plan() const { return plan_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
+  const std::vector<std::string>& notes() const { return notes_; }
 
   void set(std::string_view parameter, Value value);
   Control& control() { return control_; }
@@ -49,6 +50,7 @@ class Session final : private Client {
  private:
   std::unique_ptr<Writer> open_result(const Schema& schema, Runtime& runtime) override;
   void show_plan(const std::string& text) override { plan_ = text; }
+  void show_note(const std::string& line) override { notes_.push_back(line); }
   void warn(const std::string& message) override { warnings_.push_back(message); }
 
   Scratch own_home_;
@@ -56,6 +58,7 @@ class Session final : private Client {
   Result result_;
   std::string plan_;
   std::vector<std::string> warnings_;
+  std::vector<std::string> notes_;
 };
 
 }  // namespace codims::testing

@@ -26,6 +26,7 @@ class ColumnFinder {
   std::optional<Expr> take_velocity();
   const PlanColumn* take_time();
 
+  void give_back(const PlanColumn& column) { taken_[&column - relation_.columns.data()] = false; }
   std::vector<const PlanColumn*> rest() const;
 
   // For a hint.

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "apps/tracing/programs/flow_data.hpp"
+#include "apps/tracing/programs/time_view.hpp"
 
 namespace codims::tracing {
 namespace {
@@ -65,8 +66,10 @@ std::shared_ptr<const Dataset> bind_velocity(Plan& node, Planner& planner) {
 
 std::shared_ptr<const Dataset> open_dataset(const Options& options, Runtime& runtime) {
   const Value& flow = options["flow"];
-  if (flow.type() == Type::text) return runtime.open_dataset(flow.text());
-  return std::dynamic_pointer_cast<const FlowData>(flow.handle().object->shared_from_this());
+  return view_in_time(flow.type() == Type::text ? runtime.open_dataset(flow.text())
+                                                : std::dynamic_pointer_cast<const FlowData>(
+                                                      flow.handle().object->shared_from_this()),
+                      options, runtime);
 }
 
 std::shared_ptr<const CellSet> open_cells(const Options& options, Runtime& runtime) {

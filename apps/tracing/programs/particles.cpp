@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 #include <tbb/parallel_sort.h>
 
+#include <codims/dataset.hpp>
+#include <codims/notes.hpp>
 #include <numeric>
 
 #include "apps/tracing/field/vectors.hpp"
 #include "apps/tracing/programs/column_names.hpp"
 #include "apps/tracing/programs/programs.hpp"
+#include "apps/tracing/seeds/releases.hpp"
 
 // The input of a bound node has the columns of the node. Its ids or times are a constant where the
 // source has none, which the options "numbered" and "timed" then say.
@@ -29,6 +32,43 @@ bool has_no_time(const Origin& origin) {
          !origin.table->call.options["timed"].boolean() && !origin.table->call.options.has("t0");
 }
 
+// A file of one snapshot, such as a surface, is at time 0 only for want of another.
+bool is_timeless(const Origin& origin, Runtime& runtime) {
+  return has_no_time(origin) ||
+         (comes_from(origin, "points", "time_instant") &&
+          runtime.open_dataset(origin.table->call.options["path"].text())->times().size() == 1);
+}
+
+// Solvers call the temperature T. It is the time only beside X, Y and Z.
+bool is_temperature(const PlanColumn& column, const Plan& source) {
+  const auto is_capital = [](const PlanColumn& other, char letter) {
+    return other.name.starts_with(letter) &&
+           (other.name.size() == 1 || std::isalpha(static_cast<unsigned char>(other.name[1])) == 0);
+  };
+  const bool in_capitals =
+      std::any_of(source.columns.begin(), source.columns.end(),
+                  [&](const PlanColumn& other) { return is_capital(other, 'X'); });
+  return is_capital(column, 'T') && column.name != "T0" && !in_capitals;
+}
+
+const PlanColumn* take_release_time(const Plan& source, ColumnFinder& finder, Runtime& runtime) {
+  const PlanColumn* time = finder.take_time();
+  if (time != nullptr && is_timeless(find_origin(source, time->id, runtime.registry()), runtime)) {
+    time = finder.take_time();
+  }
+  if (time == nullptr || !is_temperature(*time, source)) return time;
+  runtime.warn(
+      fmt::format("the column \"{}\" of {} is not taken for the time; name it time if it is",
+                  time->name, source_of(source)));
+  finder.give_back(*time);
+  return nullptr;
+}
+
+Expr in_plane(const PlanColumn& x, const PlanColumn& y, const ColumnFinder& finder,
+              Planner& planner) {
+  return planner.bind_scalar("vec3", {finder.as_real(x), finder.as_real(y), Expr::constant(0.0)});
+}
+
 struct SeedColumns {
   const PlanColumn* id = nullptr;
   const PlanColumn* time = nullptr;
@@ -37,14 +77,18 @@ struct SeedColumns {
 };
 
 // Without a header, a table is x, y, z, after an id if there are four columns.
-std::optional<SeedColumns> columns_by_position(const Plan& source, const ColumnFinder& finder) {
+std::optional<SeedColumns> columns_by_position(const Plan& source, const ColumnFinder& finder,
+                                               Planner& planner) {
   const std::vector<const PlanColumn*> all = finder.rest();
   const auto unnamed = [](const PlanColumn* column) { return column->name.starts_with("column"); };
   if (all.size() < source.columns.size() || !std::all_of(all.begin(), all.end(), unnamed)) {
     return std::nullopt;
   }
+  if (all.size() == 2) return SeedColumns{.point = in_plane(*all[0], *all[1], finder, planner)};
   if (all.size() == 3) return SeedColumns{.point = finder.as_vector(all)};
   if (all.size() == 4 && all[0]->type == Type::integer) {
+    Notes::of(planner.runtime())
+        .add(fmt::format("{} has no header, and was read as id, x, y, z", source_of(source)));
     return SeedColumns{.id = all[0], .point = finder.as_vector(std::span(all).subspan(1))};
   }
   throw Error(
@@ -57,18 +101,24 @@ SeedColumns find_columns(const Plan& source, Planner& planner) {
   ColumnFinder finder(source, planner);
   std::optional<Expr> point = finder.take_point();
   if (!point) {
-    if (std::optional<SeedColumns> columns = columns_by_position(source, finder)) return *columns;
-    throw Error(ErrorKind::data,
-                fmt::format("cannot find the columns x, y and z in {}", source_of(source)),
-                "the columns are: " + finder.list());
+    if (std::optional<SeedColumns> columns = columns_by_position(source, finder, planner))
+      return *columns;
   }
-  SeedColumns columns{.point = std::move(*point)};
+  SeedColumns columns;
   columns.id = finder.take({"partid", "particleid", "seedid", "id", "particle", "pid"});
-  columns.time = finder.take_time();
-  if (columns.time != nullptr &&
-      has_no_time(find_origin(source, columns.time->id, planner.runtime().registry()))) {
-    columns.time = nullptr;
+  columns.time = take_release_time(source, finder, planner.runtime());
+  if (!point) {
+    // With any column left over, z may be there under a name that is not known.
+    const PlanColumn* x = finder.take({"x"});
+    const PlanColumn* y = finder.take({"y"});
+    if (x == nullptr || y == nullptr || !finder.rest().empty()) {
+      throw Error(ErrorKind::data,
+                  fmt::format("cannot find the columns x, y and z in {}", source_of(source)),
+                  "the columns are: " + finder.list());
+    }
+    point = in_plane(*x, *y, finder, planner);
   }
+  columns.point = std::move(*point);
   columns.others = finder.rest();
   return columns;
 }
@@ -100,7 +150,7 @@ void bind_particles(Plan& node, Planner& planner) {
     outputs.emplace_back(column->name, Expr::reference(*column));
     node.columns.push_back(planner.new_column(*column));
   }
-  node.estimated_rows = source.estimated_rows;
+  node.estimated_rows = source.estimated_rows * static_cast<double>(release_count(options));
   source = project(std::move(source), outputs, planner);
 }
 
@@ -194,7 +244,7 @@ Batch read_particles(const Plan& node, Split& input, Runtime& runtime) {
     const Value time = options.has("t0") ? options["t0"] : Value(0.0);
     seeds.columns[seed_time] = Column::repeat(Type::real, time, seeds.rows);
   }
-  return seeds;
+  return repeat_releases(seeds, options);
 }
 
 SplitPtr open_particles(const Plan& node, std::vector<SplitPtr> inputs, Runtime& runtime) {
@@ -214,7 +264,10 @@ void release_by_default_at(Plan& relation, ColumnId column, double time, const R
 void add_particles(Registry& registry) {
   registry.add(TableProgram{
       {.name = "particles",
-       .options = {{"seeds", {}, Option::required, Option::table}, {"t0", Type::real}},
+       .options = {{"seeds", {}, Option::required, Option::table},
+                   {"t0", Type::real},
+                   {"releases", Type::integer},
+                   {"release_every", Type::real}},
        .traits = {.division = Division::whole,
                   .summary = "Seeds from a file or a query, as part_id, time_instant and point."}},
       bind_particles,

@@ -1,8 +1,14 @@
+#include <fmt/core.h>
+
+#include <codims/notes.hpp>
+
 #include "apps/tracing/programs/flow_source.hpp"
 #include "apps/tracing/programs/particles.hpp"
 #include "apps/tracing/programs/programs.hpp"
 #include "apps/tracing/programs/step_options.hpp"
+#include "apps/tracing/programs/time_view.hpp"
 #include "apps/tracing/programs/trace_node.hpp"
+#include "apps/tracing/seeds/releases.hpp"
 
 namespace codims::tracing {
 namespace {
@@ -17,9 +23,41 @@ void estimate_rows(Plan& node) {
   node.estimated_rows = node.inputs[0].inputs[0].estimated_rows * std::max(each, 1.0);
 }
 
+void note_choices(const Options& given, const Options& chosen, const Timeline& timeline,
+                  Runtime& runtime) {
+  if (given.has("dt") && (given.has("steps") || given.has("until"))) return;
+  const double dt = chosen["dt"].real();
+  const std::string extent =
+      timeline.steady() || given.has("steps")
+          ? fmt::format("for up to {} steps, a duration of {:g}", chosen["steps"].integer(),
+                        chosen["steps"].real() * std::abs(dt))
+          : fmt::format("until time {:g}", timeline.finish(dt));
+  Notes::of(runtime).add(fmt::format("traced with dt {} {}", dt, extent));
+}
+
+// Puts a filter on top of the node, which keeps each particle's last row too.
+void keep_every(std::int64_t every, Plan& node, Planner& planner) {
+  if (every < 1) {
+    throw Error(ErrorKind::query, fmt::format("every must be 1 or more, but it is {}", every));
+  }
+  const Expr beat =
+      planner.bind_scalar("%", {Expr::reference(node.columns[step_column]), Expr::constant(every)});
+  const Expr goes_on =
+      planner.bind_scalar("is null", {Expr::reference(node.columns[status_column])});
+  Plan filter{.kind = Plan::Kind::join, .columns = node.columns};
+  filter.expressions = {{.kind = Expr::Kind::any,
+                         .type = Type::boolean,
+                         .arguments = {planner.bind_scalar("=", {beat, Expr::constant(0)}),
+                                       planner.bind_scalar("not", {goes_on})}}};
+  filter.inputs.push_back(std::move(node));
+  node = std::move(filter);
+}
+
 void bind_trace(Plan& node, Planner& planner) {
-  const std::shared_ptr<const Dataset> dataset = bind_velocity(node, planner);
   Options& options = node.call.options;
+  const Options given = options;
+  const std::shared_ptr<const Dataset> dataset =
+      bind_time(options, bind_velocity(node, planner), planner.runtime());
   choose_steps(options, *dataset);
   const Course course = course_of(options);
   options.set("seeds", 0);
@@ -29,8 +67,10 @@ void bind_trace(Plan& node, Planner& planner) {
 
   std::vector<std::pair<std::string, Plan>> source;
   source.emplace_back("seeds", std::move(node.inputs[0]));
-  Plan seeds = planner.bind_table("particles", {{"t0", options["t0"]}}, std::move(source));
   const Timeline timeline(dataset->times());
+  note_choices(given, options, timeline, planner.runtime());
+  Plan seeds =
+      planner.bind_table("particles", release_options(options, timeline), std::move(source));
   release_by_default_at(seeds, seeds.columns[1].id, timeline.start(course.dt),
                         planner.runtime().registry());
   Outputs used;
@@ -49,6 +89,7 @@ void bind_trace(Plan& node, Planner& planner) {
     node.wave_columns = {node.columns[part_id_column].id};
   }
   estimate_rows(node);
+  if (given.has("every")) keep_every(given["every"].integer(), node, planner);
 }
 
 // Whether a condition on the status alone fails on all but a particle's last row.
@@ -103,7 +144,13 @@ void add_trace(Registry& registry) {
                    {"steps", Type::integer},
                    {"t0", Type::real},
                    {"method", Type::text},
-                   {"ends", Type::boolean}},
+                   {"ends", Type::boolean},
+                   {"every", Type::integer},
+                   {"until", Type::real},
+                   {"frozen", Type::real},
+                   {"period", Type::real},
+                   {"releases", Type::integer},
+                   {"release_every", Type::real}},
        .traits = {.cost_per_row_ns = 30,
                   .summary = "The paths of particles through a flow: part_id, step, time, point "
                              "and, on each particle's last row, status."}},

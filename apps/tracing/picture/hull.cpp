@@ -1,0 +1,219 @@
+#include "apps/tracing/picture/hull.hpp"
+
+#include <bit>
+#include <unordered_map>
+
+#include "apps/tracing/seeds/index_lists.hpp"
+#include "apps/tracing/seeds/scramble.hpp"
+
+namespace codims::tracing {
+namespace {
+
+constexpr double crease_cosine = 0.85;
+
+using Sides = std::vector<std::vector<std::uint32_t>>;
+
+// By VTK's number for the type. Quadratic cells list their corners first.
+const Sides& sides_of_solid(std::uint8_t type) {
+  static const Sides tetrahedron{{0, 1, 2}, {0, 1, 3}, {1, 2, 3}, {0, 2, 3}};
+  static const Sides voxel{{0, 1, 3, 2}, {4, 5, 7, 6}, {0, 1, 5, 4},
+                           {2, 3, 7, 6}, {0, 2, 6, 4}, {1, 3, 7, 5}};
+  static const Sides hexahedron{{0, 1, 2, 3}, {4, 5, 6, 7}, {0, 1, 5, 4},
+                                {1, 2, 6, 5}, {2, 3, 7, 6}, {3, 0, 4, 7}};
+  static const Sides wedge{{0, 1, 2}, {3, 4, 5}, {0, 1, 4, 3}, {1, 2, 5, 4}, {2, 0, 3, 5}};
+  static const Sides pyramid{{0, 1, 2, 3}, {0, 1, 4}, {1, 2, 4}, {2, 3, 4}, {3, 0, 4}};
+  static const Sides none;
+  switch (type) {
+    case 10:
+    case 24: return tetrahedron;
+    case 11: return voxel;
+    case 12:
+    case 25:
+    case 29:
+    case 33: return hexahedron;
+    case 13:
+    case 26:
+    case 31:
+    case 32: return wedge;
+    case 14:
+    case 27: return pyramid;
+    default: return none;
+  }
+}
+
+std::vector<std::uint32_t> rim_of_flat_cell(std::uint8_t type,
+                                            std::span<const std::uint32_t> points) {
+  switch (type) {
+    case 5:
+    case 7:
+    case 9: return {points.begin(), points.end()};
+    case 8: return {points[0], points[1], points[3], points[2]};
+    case 22:
+    case 34: return {points[0], points[1], points[2]};
+    case 23:
+    case 28: return {points[0], points[1], points[2], points[3]};
+    default: return {};
+  }
+}
+
+template <class Visit>
+void visit_sides(const Mesh& mesh, std::size_t cell, const Visit& visit) {
+  const std::uint8_t type = mesh.cell_types.values<std::uint8_t>()[cell];
+  if (static_cast<CellType>(type) == CellType::polyhedron) {
+    for (const std::uint32_t face : indices_at(mesh.cell_faces, cell))
+      visit(indices_at(mesh.face_points, face));
+    return;
+  }
+  const std::span<const std::uint32_t> points = indices_at(mesh.cell_points, cell);
+  std::array<std::uint32_t, 4> corners{};
+  for (const std::vector<std::uint32_t>& side : sides_of_solid(type)) {
+    for (std::size_t i = 0; i < side.size(); ++i) corners[i] = points[side[i]];
+    visit(std::span<const std::uint32_t>(corners.data(), side.size()));
+  }
+}
+
+// Points are known by their places, so that pieces which share no points show no seam.
+std::uint64_t key_of_place(Vec3 point) {
+  const auto bits = [](double value) { return std::bit_cast<std::uint64_t>(value + 0.0); };
+  return scrambled(bits(point.x) + scrambled(bits(point.y) + scrambled(bits(point.z))));
+}
+
+void add_face(Hull& hull, std::vector<Vec3> corners, Vec3 inside) {
+  Vec3 normal{};
+  for (std::size_t i = 2; i < corners.size(); ++i) {
+    normal = normal + cross(corners[i - 1] - corners[0], corners[i] - corners[0]);
+  }
+  if (!(length(normal) > 0)) return;
+  const bool inward = hull.has_depth && dot(normal, corners[0] - inside) < 0;
+  hull.faces.push_back({std::move(corners), (inward ? -1 : 1) * unit(normal)});
+}
+
+std::vector<Vec3> places_of(const Geometry& geometry, std::span<const std::uint32_t> points) {
+  std::vector<Vec3> places;
+  for (const std::uint32_t point : points) places.push_back(geometry.point(point));
+  return places;
+}
+
+void add_outer_sides(Hull& hull, const Geometry& geometry, const Mesh& mesh) {
+  std::vector<std::uint64_t> keys(geometry.point_count());
+  for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = key_of_place(geometry.point(i));
+  const auto key_of_side = [&](std::span<const std::uint32_t> side) {
+    std::uint64_t sum = 0;
+    for (auto point = side.begin(); point != side.end(); ++point) {
+      if (std::find(side.begin(), point, *point) == point) sum += keys[*point];
+    }
+    return sum;
+  };
+  // A side leaves when its twin comes, so only those at the front are held.
+  std::unordered_map<std::uint64_t, std::size_t> single;
+  for (std::size_t cell = 0; cell < geometry.cell_count(); ++cell) {
+    visit_sides(mesh, cell, [&](std::span<const std::uint32_t> side) {
+      if (const auto [at, is_new] = single.try_emplace(key_of_side(side), cell); !is_new)
+        single.erase(at);
+    });
+  }
+  for (const auto& entry : single) {
+    const Vec3 inside = mean_point(geometry, indices_at(mesh.cell_points, entry.second));
+    visit_sides(mesh, entry.second, [&](std::span<const std::uint32_t> side) {
+      if (key_of_side(side) == entry.first) add_face(hull, places_of(geometry, side), inside);
+    });
+  }
+}
+
+// The only axis along which all points lie in two layers.
+std::optional<Vec3> thin_axis(const Hull& hull, const Geometry& geometry) {
+  std::vector<Vec3> axes;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const double low = hull.bounds.low[axis];
+    const double high = hull.bounds.high[axis];
+    const auto in_a_layer = [&](double at) {
+      return std::min(at - low, high - at) <= 1e-4 * (high - low);
+    };
+    std::size_t i = 0;
+    while (i < geometry.point_count() && in_a_layer(geometry.point(i)[axis])) ++i;
+    if (i == geometry.point_count())
+      axes.push_back({axis == 0 ? 1.0 : 0, axis == 1 ? 1.0 : 0, axis == 2 ? 1.0 : 0});
+  }
+  return axes.size() == 1 ? std::optional(axes[0]) : std::nullopt;
+}
+
+void add_mesh(Hull& hull, const Geometry& geometry, const Mesh& mesh) {
+  add_outer_sides(hull, geometry, mesh);
+  if (!hull.faces.empty()) {
+    hull.flat_normal = thin_axis(hull, geometry);
+    return;
+  }
+  hull.has_depth = false;
+  const std::span<const std::uint8_t> types = mesh.cell_types.values<std::uint8_t>();
+  for (std::size_t cell = 0; cell < types.size(); ++cell) {
+    add_face(hull,
+             places_of(geometry, rim_of_flat_cell(types[cell], indices_at(mesh.cell_points, cell))),
+             {});
+  }
+  if (!hull.faces.empty()) hull.flat_normal = hull.faces[0].normal;
+}
+
+void add_grid(Hull& hull, const UniformGrid& grid) {
+  std::array<Vec3, 8> corners{};
+  for (std::size_t corner = 0; corner < corners.size(); ++corner) {
+    corners[corner] = grid.origin;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const auto steps = static_cast<double>((corner >> axis & 1) * (grid.size[axis] - 1));
+      corners[corner] = corners[corner] + steps * grid.axes[axis];
+    }
+  }
+  hull.has_depth = std::count(grid.size.begin(), grid.size.end(), 1) == 0;
+  for (const std::vector<std::uint32_t>& side :
+       sides_of_solid(static_cast<std::uint8_t>(CellType::voxel))) {
+    add_face(hull, {corners[side[0]], corners[side[1]], corners[side[2]], corners[side[3]]},
+             between(corners[0], corners[7], 0.5));
+  }
+  if (!hull.has_depth && hull.faces.size() > 1) hull.faces.pop_back();
+  const auto is_thin = [](std::size_t points) { return points <= 2; };
+  if (std::count_if(grid.size.begin(), grid.size.end(), is_thin) == 1) {
+    const auto axis = std::find_if(grid.size.begin(), grid.size.end(), is_thin) - grid.size.begin();
+    hull.flat_normal = unit(cross(grid.axes[(axis + 1) % 3], grid.axes[(axis + 2) % 3]));
+  }
+}
+
+}  // namespace
+
+Hull hull_of(const Geometry& geometry) {
+  const auto [low, high] = geometry.bounds();
+  Hull hull;
+  hull.bounds = {low, high};
+  if (const auto* mesh = std::get_if<Mesh>(&geometry.shape)) {
+    add_mesh(hull, geometry, *mesh);
+  } else {
+    add_grid(hull, std::get<UniformGrid>(geometry.shape));
+  }
+  return hull;
+}
+
+std::vector<std::array<Vec3, 2>> outline_of(const Hull& hull, Vec3 view) {
+  struct Edge {
+    std::array<Vec3, 2> ends;
+    Vec3 normal;
+  };
+  const auto faces_us = [&](Vec3 normal) { return dot(normal, view) > 1e-6; };
+  std::vector<std::array<Vec3, 2>> lines;
+  std::unordered_map<std::uint64_t, Edge> open;
+  for (const Hull::Face& face : hull.faces) {
+    for (std::size_t i = 0; i < face.corners.size(); ++i) {
+      const std::array ends{face.corners[i], face.corners[(i + 1) % face.corners.size()]};
+      const auto [at, is_new] =
+          open.try_emplace(key_of_place(ends[0]) + key_of_place(ends[1]), Edge{ends, face.normal});
+      if (is_new) continue;
+      const Vec3 other = at->second.normal;
+      if (hull.has_depth &&
+          (dot(other, face.normal) < crease_cosine || faces_us(other) != faces_us(face.normal))) {
+        lines.push_back(ends);
+      }
+      open.erase(at);
+    }
+  }
+  for (const auto& entry : open) lines.push_back(entry.second.ends);
+  return lines;
+}
+
+}  // namespace codims::tracing
