@@ -6,8 +6,8 @@
 // - Every row meets every step exactly once, or is dropped by one.
 // - The order of the output does not depend on the route. Filters keep order, pieces of a batch
 //   finish one after another, and joins that multiply rows keep their planned order.
-// - Neither do errors: a filter that fails is tried again after the other steps, so it fails the
-//   query only on rows that pass them.
+// - Neither do errors: a step that fails is tried again after the others, so it fails the query
+//   only on rows that pass all that can be done without it.
 #include <algorithm>
 #include <utility>
 
@@ -73,7 +73,8 @@ Routes::Routes(const Plan& plan, const Context& context)
   output = positions_of(plan.columns, layout);
 }
 
-enum class Progress : std::uint8_t { to_do, failed_once, done };
+// A step that has failed is put off once another is done, as the rows may then be fewer.
+enum class Progress : std::uint8_t { to_do, failed, put_off, done };
 
 // Rows that have been through the same steps. Filters only narrow the selection, so a column is
 // copied when something reads it and not before.
@@ -83,6 +84,7 @@ struct Piece {
   std::optional<Selection> selection = {};
   std::optional<std::size_t> trial = {};  // the step to take next, whatever its rank
   bool fresh = false;
+  std::exception_ptr failure = {};  // of the first step that failed on just these rows
 
   // While a join is handing out this piece's partners:
   MatchCursor partners = {};
@@ -93,6 +95,12 @@ struct Piece {
   std::size_t rows() const { return selection ? selection->size() : batch.rows; }
   Batch read(const Positions& positions) const {
     return selection ? take_columns(batch, positions, *selection) : batch;
+  }
+
+  void finish(std::size_t step) {
+    progress[step] = Progress::done;
+    std::replace(progress.begin(), progress.end(), Progress::failed, Progress::put_off);
+    failure = nullptr;
   }
 };
 
@@ -110,6 +118,8 @@ class Eddy final : public Operator {
         continue_join();
       } else if (find_candidates(pieces_.back()); !candidates_.empty()) {
         take_step();
+      } else if (pieces_.back().failure) {
+        std::rethrow_exception(pieces_.back().failure);
       } else {
         out = pick_columns(pieces_.back().read(routes_.output), routes_.output);
         pieces_.pop_back();
@@ -140,19 +150,19 @@ class Eddy final : public Operator {
   void find_candidates(const Piece& piece) {
     candidates_.clear();
     const auto done = [&](std::size_t step) { return piece.progress[step] == Progress::done; };
+    std::optional<std::size_t> retry;
     bool multiplier_due = false;
     for (std::size_t i = 0; i < routes_.steps.size(); ++i) {
       const Step& step = routes_.steps[i];
-      if (piece.progress[i] != Progress::to_do) continue;
+      if (done(i)) continue;
       if (step.lookup && step.lookup->multiplies() && std::exchange(multiplier_due, true)) continue;
-      if (std::all_of(step.after.begin(), step.after.end(), done)) candidates_.push_back(i);
+      if (!std::all_of(step.after.begin(), step.after.end(), done)) continue;
+      if (piece.progress[i] == Progress::put_off && !retry) retry = i;
+      if (piece.progress[i] != Progress::to_do) continue;
+      candidates_.push_back(i);
       if (!routes_.adaptive) return;
     }
-    const auto retry =
-        std::find(piece.progress.begin(), piece.progress.end(), Progress::failed_once);
-    if (candidates_.empty() && retry != piece.progress.end()) {
-      candidates_.push_back(static_cast<std::size_t>(retry - piece.progress.begin()));
-    }
+    if (candidates_.empty() && retry) candidates_.push_back(*retry);
   }
 
   void take_step() {
@@ -165,27 +175,26 @@ class Eddy final : public Operator {
     }
     if (std::exchange(piece.fresh, false)) ++routes_.profile.steps[chosen].times_first;
     const Step& step = routes_.steps[chosen];
-    if (!step.lookup) return filter(chosen);
-    const std::int64_t start = now_ns();
-    piece.partners = step.lookup->probe(piece.read(step.reads));
-    piece.progress[chosen] = Progress::done;
-    piece.join = chosen;
-    piece.join_ns = now_ns() - start;
-  }
-
-  void filter(std::size_t chosen) {
-    Piece& piece = pieces_.back();
-    const Step& step = routes_.steps[chosen];
     const std::size_t rows = piece.rows();
     const std::int64_t start = now_ns();
     try {
-      const Selection kept = Selection::true_rows(step.condition(piece.read(step.reads)));
-      if (kept.size() < rows)
-        piece.selection = piece.selection ? piece.selection->subset(kept) : kept;
-      piece.progress[chosen] = Progress::done;
+      if (step.lookup) {
+        piece.partners = step.lookup->probe(piece.read(step.reads));
+      } else {
+        const Selection kept = Selection::true_rows(step.condition(piece.read(step.reads)));
+        if (kept.size() < rows)
+          piece.selection = piece.selection ? piece.selection->subset(kept) : kept;
+      }
+      piece.finish(chosen);
     } catch (const Error& error) {
-      if (error.kind() == ErrorKind::cancelled || piece.progress[chosen] != Progress::to_do) throw;
-      piece.progress[chosen] = Progress::failed_once;
+      if (error.kind() == ErrorKind::cancelled) throw;
+      piece.progress[chosen] = Progress::failed;
+      if (!piece.failure) piece.failure = std::current_exception();
+    }
+    if (piece.partners) {
+      piece.join = chosen;
+      piece.join_ns = now_ns() - start;
+      return;
     }
     record(chosen, rows, piece.rows(), now_ns() - start);
     if (piece.rows() == 0) pieces_.pop_back();

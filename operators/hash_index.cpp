@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "operators/selection.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 
 constexpr std::size_t fewest_rows_per_partition = std::size_t{1} << 16;
 constexpr std::size_t most_index_partitions = 16;  // each reads all the hashes
+constexpr std::size_t most_places_per_key = 8;     // where an array is as large as a hash table
 constexpr std::size_t sparse_keys = std::size_t{1} << 13;
 
 std::vector<Type> column_types(const Batch& batch) {
@@ -24,10 +26,39 @@ std::vector<Type> column_types(const Batch& batch) {
 }  // namespace
 
 HashIndex::HashIndex(Batch keys)
-    : keys_(std::move(keys)),
-      format_(column_types(keys_)),
-      packed_(format_.pack(keys_)),
-      next_(keys_.rows) {
+    : keys_(std::move(keys)), format_(column_types(keys_)), next_(keys_.rows) {
+  if (!index_dense_integers()) index_hashes();
+}
+
+// Most keys number something. An array over their range is far smaller than a hash table, and a
+// probe's time is nearly all spent waiting for memory.
+bool HashIndex::index_dense_integers() {
+  if (keys_.columns.size() != 1 || keys_[0].type() != Type::integer) return false;
+  const Column& column = keys_[0];
+  const std::span<const std::int64_t> values = column.values<std::int64_t>();
+  std::int64_t least = INT64_MAX;
+  std::int64_t most = INT64_MIN;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    if (column.is_null(row)) continue;
+    least = std::min(least, values[row]);
+    most = std::max(most, values[row]);
+  }
+  least_ = static_cast<std::uint64_t>(least);
+  const std::uint64_t span = static_cast<std::uint64_t>(most) - least_;
+  if (most < least || span / most_places_per_key >= values.size()) return false;
+
+  dense_ = Buffer<Row>(span + 2);  // the last stands for all keys outside the range
+  std::fill(dense_.begin(), dense_.end(), no_row);
+  for (auto row = static_cast<Row>(values.size()); row-- > 0;) {
+    if (column.is_null(row)) continue;
+    next_[row] = std::exchange(dense_[static_cast<std::uint64_t>(values[row]) - least_], row);
+    has_repeats_ |= next_[row] != no_row;
+  }
+  return true;
+}
+
+void HashIndex::index_hashes() {
+  packed_ = format_.pack(keys_);
   const auto threads = static_cast<std::size_t>(tbb::this_task_arena::max_concurrency());
   partitions_.resize(std::clamp<std::size_t>(keys_.rows / fewest_rows_per_partition, 1,
                                              std::min(threads, most_index_partitions)));
@@ -94,6 +125,14 @@ void HashIndex::find_all(const KeyFormat::Packed& probes, Row* found) const {
   }
 }
 
+void HashIndex::find_dense(std::span<const std::int64_t> probes, Row* found) const {
+  const Row* first_rows = dense_.data();
+  const std::uint64_t outside = dense_.size() - 1;
+  for (std::size_t row = 0; row < probes.size(); ++row) {
+    found[row] = first_rows[std::min(static_cast<std::uint64_t>(probes[row]) - least_, outside)];
+  }
+}
+
 Buffer<Row> HashIndex::find(const Batch& probes) const {
   Buffer<Row> found(probes.rows);
   if (!format_.exact()) {
@@ -101,7 +140,11 @@ Buffer<Row> HashIndex::find(const Batch& probes) const {
     find_all<false>(format_.pack(probes), found.data());
     return found;
   }
-  find_all<true>(format_.pack(probes), found.data());
+  if (dense_.empty()) {
+    find_all<true>(format_.pack(probes), found.data());
+  } else {
+    find_dense(probes[0].values<std::int64_t>(), found.data());
+  }
   const std::span<const bool> nulls = probes[0].nulls();
   for (std::size_t row = 0; row < nulls.size(); ++row) {
     if (nulls[row]) found[row] = no_row;

@@ -19,6 +19,9 @@ class HashIndex {
   bool has_repeats() const { return has_repeats_; }
 
  private:
+  bool index_dense_integers();
+  void index_hashes();
+  void find_dense(std::span<const std::int64_t> probes, Row* found) const;
   template <bool exact>
   std::size_t slot_for(const Buffer<HashSlot>& slots, std::uint64_t hash,
                        const std::uint64_t* key) const;
@@ -31,6 +34,8 @@ class HashIndex {
   KeyFormat format_;
   KeyFormat::Packed packed_;
   std::vector<Buffer<HashSlot>> partitions_;
+  Buffer<Row> dense_;  // instead of the partitions: the first row of each integer from `least_` on
+  std::uint64_t least_ = 0;
   Buffer<Row> next_;
   bool has_repeats_ = false;
 };

@@ -1,5 +1,7 @@
 #include <algorithm>
+#include <codims/registry.hpp>
 #include <numeric>
+#include <utility>
 
 #include "optimizer/join_graph.hpp"
 #include "optimizer/passes.hpp"
@@ -9,6 +11,7 @@ namespace codims {
 namespace {
 
 constexpr std::size_t most_streams_tried = 8;
+constexpr std::size_t most_filters_routed = 64;
 
 class Orderer {
  public:
@@ -21,6 +24,7 @@ class Orderer {
       if (plan.kind == Plan::Kind::loop) loop_rows_ = plan.inputs[0].estimated_rows;
       visit(input);
     }
+    if (plan.kind == Plan::Kind::join || plan.kind == Plan::Kind::left_join) bundle_filters(plan);
     if (plan.kind == Plan::Kind::join) {
       order(plan);
     } else if (plan.kind == Plan::Kind::left_join) {
@@ -32,6 +36,21 @@ class Orderer {
 
  private:
   JoinGraph graph_of(const Plan& join) const { return {join, costs_, keep_written_order_}; }
+
+  // Choosing among steps takes time with the square of their number, so a long tail is one step.
+  void bundle_filters(Plan& join) const {
+    if (join.expressions.size() <= most_filters_routed) return;
+    const auto may_join = [&](const Expr& condition) {
+      return join.inputs.size() > 1 && condition.kind == Expr::Kind::call &&
+             (condition.is_call_to("=") || costs_.registry().scalar(condition.call).indexing);
+    };
+    Expr tail{.kind = Expr::Kind::all, .type = Type::boolean};
+    for (Expr& condition : std::exchange(join.expressions, {})) {
+      const bool routed = join.expressions.size() < most_filters_routed || may_join(condition);
+      (routed ? join.expressions : tail.arguments).push_back(std::move(condition));
+    }
+    if (!tail.arguments.empty()) join.expressions.push_back(std::move(tail));
+  }
 
   void order(Plan& join) {
     if (join.inputs.size() > 1) {

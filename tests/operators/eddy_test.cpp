@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 
@@ -50,6 +51,15 @@ TEST_CASE("a condition that guards another does so on every route") {
         500);
   CHECK(session.error("SELECT count(*) FROM range(500000) WHERE needs_odd(i) AND i <> 4")
             .find("an even number") != std::string::npos);
+}
+
+TEST_CASE("a long chain of AND takes only so many steps") {
+  std::string query = "SELECT count(*) FROM range(3000) WHERE i > 0";
+  for (int i = 1; i <= 1000; ++i) query += " AND i <> " + std::to_string(2 * i);
+  Session session;
+  CHECK(session.value(query) == 1999);
+  session.run("EXPLAIN " + query);
+  CHECK(std::count(session.plan().begin(), session.plan().end(), '\n') < 100);
 }
 
 TEST_CASE("a costly program sees few rows that something cheap could have dropped") {
