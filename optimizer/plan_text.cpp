@@ -38,7 +38,10 @@ class Printer {
       for (const PlanColumn& column : input.columns) visible_.push_back(&column);
     }
     if (node.kind != Plan::Kind::table) return;
-    for (const PlanColumn& column : node.columns) visible_.push_back(&column);
+    for (const PlanColumn& column : node.columns) {
+      if (node.inputs.empty() || node.inputs[0].find_column(column.id) == nullptr)
+        visible_.push_back(&column);
+    }
   }
 
   Words texts(std::span<const Expr> expressions, bool as_operands = false) const {
@@ -62,7 +65,8 @@ class Printer {
       case Expr::Kind::call: break;
     }
     const std::string& program = expression.call.program;
-    if (std::ispunct(static_cast<unsigned char>(program[0])) != 0)
+    if (expression.arguments.size() > 1 &&
+        std::ispunct(static_cast<unsigned char>(program[0])) != 0)
       return infix(" " + program + " ");
     if (program == "cast") {
       return fmt::format("cast({} AS {})", text(expression.arguments[0]), expression.type.name());

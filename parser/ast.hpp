@@ -20,6 +20,7 @@ struct Name {
 };
 
 struct Query;
+struct Window;
 using QueryPtr = std::shared_ptr<const Query>;
 
 struct Expr {
@@ -52,11 +53,35 @@ struct Expr {
   std::vector<Name> names = {};
   std::vector<Expr> operands = {};
   QueryPtr query = {};
+  std::shared_ptr<const Expr> filter = {};    // of a call: FILTER (WHERE filter)
+  std::shared_ptr<const Window> window = {};  // of a call: OVER window
+};
+
+struct OrderItem {
+  Expr expression;
+  bool descending = false;
+  std::optional<bool> nulls_first = {};
+};
+
+// One end of a window's frame.
+struct FrameEdge {
+  int direction = 0;                  // -1 is PRECEDING, 0 CURRENT ROW and 1 FOLLOWING
+  std::optional<Expr> distance = {};  // none is UNBOUNDED
+};
+
+struct Window {
+  Name name = {};  // that the WINDOW clause gives it
+  Name base = {};  // the named window that it adds to
+  std::vector<Expr> partition_by = {};
+  std::vector<OrderItem> order_by = {};
+  bool counts_rows = false;           // ROWS rather than RANGE
+  std::vector<FrameEdge> frame = {};  // nothing, the start, or the start and the end
+  SourceRange range = {};
 };
 
 // One relation in FROM, and how it joins those before it.
 struct FromItem {
-  enum class Join : std::uint8_t { inner, left };
+  enum class Join : std::uint8_t { inner, left, right, full };
 
   // A path (literal or parameter), a view (name), a table program (call) or a subquery.
   Expr source = {};
@@ -64,6 +89,7 @@ struct FromItem {
   Name alias = {};
   std::vector<Name> column_aliases = {};
   Join join = Join::inner;
+  bool natural = false;
   std::optional<Expr> on = {};
   std::vector<Name> using_columns = {};
 };
@@ -80,7 +106,9 @@ struct Select {
   std::vector<FromItem> from = {};
   std::optional<Expr> where = {};
   std::vector<Expr> group_by = {};
+  bool group_by_all = false;
   std::optional<Expr> having = {};
+  std::vector<Window> windows = {};
 };
 
 struct Values {
@@ -96,17 +124,13 @@ struct Procedure {
   QueryPtr body = {};
 };
 
-// One operand of a chain of UNIONs.
+// One operand of a chain of UNION, EXCEPT and INTERSECT.
 struct Term {
-  std::variant<Select, Values, Procedure, QueryPtr> form;
-  bool distinct = false;  // it follows UNION rather than UNION ALL
-  SourceRange range = {};
-};
+  enum class Link : std::uint8_t { union_all, union_distinct, except, intersect };
 
-struct OrderItem {
-  Expr expression;
-  bool descending = false;
-  std::optional<bool> nulls_first = {};
+  std::variant<Select, Values, Procedure, QueryPtr> form;
+  Link link = Link::union_all;  // to those before it
+  SourceRange range = {};
 };
 
 // `name (columns) AS query`, in WITH and in CREATE VIEW.
@@ -118,6 +142,7 @@ struct NamedQuery {
 
 struct Query {
   std::vector<NamedQuery> with;
+  bool recursive = false;
   std::vector<Term> terms;  // at least one
   std::vector<OrderItem> order_by;
   std::optional<Expr> limit;
@@ -136,6 +161,7 @@ struct CreateView {
   std::string text = {};  // of the query alone
   bool replace = false;
   bool persistent = false;
+  bool if_missing = false;
 };
 
 struct CreateDataset {

@@ -30,6 +30,11 @@ void apply_operator(Expr& node, const char* program) {
   start_operation(node, {program, node.range});
 }
 
+void cast_to(Expr& node, ast::Name type) {
+  wrap(node, Kind::cast);
+  node.names.push_back(std::move(type));
+}
+
 // `x IS y` is parsed as NOT (x IS DISTINCT FROM y), and this gives the usual cases their own forms.
 void finish_is(Expr& node) {
   const Expr& right = node.operands.back();
@@ -40,10 +45,22 @@ void finish_is(Expr& node) {
   }
   if (right.kind == Kind::literal && right.value.type() == Type::boolean) {
     // Every number but zero is true.
-    wrap(node.operands.front(), Kind::cast);
-    node.operands.front().names.push_back({"BOOLEAN"});
+    cast_to(node.operands.front(), {"BOOLEAN"});
   }
   apply_operator(node, "not");
+}
+
+void set_filter(Expr& node, Expr condition) {
+  node.filter = std::make_shared<const Expr>(std::move(condition));
+}
+
+void set_window(Expr& node, ast::Window over) {
+  node.window = std::make_shared<const ast::Window>(std::move(over));
+}
+
+void set_window_name(Expr& node, ast::Name name) {
+  const SourceRange range = name.range;
+  set_window(node, {.base = std::move(name), .range = range});
 }
 
 const auto operand = apply(add_operand);
@@ -96,9 +113,10 @@ const auto in_test = quiet("IN") > (((ahead(at_subquery)[starts(Kind::in_query)]
                                      close)) > x3::eps[ends_here];
 const auto between_test = quiet("BETWEEN")[starts(Kind::between)] > comparison[operand] >
                           token("AND") > comparison[operand];
-const auto like_test = quiet("LIKE")[operation("like")] > comparison[operand] >
+const auto like_test = (quiet("LIKE") | quiet("ILIKE"))[operation("like")] > comparison[operand] >
                        -(quiet("ESCAPE") > comparison[operand]);
 const auto negatable_test = in_test | between_test | like_test;
+const auto is_null = operation("is null");
 
 const auto is_operand = comparison[operand][is_same];
 const auto distinct_from = token("DISTINCT") > token("FROM") > comparison[operand];
@@ -110,8 +128,9 @@ const auto predicate_def =
     comparison[take] >>
     x3::repeat(0, most_chained_comparisons)
         [(terminal(scan_equality_operator)[apply(start_operation)] > comparison[operand]) |
-         is_test | negatable_test |
-         (quiet("NOT") > (negatable_test | missing("IN, BETWEEN or LIKE")) > x3::eps[negated])];
+         is_test | negatable_test | quiet("ISNULL")[is_null] | quiet("NOTNULL")[is_null][negated] |
+         (quiet("NOT") > (negatable_test | quiet("NULL")[is_null] |
+                          missing("IN, BETWEEN or LIKE")) > x3::eps[negated])];
 
 const auto comparison_def =
     arithmetic[take] >>
@@ -126,7 +145,11 @@ const auto arithmetic_def = factor[take] >>
 // `.x` takes a component of what is not a name, such as the result of a call.
 const auto factor_def = located(
     (primary[take] >>
-     -(quiet(".") > terminal(scan_component, "x, y or z")[apply(start_operation)])) |
+     -(quiet(".") > terminal(scan_component, "x, y or z")[apply(start_operation)]) >>
+     x3::repeat(
+         0,
+         most_chained_comparisons)[quiet("::") > terminal(scan_type, "a type")[apply(cast_to)]]) |
+    (quiet("~") > nested(factor)[take][operation("~")]) |
     (quiet("-") > nested(factor)[take][operation("negate")]) | (quiet("+") > nested(factor)[take]) |
     (&quiet("NOT") >> negation[take]) | missing("an expression"));
 
@@ -137,10 +160,16 @@ const auto exists = (ahead(at_call) >> quiet("EXISTS")[becomes(Kind::exists)]) >
 const auto dotted_name = terminal(scan_name)[name_part][becomes(Kind::name)] >>
                          *(quiet(".") > terminal(scan_word, "a name")[name_part]);
 
-const auto primary_def = located(terminal(scan_literal)[take] | terminal(scan_parameter)[take] |
-                                 choice[take] | cast | exists | call[take] | dotted_name |
-                                 (ahead(at_subquery)[becomes(Kind::subquery)] > subquery) |
-                                 (quiet("(") > expression[take] > close));
+const auto call_clauses = -(quiet("FILTER") > open > token("WHERE") >
+                            expression[apply(set_filter)] > close) >>
+                          -(quiet("OVER") >
+                            (window[apply(set_window)] | label[apply(set_window_name)]));
+
+const auto primary_def =
+    located(terminal(scan_literal)[take] | terminal(scan_parameter)[take] | choice[take] | cast |
+            exists | (call[take] >> call_clauses) | dotted_name |
+            (ahead(at_subquery)[becomes(Kind::subquery)] > subquery) |
+            (quiet("(") > expression[take] > close));
 
 const auto choice_def = quiet("CASE")[becomes(Kind::choice)] >
                         -expression[operand][becomes(Kind::match)] >

@@ -186,6 +186,7 @@ using CallRule = x3::rule<struct CallTag, ast::Expr>;
 using OptionRule = x3::rule<struct OptionTag, ast::Expr>;
 using SourceRule = x3::rule<struct SourceTag, ast::Expr>;
 using QueryRule = x3::rule<struct QueryTag, ast::QueryPtr>;
+using WindowRule = x3::rule<struct WindowTag, ast::Window>;
 using NamedQueryRule = x3::rule<struct NamedQueryTag, ast::NamedQuery>;
 
 inline constexpr ExpressionRule expression = "an expression";
@@ -193,8 +194,10 @@ inline constexpr CallRule call = "a call";
 inline constexpr OptionRule option = "an option";
 inline constexpr SourceRule source = "a relation";
 inline constexpr QueryRule query = "a query";
+inline constexpr WindowRule window = "a window";
 inline constexpr NamedQueryRule named_query = "a named query";
 
-BOOST_SPIRIT_DECLARE(ExpressionRule, CallRule, OptionRule, SourceRule, QueryRule, NamedQueryRule)
+BOOST_SPIRIT_DECLARE(ExpressionRule, CallRule, OptionRule, SourceRule, QueryRule, WindowRule,
+                     NamedQueryRule)
 
 }  // namespace codims::parser

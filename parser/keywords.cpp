@@ -18,20 +18,22 @@ constexpr std::array reserved_words = {
     "LIMIT"sv, "NOT"sv,  "NULL"sv,  "ON"sv,      "OR"sv,   "ORDER"sv,    "SELECT"sv,
     "THEN"sv,  "TRUE"sv, "UNION"sv, "USING"sv,   "WHEN"sv, "WHERE"sv,    "WITH"sv};
 
-constexpr std::array clause_words = {"ASC"sv,  "CROSS"sv,  "DESC"sv,  "DO"sv,
-                                     "END"sv,  "ESCAPE"sv, "INNER"sv, "LEFT"sv,
-                                     "LIKE"sv, "OFFSET"sv, "OUTER"sv, "TO"sv};
+constexpr std::array clause_words = {
+    "ASC"sv,     "CROSS"sv,   "DESC"sv, "DO"sv,     "END"sv,       "ESCAPE"sv,
+    "INNER"sv,   "LEFT"sv,    "LIKE"sv, "OFFSET"sv, "OUTER"sv,     "TO"sv,
+    "EXCEPT"sv,  "FILTER"sv,  "FULL"sv, "ILIKE"sv,  "INTERSECT"sv, "ISNULL"sv,
+    "NATURAL"sv, "NOTNULL"sv, "OVER"sv, "RIGHT"sv,  "WINDOW"sv};
 
 // Taking one of these for an alias would give another query than the one that was meant.
-constexpr std::array foreign_words = {"COLLATE"sv,   "EXCEPT"sv, "FILTER"sv,  "FULL"sv,    "GLOB"sv,
-                                      "INTERSECT"sv, "ISNULL"sv, "NATURAL"sv, "NOTNULL"sv, "OVER"sv,
-                                      "RIGHT"sv,     "ANTI"sv,   "SEMI"sv,    "ASOF"sv};
+constexpr std::array foreign_words = {"COLLATE"sv, "GLOB"sv, "QUALIFY"sv,
+                                      "ANTI"sv,    "SEMI"sv, "ASOF"sv};
 
 constexpr std::array other_words = {
-    "ANALYZE"sv, "BEGIN"sv, "BY"sv,     "CAST"sv,    "COPY"sv,       "CREATE"sv,
-    "DATASET"sv, "DROP"sv,  "EXISTS"sv, "EXPLAIN"sv, "FIRST"sv,      "FOR"sv,
-    "IF"sv,      "LAST"sv,  "LOAD"sv,   "NULLS"sv,   "PERSISTENT"sv, "PROCEDURE"sv,
-    "REPLACE"sv, "SET"sv,   "VALUES"sv, "VIEW"sv};
+    "ANALYZE"sv,   "BEGIN"sv,     "BY"sv,        "CAST"sv,    "COPY"sv,       "CREATE"sv,
+    "DATASET"sv,   "DROP"sv,      "EXISTS"sv,    "EXPLAIN"sv, "FIRST"sv,      "FOR"sv,
+    "IF"sv,        "LAST"sv,      "LOAD"sv,      "NULLS"sv,   "PERSISTENT"sv, "PROCEDURE"sv,
+    "REPLACE"sv,   "SET"sv,       "VALUES"sv,    "VIEW"sv,    "CURRENT"sv,    "FOLLOWING"sv,
+    "PARTITION"sv, "PRECEDING"sv, "RECURSIVE"sv, "ROWS"sv,    "UNBOUNDED"sv};
 
 bool holds(std::span<const std::string_view> words, std::string_view word) {
   return std::any_of(words.begin(), words.end(),

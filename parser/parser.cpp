@@ -22,7 +22,7 @@ void copy_relation(Copy& copy, Expr relation) {
   ast::Query all{.range = relation.range};
   ast::Select select{.items = {{{.kind = Expr::Kind::star, .range = relation.range}}}};
   select.from.push_back({std::move(relation)});
-  all.terms.push_back({std::move(select), false, all.range});
+  all.terms.push_back({.form = std::move(select), .range = all.range});
   copy.query = std::make_shared<const ast::Query>(std::move(all));
 }
 
@@ -70,7 +70,8 @@ const auto statement_def =
 const auto create_view_def =
     (token("VIEW") | (token("PERSISTENT")[set(&CreateView::persistent, true)] > token("VIEW")) |
      ((quiet("TEMP") | quiet("TEMPORARY")) > token("VIEW"))) >
-    named_query[into(&CreateView::view)][keep_view_text];
+    -((quiet("IF") >> quiet("NOT"))[set(&CreateView::if_missing, true)] >
+      token("EXISTS")) > named_query[into(&CreateView::view)][keep_view_text];
 
 const auto create_dataset_def = token("DATASET") > label[into(&CreateDataset::name)] >
                                 token("AS") > expression[into(&CreateDataset::path)];

@@ -22,15 +22,9 @@ struct Advice {
 
 constexpr std::string_view no_tables =
     "data stays in files: use CREATE VIEW, or COPY (query) TO 'path'";
-constexpr std::array<Advice, 13> other_dialects = {{
-    {"RIGHT", "there is no RIGHT JOIN: swap the two sides and use LEFT JOIN"},
-    {"FULL", "there is no FULL JOIN: use LEFT JOIN, and add the other rows with UNION ALL"},
-    {"NATURAL", "there is no NATURAL JOIN: name the columns with JOIN ... USING (...)"},
-    {"EXCEPT", "there is no EXCEPT: use NOT IN or LEFT JOIN"},
-    {"INTERSECT", "there is no INTERSECT: use IN or JOIN"},
-    {"OVER", "there are no window functions: join with a grouped subquery"},
-    {"FILTER", "there is no FILTER: put a CASE inside the aggregate"},
-    {"RECURSIVE", "there is no WITH RECURSIVE: loop with BEGIN name PROCEDURE"},
+constexpr std::array<Advice, 7> other_dialects = {{
+    {"QUALIFY", "there is no QUALIFY: select the window function in a subquery, and use WHERE"},
+    {"GLOB", "there is no GLOB: use LIKE"},
     {"TOP", "there is no TOP: end the query with LIMIT"},
     {"TABLE", no_tables},
     {"INSERT", no_tables},

@@ -8,6 +8,7 @@ namespace codims::parser {
 namespace {
 
 using ast::Expr;
+using ast::FrameEdge;
 using ast::FromItem;
 using ast::OrderItem;
 using ast::Procedure;
@@ -15,6 +16,7 @@ using ast::Query;
 using ast::Select;
 using ast::SelectItem;
 using ast::Term;
+using ast::Window;
 
 void set_subquery(Expr& source, ast::QueryPtr rows) {
   source.kind = Expr::Kind::subquery;
@@ -40,6 +42,23 @@ void check_end_name(Procedure& procedure, ast::Name name) {
               fmt::format(R"(the procedure "{}" ends with another name, "{}")", procedure.name.text,
                           name.text),
               {}, name.range);
+}
+
+// What was said of a join before its relation must survive that relation.
+void set_joined(FromItem& item, FromItem relation) {
+  relation.join = item.join;
+  relation.natural = item.natural;
+  item = std::move(relation);
+}
+
+void set_linked(Term& linked, Term next) {
+  next.link = linked.link;
+  linked = std::move(next);
+}
+
+void define_window(Window& named, Window definition) {
+  definition.name = std::move(named.name);
+  named = std::move(definition);
 }
 
 const auto keep_script = [](auto& context) {
@@ -79,29 +98,36 @@ constexpr x3::rule<struct ValuesTag, ast::Values> values = "VALUES";
 constexpr x3::rule<struct RowTag, std::vector<Expr>> row = "row";
 constexpr x3::rule<struct ProcedureTag, Procedure> procedure = "procedure";
 constexpr x3::rule<struct OrderTag, OrderItem> order_item = "sort key";
+constexpr x3::rule<struct NamedWindowTag, Window> named_window = "named window";
+constexpr x3::rule<struct FrameEdgeTag, FrameEdge> frame_edge = "end of a frame";
 
 const auto query_def = nested(query_parts)[keep_script][apply(share)];
 
 const auto limit = token("LIMIT") > expression[into(&Query::limit)] >
                    -(comma > expression[apply(set_second_limit)]);
 
-const auto query_parts_def =
-    located(-(token("WITH") > (named_query[into(&Query::with)] % token(","))) >>
-            term[into(&Query::terms)] >> *union_term[into(&Query::terms)] >>
-            -(token("ORDER") > token("BY") > (order_item[into(&Query::order_by)] % comma)) >>
-            -limit >> -(quiet("OFFSET") > expression[into(&Query::offset)]));
+const auto query_parts_def = located(
+    -(token("WITH") > -(ahead(at_recursive) >> quiet("RECURSIVE")[set(&Query::recursive, true)]) >
+      (named_query[into(&Query::with)] % token(","))) >>
+    term[into(&Query::terms)] >> *union_term[into(&Query::terms)] >>
+    -(token("ORDER") > token("BY") > (order_item[into(&Query::order_by)] % comma)) >> -limit >>
+    -(quiet("OFFSET") > expression[into(&Query::offset)]));
 
 const auto named_query_def = label[into(&ast::NamedQuery::name)] >
-                             -name_list(&ast::NamedQuery::columns) >
-                             token("AS") > query[into(&ast::NamedQuery::query)];
+                             -name_list(&ast::NamedQuery::columns) > token("AS") >
+                             -(-quiet("NOT") >>
+                               quiet("MATERIALIZED")) > query[into(&ast::NamedQuery::query)];
 
 const auto term_def =
     located(select[into(&Term::form)] | values[into(&Term::form)] | procedure[into(&Term::form)] |
             (quiet("(") > query[into(&Term::form)] > close));
 
-const auto union_term_def = token("UNION") >
-                            ((token("ALL") > term[take]) |
-                             (-quiet("DISTINCT") >> term[take][set(&Term::distinct, true)]));
+const auto union_term_def =
+    ((token("UNION")[set(&Term::link, Term::Link::union_distinct)] >>
+      -(token("ALL")[set(&Term::link, Term::Link::union_all)] | quiet("DISTINCT"))) |
+     ((quiet("EXCEPT")[set(&Term::link, Term::Link::except)] |
+       quiet("INTERSECT")[set(&Term::link, Term::Link::intersect)]) >>
+      -quiet("DISTINCT"))) > term[apply(set_linked)];
 
 const auto select_def = token("SELECT") >
                         -(quiet("DISTINCT")[set(&Select::distinct, true)] | quiet("ALL")) >
@@ -109,8 +135,10 @@ const auto select_def = token("SELECT") >
                         -(token("FROM") > from_items[into(&Select::from)]) >
                         -(token("WHERE") > expression[into(&Select::where)]) >
                         -(token("GROUP") > token("BY") >
-                          (expression[into(&Select::group_by)] % comma)) >
-                        -(token("HAVING") > expression[into(&Select::having)]);
+                          (quiet("ALL")[set(&Select::group_by_all, true)] |
+                           (expression[into(&Select::group_by)] % comma))) >
+                        -(token("HAVING") > expression[into(&Select::having)]) >
+                        -(quiet("WINDOW") > (named_window[into(&Select::windows)] % comma));
 
 const auto select_item_def =
     terminal(scan_star)[into(&SelectItem::expression)] |
@@ -121,11 +149,16 @@ const auto from_items_def = relation[take] >> *((comma > relation[take]) | join[
 const auto join_condition = (token("ON") > expression[into(&FromItem::on)]) |
                             (token("USING") > name_list(&FromItem::using_columns));
 
+const auto outer_side = quiet("LEFT")[set(&FromItem::join, FromItem::Join::left)] |
+                        quiet("RIGHT")[set(&FromItem::join, FromItem::Join::right)] |
+                        quiet("FULL")[set(&FromItem::join, FromItem::Join::full)];
+const auto join_words =
+    token("JOIN") |
+    ((quiet("INNER") | quiet("CROSS") | (outer_side >> -quiet("OUTER"))) > token("JOIN"));
+
 const auto join_def =
-    ((token("JOIN") | ((quiet("INNER") | quiet("CROSS")) > token("JOIN"))) > relation[take] >
-     -join_condition) |
-    (quiet("LEFT") > -quiet("OUTER") > token("JOIN") >
-     relation[take][set(&FromItem::join, FromItem::Join::left)] > -join_condition);
+    (quiet("NATURAL")[set(&FromItem::natural, true)] > join_words > relation[apply(set_joined)]) |
+    (join_words > relation[apply(set_joined)] > -join_condition);
 
 const auto relation_def =
     (ahead(at_join_group) > open > nested(from_items)[into(&FromItem::group)] > close) |
@@ -157,11 +190,32 @@ const auto order_item_def = expression[into(&OrderItem::expression)] >>
                               (token("FIRST")[set(&OrderItem::nulls_first, true)] |
                                token("LAST")[set(&OrderItem::nulls_first, false)]));
 
+const auto frame_edge_def = (token("CURRENT") > token("ROW")) |
+                            ((token("UNBOUNDED") | expression[into(&FrameEdge::distance)]) >
+                             (token("PRECEDING")[set(&FrameEdge::direction, -1)] |
+                              token("FOLLOWING")[set(&FrameEdge::direction, 1)]));
+
+const auto edge = frame_edge[into(&Window::frame)];
+const auto frame = (token("ROWS")[set(&Window::counts_rows, true)] | token("RANGE")) >
+                   ((token("BETWEEN") > edge > token("AND") > edge) | edge);
+
+const auto window_def = located(
+    open > -(!(quiet("PARTITION") | quiet("ROWS") | quiet("RANGE")) >>
+             terminal(scan_label)[into(&Window::base)]) >
+    -(token("PARTITION") > token("BY") > (expression[into(&Window::partition_by)] % token(","))) >
+    -(token("ORDER") > token("BY") > (order_item[into(&Window::order_by)] % token(","))) > -frame >
+    close);
+
+const auto named_window_def = label[into(&Window::name)] >
+                              token("AS") > window[apply(define_window)];
+
 BOOST_SPIRIT_DEFINE(query, query_parts, named_query, term, union_term, select, select_item,
-                    from_items, join, relation, source, values, row, procedure, order_item)
+                    from_items, join, relation, source, values, row, procedure, order_item,
+                    frame_edge, window, named_window)
 
 BOOST_SPIRIT_INSTANTIATE(QueryRule, Cursor, Context)
 BOOST_SPIRIT_INSTANTIATE(SourceRule, Cursor, Context)
+BOOST_SPIRIT_INSTANTIATE(WindowRule, Cursor, Context)
 BOOST_SPIRIT_INSTANTIATE(NamedQueryRule, Cursor, Context)
 
 }  // namespace codims::parser

@@ -157,7 +157,7 @@ bool scan_star(Cursor& at, ast::Expr& out) {
 bool scan_component(Cursor& at, ast::Name& out) { return scan_operator(at, out, {"x", "y", "z"}); }
 
 bool scan_arithmetic_operator(Cursor& at, ast::Name& out) {
-  return scan_operator(at, out, {"+", "-", "*", "/", "%", "||"});
+  return scan_operator(at, out, {"+", "-", "*", "/", "%", "||", "&", "|", "<<", ">>"});
 }
 
 bool scan_order_operator(Cursor& at, ast::Name& out) {
@@ -192,6 +192,8 @@ bool at_join_group(Cursor at) {
   while (at->is("(")) ++at;
   return !at_query(at);
 }
+
+bool at_recursive(Cursor at) { return at->is("RECURSIVE") && !at[1].is("AS") && !at[1].is("("); }
 
 bool at_list_comma(Cursor at) { return at->is(",") && !at_option(at + 1); }
 

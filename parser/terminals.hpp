@@ -33,6 +33,7 @@ bool at_option(Cursor at);
 bool at_query(Cursor at);
 bool at_subquery(Cursor at);    // "(" and a query
 bool at_join_group(Cursor at);  // parentheses that hold no query
+bool at_recursive(Cursor at);   // the keyword, and no query of that name
 bool at_list_comma(Cursor at);  // a comma that does not start the next option of a call
 bool at_end(Cursor at);
 

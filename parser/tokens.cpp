@@ -33,8 +33,9 @@ const auto word = letter >> *(letter | digit);
 const auto exponent = (lit('e') | 'E') >> -(lit('+') | '-') >> +digit;
 const auto number = ((lit("0x") | "0X") >> +hex_digit) |
                     (((+digit >> -('.' >> *digit)) | ('.' >> +digit)) >> -exponent);
-const auto symbol = lit("=>") | "<=" | ">=" | "<>" | "!=" | "==" | "||" | '(' | ')' | ',' | ';' |
-                    '.' | '+' | '-' | '*' | ('/' >> !lit('*')) | '%' | '<' | '>' | '=';
+const auto symbol = lit("=>") | "<=" | ">=" | "<>" | "!=" | "==" | "||" | "<<" | ">>" | "::" | '&' |
+                    '|' | '~' | '(' | ')' | ',' | ';' | '.' | '+' | '-' | '*' | ('/' >> !lit('*')) |
+                    '%' | '<' | '>' | '=';
 
 auto quoted(char quote) {
   return lit(quote) >> *((lit(quote) >> quote) | (any_byte - quote)) >> quote;

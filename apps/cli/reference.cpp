@@ -24,7 +24,7 @@ This page is the output of `codims functions`.
 )";
 
 bool is_operator_name(std::string_view name) {
-  return name.find_first_of(" +-*/%|<>=") != std::string_view::npos || name == "in" ||
+  return name.find_first_of(" +-*/%|<>=&~") != std::string_view::npos || name == "in" ||
          name == "not" || name == "negate";
 }
 

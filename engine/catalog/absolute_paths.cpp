@@ -34,7 +34,7 @@ class PathFinder {
     for (const ast::Term& term : query.terms) {
       std::visit([this](const auto& form) { this->visit(form); }, term.form);
     }
-    for (const ast::OrderItem& item : query.order_by) visit(item.expression);
+    visit(query.order_by);
     visit(query.limit);
     visit(query.offset);
   }
@@ -53,6 +53,13 @@ class PathFinder {
   void visit(const ast::Values& values) { visit(values.rows); }
   void visit(const ast::SelectItem& item) { visit(item.expression); }
 
+  void visit(const ast::OrderItem& item) { visit(item.expression); }
+
+  void visit(const ast::Window& window) {
+    visit(window.partition_by);
+    visit(window.order_by);
+  }
+
   void visit(const ast::Procedure& procedure) {
     visit(procedure.first);
     visit(procedure.last);
@@ -65,6 +72,7 @@ class PathFinder {
     visit(select.where);
     visit(select.group_by);
     visit(select.having);
+    visit(select.windows);
   }
 
   void visit(const ast::FromItem& item) {
@@ -83,6 +91,8 @@ class PathFinder {
     }
     visit(expression.operands);
     visit(expression.query);
+    if (expression.filter) visit(*expression.filter);
+    if (expression.window) visit(*expression.window);
   }
 
   void visit_call(const ast::Expr& call, const Program& program, bool is_table = false) {

@@ -60,6 +60,8 @@ void Catalog::begin_run(bool rehearsal) {
 void Catalog::create(const ast::CreateView& statement, Binder& binder) {
   const ast::Name& name = statement.view.name;
   const std::string key = lower_case(name.text);
+  if (statement.if_missing && (scope_.views.contains(key) || (statement.persistent && find(key))))
+    return;
   if (!statement.replace && scope_.views.contains(key)) {
     refuse_taken_name(
         name, DefinitionKind::view,

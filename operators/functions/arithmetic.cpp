@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 
 #include "operators/functions/families.hpp"
@@ -95,6 +96,26 @@ void add_division(Registry& registry) {
   add_rowwise(registry, modulo, [](double a, double b) { return std::fmod(a, b); });
 }
 
+// A negative count shifts the other way.
+Integer shift_left(Integer bits, Integer count) {
+  if (count >= 64) return 0;
+  if (count >= 0) return static_cast<Integer>(static_cast<Unsigned>(bits) << count);
+  return bits >> std::min<Unsigned>(magnitude(count), 63);
+}
+
+void add_bits(Registry& registry) {
+  add_rowwise(registry, {{"&"}, {"a", "b"}, "The bits that are set in both.", 0.3},
+              [](Integer a, Integer b) noexcept { return a & b; });
+  add_rowwise(registry, {{"|"}, {"a", "b"}, "The bits that are set in either.", 0.3},
+              [](Integer a, Integer b) noexcept { return a | b; });
+  add_rowwise(registry, {{"~"}, {"a"}, "Every bit flipped.", 0.3},
+              [](Integer a) noexcept { return ~a; });
+  add_rowwise(registry, {{"<<"}, {"a", "b"}, "The bits of a, moved b places up."},
+              [](Integer a, Integer b) { return shift_left(a, b); });
+  add_rowwise(registry, {{">>"}, {"a", "b"}, "The bits of a, moved b places down; the sign stays."},
+              [](Integer a, Integer b) { return shift_left(a, -std::max<Integer>(b, -64)); });
+}
+
 }  // namespace
 
 void add_arithmetic(Registry& registry) {
@@ -114,6 +135,7 @@ void add_arithmetic(Registry& registry) {
       [](double a, double b) noexcept { return a * b; }, [](double a, Vec3 b) { return a * b; },
       [](Vec3 a, double b) { return b * a; });
   add_division(registry);
+  add_bits(registry);
   add_rowwise(
       registry, {{"negate"}, {"a"}, "The opposite, written -a.", 0.3},
       [](Integer a) noexcept { return subtract(0, a); },

@@ -55,6 +55,25 @@ Column extreme(const Batch& in) {
   return result;
 }
 
+template <class T, bool Greatest>
+Column extreme_of_known(const Batch& in) {
+  Column result = Column::repeat(kind_of<T>(), {}, in.rows);
+  const auto out = result.writable<T>();
+  const auto missing = result.writable_nulls();
+  for (const Column& column : in.columns) {
+    const auto values = column.values<T>();
+    for (std::size_t row = 0; row < out.size(); ++row) {
+      if (column.is_null(row)) continue;
+      if (missing[row] ||
+          (Greatest ? before(out[row], values[row]) : before(values[row], out[row])))
+        out[row] = values[row];
+      missing[row] = false;
+    }
+    result.retain_storage_of(column);
+  }
+  return result;
+}
+
 Column is_null(const Batch& in) {
   if (in[0].nulls().empty()) return Column::repeat(Type::boolean, false, in.rows);
   return Column::of(in[0].nulls());
@@ -94,19 +113,35 @@ void add_order(Registry& registry, double cost) {
   add_rowwise(registry, {{">="}, {"a", "b"}, "Whether a is at least b.", cost},
               [](T a, T b) noexcept(plain<T>) { return !before(a, b); });
   declare(registry,
-          {.names = {"min", "least"},
+          {.names = {"min"},
            .arguments = {"a", "b"},
            .summary = "The smallest of two or more values. NULL if any is NULL.",
            .cost_ns = 2 * cost,
            .variadic = true},
           {kind, kind}, kind, extreme<T, false>);
   declare(registry,
-          {.names = {"max", "greatest"},
+          {.names = {"max"},
            .arguments = {"a", "b"},
            .summary = "The largest of two or more values. NULL if any is NULL.",
            .cost_ns = 2 * cost,
            .variadic = true},
           {kind, kind}, kind, extreme<T, true>);
+  declare(registry,
+          {.names = {"least"},
+           .arguments = {"a", "b"},
+           .summary = "The smallest of two or more values, leaving out NULL.",
+           .cost_ns = 4 * cost,
+           .sees_nulls = true,
+           .variadic = true},
+          {kind, kind}, kind, extreme_of_known<T, false>);
+  declare(registry,
+          {.names = {"greatest"},
+           .arguments = {"a", "b"},
+           .summary = "The largest of two or more values, leaving out NULL.",
+           .cost_ns = 4 * cost,
+           .sees_nulls = true,
+           .variadic = true},
+          {kind, kind}, kind, extreme_of_known<T, true>);
 }
 
 }  // namespace

@@ -209,13 +209,13 @@ template <class Key>
 void add_by_key(Registry& registry) {
   add_min_and_max<Key>(registry);
   add_aggregate(registry,
-                {{"arg_min"},
+                {{"arg_min", "min_by"},
                  {"value", "key"},
                  "The value in the row with the smallest key; of ties, the smallest value.",
                  2},
                 {Type::any, kind_of<Key>()}, Type::any, make_value_at_extreme<Key, false>);
   add_aggregate(registry,
-                {{"arg_max"},
+                {{"arg_max", "max_by"},
                  {"value", "key"},
                  "The value in the row with the largest key; of ties, the smallest value.",
                  2},
@@ -229,6 +229,10 @@ void add_extremes(Registry& registry) {
   add_by_key<double>(registry);
   add_by_key<Text>(registry);
   add_min_and_max<bool>(registry);
+  add_aggregate(registry, {{"bool_and"}, {"x"}, "Whether all values are true."}, {Type::boolean},
+                Type::boolean, make_extreme<bool, false>);
+  add_aggregate(registry, {{"bool_or"}, {"x"}, "Whether any value is true."}, {Type::boolean},
+                Type::boolean, make_extreme<bool, true>);
   add_aggregate(registry, {{"any_value"}, {"x"}, "One of the values, the same in every run."},
                 {Type::any}, Type::any, make_for_any_type<Least>);
   add_aggregate(registry,

@@ -16,5 +16,8 @@ void add_totals(Registry& registry);
 void add_extremes(Registry& registry);
 void add_quantiles(Registry& registry);
 void add_range(Registry& registry);
+void add_window(Registry& registry);
+void add_formatting(Registry& registry);
+void add_group_concat(Registry& registry);
 
 }  // namespace codims::functions

@@ -122,7 +122,7 @@ void add_quantiles(Registry& registry) {
   quantile.result = {{"quantile", Type::real}};
   quantile.create = make_quantile;
   declare(registry,
-          {{"quantile"},
+          {{"quantile", "quantile_cont"},
            {"x", "fraction"},
            "The value at that fraction of the sorted values, interpolated linearly.",
            20},

@@ -98,7 +98,23 @@ void add_range(Registry& registry) {
   range.open = [](const Plan& node, const std::vector<SplitPtr>&, Runtime&) -> SplitPtr {
     return std::make_unique<RangeSplit>(sequence_of(node.call.options));
   };
+  TableProgram series = range;
   registry.add(std::move(range));
+
+  series.name = "generate_series";
+  series.options[0].need = series.options[1].need = Option::required;
+  series.traits.summary = "The integers `value` from start up to and with stop.";
+  series.bind = [](Plan& node, Planner& planner) {
+    Options options = node.call.options;
+    const Integer last_step = options.has("step") && options["step"].integer() < 0 ? -1 : 1;
+    Integer stop = 0;
+    if (__builtin_add_overflow(options["stop"].integer(), last_step, &stop)) throw_overflow();
+    options.set("stop", stop);
+    node = planner.bind_table("range", std::move(options));
+    node.columns.front().name = "value";
+    node.columns.front().alias = "generate_series";
+  };
+  registry.add(std::move(series));
 }
 
 }  // namespace codims::functions

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <codims/memory.hpp>
 #include <codims/text.hpp>
 
 #include "operators/functions/characters.hpp"
@@ -10,6 +11,8 @@ namespace {
 
 // Positions and counts are held to this, so that sums of them cannot overflow.
 constexpr Integer far = Integer{1} << 60;
+
+constexpr std::size_t long_text = std::size_t{1} << 22;
 
 Integer length(Text text) {
   return std::count_if(text.begin(), text.end(), [](char c) { return !continues_character(c); });
@@ -58,6 +61,9 @@ Text trim_both(Text text, Text characters) {
 std::string replace(Text text, Text from, Text to) {
   std::string result;
   for (std::size_t found = 0; !from.empty() && (found = text.find(from)) != Text::npos;) {
+    // The result may be as long as the text times the replacement.
+    if (result.size() + to.size() > std::max(result.capacity(), long_text))
+      check_memory(2 * result.size());
     result.append(text.substr(0, found)).append(to);
     text.remove_prefix(found + from.size());
   }
@@ -124,6 +130,12 @@ void add_text(Registry& registry) {
   add_trim<trim_left>(registry, "ltrim",
                       "Removes spaces, or the given characters, from the start.");
   add_trim<trim_right>(registry, "rtrim", "Removes spaces, or the given characters, from the end.");
+  add_rowwise(registry,
+              {{"starts_with"}, {"text", "part"}, "Whether the text starts with the part.", 4},
+              [](Text text, Text part) { return text.starts_with(part); });
+  add_rowwise(registry,
+              {{"ends_with"}, {"text", "part"}, "Whether the text ends with the part.", 4},
+              [](Text text, Text part) { return text.ends_with(part); });
   add_rowwise(registry, {{"replace"}, {"text", "old", "new"}, "Replaces each old with new.", 30},
               [](Text text, Text from, Text to) { return replace(text, from, to); });
   add_rowwise(registry,

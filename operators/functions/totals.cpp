@@ -67,14 +67,29 @@ struct Spread {
   }
 };
 
+struct JointSpread {
+  Spread y;
+  Spread x;
+  double products = 0;  // of the deviations from the two means
+
+  void add(double y_value, double x_value) { merge({{1, y_value}, {1, x_value}}); }
+  void merge(const JointSpread& other) {
+    if (other.x.count == 0) return;
+    const double weight = x.count * other.x.count / (x.count + other.x.count);
+    products += other.products + (other.x.mean - x.mean) * weight * (other.y.mean - y.mean);
+    y.merge(other.y);
+    x.merge(other.x);
+  }
+};
+
 // Each word of a state travels as one INTEGER column, bit for bit.
 template <class State, class... In>
 class Totals : public Accumulator {
  public:
   void grow(std::size_t group_count) final { states_.resize(group_count); }
 
-  void add(std::span<const Row> groups, [[maybe_unused]] const Batch& arguments) final {
-    add_values(groups, arguments[0].values<In>().data()...);
+  void add(std::span<const Row> groups, const Batch& arguments) final {
+    add_columns(groups, arguments, std::index_sequence_for<In...>{});
   }
 
   void merge(std::span<const Row> groups, const Batch& states) final {
@@ -107,6 +122,12 @@ class Totals : public Accumulator {
  private:
   static constexpr std::size_t width = sizeof(State) / sizeof(Integer);
   using Words = std::array<Integer, width>;
+
+  template <std::size_t... I>
+  void add_columns(std::span<const Row> groups, [[maybe_unused]] const Batch& arguments,
+                   std::index_sequence<I...> /*positions*/) {
+    add_values(groups, arguments[I].template values<In>().data()...);
+  }
 
   void add_values(std::span<const Row> groups, const In*... values) {
     if (states_.size() == 1) {
@@ -156,7 +177,7 @@ void add_sums(Registry& registry) {
                          }
                          return state.count == 0 ? std::nullopt : std::optional(state.sum);
                        });
-  add_total<Sum<T>, T>(registry, {{"avg"}, {"x"}, "The mean. NULL if there are no values."},
+  add_total<Sum<T>, T>(registry, {{"avg", "mean"}, {"x"}, "The mean. NULL if there are no values."},
                        {kind_of<T>()}, [](const Sum<T>& state) {
                          return state.count == 0 ? std::nullopt : std::optional(mean(state));
                        });
@@ -173,6 +194,30 @@ void add_spread(Registry& registry, std::initializer_list<const char*> names, co
                             });
 }
 
+std::optional<double> ratio(double a, double b) {
+  return b <= 0 ? std::nullopt : std::optional(a / b);
+}
+
+void add_relations(Registry& registry) {
+  const auto add = [&](const char* name, const char* summary, auto result) {
+    add_total<JointSpread, double, double>(registry, {{name}, {"y", "x"}, summary, 8},
+                                           {Type::real, Type::real}, result);
+  };
+  add("covar_samp", "The covariance of a sample.",
+      [](const JointSpread& s) { return ratio(s.products, s.x.count - 1); });
+  add("covar_pop", "The covariance of a population.",
+      [](const JointSpread& s) { return ratio(s.products, s.x.count); });
+  add("corr", "Pearson's correlation. NULL if x or y is constant.", [](const JointSpread& s) {
+    return ratio(s.products, std::sqrt(s.x.squares) * std::sqrt(s.y.squares));
+  });
+  add("regr_slope", "The slope of the least-squares line of y over x.",
+      [](const JointSpread& s) { return ratio(s.products, s.x.squares); });
+  add("regr_intercept", "Where the least-squares line of y over x meets x = 0.",
+      [](const JointSpread& s) {
+        return ratio(s.y.mean * s.x.squares - s.x.mean * s.products, s.x.squares);
+      });
+}
+
 }  // namespace
 
 void add_totals(Registry& registry) {
@@ -183,6 +228,10 @@ void add_totals(Registry& registry) {
   add_sums<Integer>(registry);
   add_sums<double>(registry);
   add_sums<Vec3>(registry);
+  add_total<Sum<double>, double>(
+      registry, {{"total"}, {"x"}, "The sum as a REAL. Zero if there are no values."}, {Type::real},
+      [](const Sum<double>& state) { return std::optional(state.sum); });
+  add_relations(registry);
   add_spread<true, true>(registry, {"stddev", "stddev_samp"},
                          "The standard deviation of a sample.");
   add_spread<false, true>(registry, {"stddev_pop"}, "The standard deviation of a population.");

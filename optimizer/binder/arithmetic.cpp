@@ -11,11 +11,11 @@ using Syntax = ast::Expr::Kind;
 
 constexpr std::size_t most_hyphens = 8;  // in one name
 
-enum Precedence : int { concatenation, sum, product, operand };
+enum Precedence : int { text_or_bits, sum, product, operand };
 
 int precedence_of(const ast::Name& sign) {
-  if (sign.text == "||") return concatenation;
-  return sign.text == "+" || sign.text == "-" ? sum : product;
+  if (sign.text == "+" || sign.text == "-") return sum;
+  return sign.text == "*" || sign.text == "/" || sign.text == "%" ? product : text_or_bits;
 }
 
 // In `-a-b`, the name that a hyphen may continue lies under the sign.
@@ -107,7 +107,7 @@ Expr ExpressionBinder::bind_arithmetic(const ast::Expr& syntax) {
   }
   const Context::Hold levels = context_.descend(sums + most_factors, syntax.range);
   std::size_t next = 0;
-  return bind_links(links_of(syntax), next, concatenation);
+  return bind_links(links_of(syntax), next, text_or_bits);
 }
 
 Expr ExpressionBinder::bind_links(std::span<const Link> links, std::size_t& next, int precedence) {

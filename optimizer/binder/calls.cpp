@@ -9,6 +9,7 @@
 #include "optimizer/binder/options.hpp"
 #include "optimizer/binder/relations.hpp"
 #include "optimizer/binder/types.hpp"
+#include "optimizer/binder/windows.hpp"
 
 namespace codims::binder {
 namespace {
@@ -71,7 +72,7 @@ std::optional<std::int64_t> cost_of_call(const Program& program, std::span<const
 
 bool is_operator(std::string_view name) {
   constexpr std::array<std::string_view, 4> words = {"in", "like", "not", "negate"};
-  return name.find_first_of(" +-*/%|<>=") != std::string_view::npos ||
+  return name.find_first_of(" +-*/%|<>=&~") != std::string_view::npos ||
          std::find(words.begin(), words.end(), name) != words.end();
 }
 
@@ -208,6 +209,10 @@ void require_program(const Registry& registry, const ast::Name& name) {
   if (registry.table_named(name.text) != nullptr) {
     fail(name.range, fmt::format("\"{}\" gives a relation, not a value", name.text),
          fmt::format("write SELECT * FROM {}(...)", name.text));
+  }
+  if (is_window_function(name.text)) {
+    fail(name.range, fmt::format("the window function {} needs OVER", name.text),
+         fmt::format("write {}(...) OVER (PARTITION BY ... ORDER BY ...)", name.text));
   }
   static const std::array<Program, 3> forms = {{{"coalesce"}, {"ifnull"}, {"iif"}}};
   std::vector<const Program*> programs = callable_programs(registry);

@@ -16,6 +16,13 @@ std::size_t count_nodes(const Expr& expression) {
   return nodes;
 }
 
+std::size_t count_nodes(const Plan& plan) {
+  std::size_t nodes = 20 + plan.columns.size();
+  for (const Expr& expression : plan.expressions) nodes += count_nodes(expression);
+  for (const Plan& input : plan.inputs) nodes += count_nodes(input);
+  return nodes;
+}
+
 [[noreturn]] void blame(const Program& program, SourceRange call, std::string_view cause) {
   const std::string owner = program.plugin.empty() ? "" : " of the plug-in " + program.plugin;
   throw Error(program.plugin.empty() ? ErrorKind::internal : ErrorKind::query,
@@ -84,6 +91,12 @@ Expr Context::copy(const Expr& expression) {
   const Hold repeat(repeating_, 1);
   spend(count_nodes(expression), expression.range);
   return expression;
+}
+
+Plan Context::copy(const Plan& plan) {
+  const Hold repeat(repeating_, 1);
+  spend(count_nodes(plan), plan.range);
+  return plan;
 }
 
 }  // namespace codims::binder

@@ -56,6 +56,7 @@ class Context {
   Hold visit(const void* syntax);
   void spend(std::size_t nodes, SourceRange range);
   Expr copy(const Expr& expression);
+  Plan copy(const Plan& plan);
 
  private:
   Planner& planner_;
@@ -70,12 +71,14 @@ class Context {
 };
 
 class Relations;
+struct Correlation;
 struct Loop;
 
 // A query of WITH. It sees only those before it.
 struct CommonQuery {
   const ast::NamedQuery* definition;
   const CommonQuery* previous;
+  bool recursive;  // then it sees itself too
 };
 
 // A view that is being bound.
@@ -92,6 +95,8 @@ struct Environment {
   const OpenView* view = nullptr;
   const Relations* outer = nullptr;  // of the SELECT that holds this subquery
   Loop* loop = nullptr;
+  const ast::NamedQuery* recursive = nullptr;  // the query of WITH RECURSIVE that is being bound
+  Correlation* correlation = nullptr;
 };
 
 }  // namespace codims::binder

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <codims/text.hpp>
+#include <utility>
 
 #include "optimizer/binder/grouping.hpp"
 #include "optimizer/binder/options.hpp"
 #include "optimizer/binder/queries.hpp"
 #include "optimizer/binder/subqueries.hpp"
 #include "optimizer/binder/types.hpp"
+#include "optimizer/binder/windows.hpp"
 
 namespace codims::binder {
 namespace {
@@ -54,6 +56,15 @@ std::span<const ast::Expr> value_arguments(const ast::Expr& call) {
 
 std::span<const ast::Expr> named_arguments(const ast::Expr& call) {
   return std::span(call.operands).subspan(positional_arguments(call).size());
+}
+
+const ast::Select* select_to_correlate(const ast::Expr& subquery) {
+  const ast::Query& query = *subquery.query;
+  const auto* select = std::get_if<ast::Select>(&query.terms.front().form);
+  if (subquery.kind == Syntax::in_query || select == nullptr || query.terms.size() > 1 ||
+      query.limit || query.offset)
+    return nullptr;
+  return select->having && select->group_by.empty() ? nullptr : select;
 }
 
 }  // namespace
@@ -155,6 +166,7 @@ Expr ExpressionBinder::bind_match(const ast::Expr& syntax) {
 
 Expr ExpressionBinder::bind_call(const ast::Expr& syntax) {
   const ast::Name& name = syntax.names.front();
+  if (syntax.window) return bind_window(syntax);
   if (calls_aggregate(syntax)) {
     const std::vector<PlanColumn> fields = bind_aggregate(syntax);
     if (fields.size() > 1) {
@@ -167,9 +179,10 @@ Expr ExpressionBinder::bind_call(const ast::Expr& syntax) {
   }
   std::optional<Expr> conditional = bind_conditional(syntax);
   if (!conditional) require_program(context_.registry(), name);
-  if (syntax.distinct)
-    fail(syntax.range,
-         fmt::format("DISTINCT needs an aggregate, and this call of {} is none", name.text));
+  if (syntax.distinct || syntax.filter) {
+    fail(syntax.range, fmt::format("{} needs an aggregate, and this call of {} is none",
+                                   syntax.distinct ? "DISTINCT" : "FILTER", name.text));
+  }
   if (conditional) return std::move(*conditional);
   return call_scalar(environment_, {name.text, bind_all(value_arguments(syntax)), syntax.range,
                                     named_arguments(syntax), clause_.relations, clause_.input});
@@ -194,8 +207,9 @@ std::optional<Expr> ExpressionBinder::bind_conditional(const ast::Expr& call) {
 }
 
 bool ExpressionBinder::calls_aggregate(const ast::Expr& syntax) const {
-  return syntax.kind == Syntax::call && is_aggregate(context_.registry(), syntax.names.front().text,
-                                                     value_arguments(syntax).size());
+  return syntax.kind == Syntax::call && !syntax.window &&
+         is_aggregate(context_.registry(), syntax.names.front().text,
+                      value_arguments(syntax).size());
 }
 
 std::vector<PlanColumn> ExpressionBinder::bind_aggregate(const ast::Expr& call) {
@@ -207,27 +221,85 @@ std::vector<PlanColumn> ExpressionBinder::bind_aggregate(const ast::Expr& call) 
   Clause inside = clause_;
   inside.name = "another aggregate";
   inside.grouping = nullptr;
-  Expr bound = call_aggregate(
-      environment_, {name, ExpressionBinder(environment_, inside).bind_all(value_arguments(call)),
-                     call.range, named_arguments(call), clause_.relations, clause_.input});
+  inside.windows = nullptr;
+  return clause_.grouping->add_aggregate(
+      ExpressionBinder(environment_, inside).bind_aggregate_call(call));
+}
+
+Expr ExpressionBinder::bind_aggregate_call(const ast::Expr& call) {
+  const std::string& name = call.names.front().text;
+  std::vector<Expr> arguments = bind_all(value_arguments(call));
+  if (call.filter && arguments.empty() && same_name(name, "count"))
+    arguments.push_back(Expr::constant(true));
+  Expr bound =
+      call_aggregate(environment_, {name, std::move(arguments), call.range, named_arguments(call),
+                                    clause_.relations, clause_.input});
   bound.call.distinct = call.distinct;
-  return clause_.grouping->add_aggregate(std::move(bound));
+  if (!call.filter) return bound;
+
+  // An aggregate skips the rows in which an argument is NULL.
+  if (bound.arguments.empty() || context_.registry().aggregate(bound.call).traits.sees_nulls)
+    fail(call.filter->range, fmt::format("{} takes no FILTER", name), "use WHERE");
+  const Expr condition = bind(*call.filter);
+  for (Expr& argument : bound.arguments) {
+    if (&argument != bound.arguments.data() && argument.kind == Expr::Kind::constant) continue;
+    argument = choice(list_of(context_.copy(condition), std::move(argument), Expr{}));
+  }
+  return bound;
+}
+
+Expr ExpressionBinder::bind_window(const ast::Expr& call) {
+  if (clause_.windows == nullptr) {
+    fail(call.range, fmt::format("a window function cannot stand in {}", clause_.name),
+         "select it in a subquery, and use that subquery's column");
+  }
+  Clause inside = clause_;
+  inside.name = "another window function";
+  inside.windows = nullptr;
+  ExpressionBinder binder(environment_, inside);
+  return clause_.windows->add(call, binder);
+}
+
+// Where a constant is needed, as in LIMIT or an option, the subquery runs at once.
+Expr ExpressionBinder::run_subquery(const ast::Expr& syntax) {
+  Subqueries subqueries(context_);
+  Expr value = ExpressionBinder(environment_, {.name = clause_.name, .subqueries = &subqueries})
+                   .bind_subquery(syntax);
+  const Type type = value.type;
+  Plan row = project(context_, subqueries.attach_above({.kind = Plan::Kind::values, .count = 1}),
+                     {{std::move(value), "subquery"}});
+  return {.type = type,
+          .value = context_.runtime().evaluate(std::move(row), context_.planner())[0].get(0)};
 }
 
 Expr ExpressionBinder::bind_subquery(const ast::Expr& syntax) {
-  if (clause_.subqueries == nullptr)
-    fail(syntax.range, fmt::format("a subquery cannot stand in {}", clause_.name));
+  if (clause_.subqueries == nullptr) return run_subquery(syntax);
+  Correlation correlation{select_to_correlate(syntax)};
   Environment inside = environment_;
   inside.outer = clause_.relations;
+  inside.correlation = &correlation;
   Plan rows = bind_query(inside, *syntax.query);
-  if (syntax.kind == Syntax::exists) return clause_.subqueries->add_exists(std::move(rows), syntax);
-  if (rows.columns.size() != 1) {
+  const std::size_t width = rows.columns.size() - correlation.outer_sides.size();
+  if (syntax.kind != Syntax::exists && width != 1) {
     fail(syntax.query->range,
-         fmt::format("this subquery must have one column, but it has {}", rows.columns.size()));
+         fmt::format("this subquery must have one column, but it has {}", width));
   }
-  if (syntax.kind == Syntax::subquery)
-    return clause_.subqueries->add_scalar(std::move(rows), syntax);
-  return clause_.subqueries->add_membership(bind(syntax.operands.front()), std::move(rows), syntax);
+  // Subqueries are joined in before windows are computed.
+  Clause before_windows = clause_;
+  if (std::exchange(before_windows.windows, nullptr) != nullptr)
+    before_windows.name = "a value that a subquery is searched for";
+  ExpressionBinder probes(environment_, before_windows);
+  if (syntax.kind == Syntax::in_query)
+    return clause_.subqueries->add_membership(probes.bind(syntax.operands.front()), std::move(rows),
+                                              syntax);
+  if (correlation.outer_sides.empty())
+    return clause_.subqueries->add_value(std::move(rows), syntax);
+
+  std::vector<Expr> keys;
+  for (const ast::Expr* side : correlation.outer_sides) keys.push_back(probes.bind(*side));
+  correlation.without_rows = true;
+  return clause_.subqueries->add_correlated(std::move(keys), std::move(rows),
+                                            bind_query(inside, *syntax.query), syntax);
 }
 
 Expr bind_typed_constant(const Environment& environment, const ast::Expr& syntax,

@@ -12,6 +12,7 @@ namespace codims::binder {
 
 class Grouping;
 class Subqueries;
+class Windows;
 
 // What the expressions of one clause may use. Whatever is null is not allowed there.
 struct Clause {
@@ -21,6 +22,7 @@ struct Clause {
   Subqueries* subqueries = nullptr;
   Grouping* grouping = nullptr;
   std::span<const ast::SelectItem> aliases = {};
+  Windows* windows = nullptr;
 };
 
 // Its members are spread over expressions.cpp, names.cpp and arithmetic.cpp.
@@ -36,6 +38,12 @@ class ExpressionBinder {
 
   // The name that the expression is, perhaps once its hyphens are read as part of it.
   std::optional<ast::Expr> as_name(const ast::Expr& syntax) const;
+
+  // Whether the expression reads columns of the query around this one, and none of its own.
+  bool reads_only_outer(const ast::Expr& syntax) const;
+
+  // A call to an aggregate, with its arguments and its FILTER bound in this clause.
+  Expr bind_aggregate_call(const ast::Expr& call);
 
  private:
   // One operand of arithmetic, and the operator before it.
@@ -54,6 +62,8 @@ class ExpressionBinder {
   Expr bind_between(const ast::Expr& syntax);
   Expr bind_match(const ast::Expr& syntax);
   Expr bind_call(const ast::Expr& syntax);
+  Expr bind_window(const ast::Expr& call);
+  Expr run_subquery(const ast::Expr& syntax);
   Expr bind_subquery(const ast::Expr& syntax);
   std::optional<Expr> bind_conditional(const ast::Expr& call);
   bool calls_aggregate(const ast::Expr& syntax) const;
@@ -62,6 +72,7 @@ class ExpressionBinder {
   Output bind_name(const ast::Expr& syntax);
   std::optional<Output> bind_non_column(const ast::Expr& syntax);
   const ast::SelectItem* find_alias(std::string_view name) const;
+  void find_reads(const ast::Expr& syntax, bool& own, bool& outer) const;
   bool names_something(const ast::Expr& syntax) const;
   [[noreturn]] void refuse_name(const ast::Expr& syntax) const;
 

@@ -84,8 +84,9 @@ std::optional<Output> ExpressionBinder::bind_non_column(const ast::Expr& syntax)
     if (is_outer_column(environment_.outer, syntax)) {
       fail(syntax.range,
            fmt::format("a subquery cannot read \"{}\" of the query around it", dotted(syntax)),
-           "correlated subqueries are not supported: use a join, or IN with a subquery that stands "
-           "alone");
+           "only EXISTS or (SELECT ...) without LIMIT can, and only as in WHERE inner = outer AND "
+           "...; "
+           "otherwise use a join or a window function");
     }
   }
   Parameters& parameters = context_.scope().parameters;
@@ -106,6 +107,28 @@ const ast::SelectItem* ExpressionBinder::find_alias(std::string_view name) const
     if (same_name(item.alias.text, name)) return &item;
   }
   return nullptr;
+}
+
+void ExpressionBinder::find_reads(const ast::Expr& syntax, bool& own, bool& outer) const {
+  own |= syntax.query != nullptr;
+  if (syntax.kind == ast::Expr::Kind::name) {
+    const bool is_own = match_column(clause_.relations, syntax).parts > 0 ||
+                        find_alias(syntax.names.front().text) != nullptr;
+    own |= is_own;
+    outer |= !is_own && is_outer_column(environment_.outer, syntax);
+  }
+  if (syntax.kind != ast::Expr::Kind::arithmetic) {
+    for (const ast::Expr& operand : syntax.operands) find_reads(operand, own, outer);
+    return;
+  }
+  for (const Link& link : links_of(syntax)) find_reads(link.syntax(), own, outer);
+}
+
+bool ExpressionBinder::reads_only_outer(const ast::Expr& syntax) const {
+  bool own = false;
+  bool outer = false;
+  find_reads(syntax, own, outer);
+  return outer && !own;
 }
 
 bool ExpressionBinder::names_something(const ast::Expr& syntax) const {

@@ -52,12 +52,31 @@ Plan project(Context& context, Plan input, std::vector<Output> outputs) {
 }
 
 Plan distinct(Context& context, Plan input) {
-  Plan node = over(Plan::Kind::aggregate, std::move(input));
-  for (PlanColumn& column : node.columns) {
-    node.expressions.push_back(Expr::reference(column));
-    column = context.new_column(column);
+  const std::vector<PlanColumn> keys = input.columns;
+  return aggregate(context, std::move(input), keys, {});
+}
+
+Plan union_all(Context& context, std::vector<Plan> inputs) {
+  if (inputs.size() == 1) return std::move(inputs.front());
+  Plan node{.kind = Plan::Kind::union_all, .range = inputs.front().range};
+  for (const PlanColumn& column : inputs.front().columns)
+    node.columns.push_back(context.new_column(column));
+  node.inputs = std::move(inputs);
+  return node;
+}
+
+Plan aggregate(Context& context, Plan input, std::span<const PlanColumn> keys,
+               std::vector<Expr> calls) {
+  Plan node{.kind = Plan::Kind::aggregate, .count = std::ssize(keys), .range = input.range};
+  for (const PlanColumn& key : keys) {
+    node.expressions.push_back(Expr::reference(key));
+    node.columns.push_back(context.new_column(key));
   }
-  node.count = std::ssize(node.columns);
+  for (Expr& call : calls) {
+    node.columns.push_back(context.new_column(call.call.result.front()));
+    node.expressions.push_back(std::move(call));
+  }
+  node.inputs.push_back(std::move(input));
   return node;
 }
 

@@ -37,6 +37,14 @@ void add_condition(Plan& join, Expr condition);
 
 Plan project(Context& context, Plan input, std::vector<Output> outputs);
 Plan distinct(Context& context, Plan input);
+
+// The columns are new, and named as the first input's. Adds no node for one input.
+Plan union_all(Context& context, std::vector<Plan> inputs);
+
+// Groups by `keys`, and gives them and then the first result field of each call as new columns.
+Plan aggregate(Context& context, Plan input, std::span<const PlanColumn> keys,
+               std::vector<Expr> calls);
+
 Plan limit(Plan input, std::int64_t count, std::int64_t offset = 0);
 
 // Adds no node if the columns already have these types.

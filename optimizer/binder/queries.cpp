@@ -11,8 +11,6 @@
 namespace codims::binder {
 namespace {
 
-constexpr std::size_t max_union_terms = 2000;
-
 // What one SELECT counts for against the limits of depth and of repetition.
 constexpr std::size_t levels_per_query = 5;
 constexpr std::size_t nodes_per_term = 100;
@@ -44,6 +42,22 @@ Plan bind_values(const Environment& environment, const ast::Values& values) {
   return node;
 }
 
+// The result must stay where it is, since its entries point to one another.
+std::vector<CommonQuery> chain(const ast::Query& query, const CommonQuery* previous) {
+  std::vector<CommonQuery> common;
+  common.reserve(query.with.size());
+  std::set<std::string> names;
+  for (const ast::NamedQuery& definition : query.with) {
+    if (!names.insert(lower_case(definition.name.text)).second) {
+      fail(definition.name.range, fmt::format("WITH defines \"{}\" twice", definition.name.text));
+    }
+    common.push_back({&definition, common.empty() ? previous : &common.back(), query.recursive});
+  }
+  return common;
+}
+
+}  // namespace
+
 Plan bind_term(const Environment& environment, const ast::Term& term,
                std::span<const ast::OrderItem> order) {
   Plan plan;
@@ -61,83 +75,15 @@ Plan bind_term(const Environment& environment, const ast::Term& term,
   return bind_order(environment, std::move(plan), order);
 }
 
-Plan union_all(Context& context, std::vector<Plan> inputs) {
-  if (inputs.size() == 1) return std::move(inputs.front());
-  Plan node{.kind = Plan::Kind::union_all, .range = inputs.front().range};
-  for (const PlanColumn& column : inputs.front().columns)
-    node.columns.push_back(context.new_column(column));
-  node.inputs = std::move(inputs);
-  return node;
-}
-
-std::vector<Type> common_types(std::span<const Plan> plans) {
-  std::vector<Type> types(plans.front().columns.size());
-  for (const Plan& plan : plans) {
-    if (plan.columns.size() != types.size()) {
-      fail(plan.range, fmt::format("the sides of UNION differ in their number of columns: the "
-                                   "first has {}, and this one has {}",
-                                   types.size(), plan.columns.size()));
-    }
-    for (std::size_t i = 0; i < types.size(); ++i) {
-      types[i] = unify(types[i], plan.columns[i].type,
-                       fmt::format("in column {}, the sides of UNION", i + 1), plan.range);
-    }
-  }
-  return types;
-}
-
-Plan bind_union(const Environment& environment, std::span<const ast::Term> terms) {
-  Context& context = environment.context;
-  if (terms.size() > max_union_terms) {
-    throw Error(ErrorKind::resource,
-                fmt::format("a UNION can have at most {} parts", max_union_terms),
-                "VALUES takes any number of rows", terms[max_union_terms].range);
-  }
-  std::vector<Plan> plans;
-  std::size_t last_distinct = 0;
-  for (const ast::Term& term : terms) {
-    if (term.distinct) last_distinct = plans.size();
-    plans.push_back(bind_term(environment, term, {}));
-  }
-  const std::vector<Type> types = common_types(plans);
-
-  // The last UNION without ALL removes the repeats among all parts before it.
-  std::vector<Plan> inputs;
-  for (std::size_t i = 0; i < plans.size(); ++i) {
-    inputs.push_back(convert_columns(context, std::move(plans[i]), types));
-    if (i > 0 && i == last_distinct)
-      inputs = list_of(distinct(context, union_all(context, std::move(inputs))));
-  }
-  return union_all(context, std::move(inputs));
-}
-
-// The result must stay where it is, since its entries point to one another.
-std::vector<CommonQuery> chain(std::span<const ast::NamedQuery> definitions,
-                               const CommonQuery* previous) {
-  std::vector<CommonQuery> common;
-  common.reserve(definitions.size());
-  std::set<std::string> names;
-  for (const ast::NamedQuery& definition : definitions) {
-    if (!names.insert(lower_case(definition.name.text)).second) {
-      fail(definition.name.range, fmt::format("WITH defines \"{}\" twice", definition.name.text));
-    }
-    common.push_back({&definition, common.empty() ? previous : &common.back()});
-  }
-  return common;
-}
-
-}  // namespace
-
 Plan bind_query(const Environment& environment, const ast::Query& query) {
   const Context::Hold levels = environment.context.descend(levels_per_query, query.range);
   const Context::Hold repeat = environment.context.visit(&query);
-  const std::vector<CommonQuery> common = chain(query.with, environment.common);
+  const std::vector<CommonQuery> common = chain(query, environment.common);
   Environment inside = environment;
   if (!common.empty()) inside.common = &common.back();
 
-  Plan plan = query.terms.size() == 1
-                  ? bind_term(inside, query.terms.front(), query.order_by)
-                  : bind_order(inside, bind_union(inside, query.terms), query.order_by);
+  Plan plan = query.terms.size() == 1 ? bind_term(inside, query.terms.front(), query.order_by)
+                                      : bind_compound(inside, query);
   if (!query.limit && !query.offset) return plan;
   const auto number = [&](const std::optional<ast::Expr>& syntax, std::string_view place) {
     return syntax ? bind_constant(inside, *syntax, place, Type::integer).integer() : -1;

@@ -16,6 +16,12 @@ Plan bind_query(const Environment& environment, const ast::Query& query);
 Plan bind_query(const Environment& environment, const ast::Query& query,
                 std::span<const std::string> names, SourceRange range);
 
+Plan bind_term(const Environment& environment, const ast::Term& term,
+               std::span<const ast::OrderItem> order);
+
+// The terms of a query that has several, in its order but without its LIMIT.
+Plan bind_compound(const Environment& environment, const ast::Query& query);
+
 Plan bind_select(const Environment& environment, const ast::Select& select,
                  std::span<const ast::OrderItem> order);
 
@@ -33,7 +39,7 @@ Plan bind_source(const Environment& environment, const ast::Expr& source);
 Plan bind_table(Context& context, std::string_view program, const Options& options,
                 std::span<std::pair<std::string, Plan>> inputs, SourceRange range);
 
-// A procedure whose body is being bound.
+// A procedure, or a query of WITH RECURSIVE, whose body is being bound.
 struct Loop {
   const ast::Procedure& syntax;
   const ast::FromItem& replaced;  // the relation that each round's rows replace

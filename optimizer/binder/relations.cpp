@@ -18,10 +18,9 @@ void for_each_column(std::span<const Relation> relations, std::string_view quali
   for (const Relation& relation : relations) {
     if (!qualifier.empty() && !same_name(relation.name, qualifier)) continue;
     for (const PlanColumn& column : relation.columns) {
-      const auto& merged = relation.merged;
-      if (qualifier.empty() && std::find(merged.begin(), merged.end(), column.id) != merged.end())
-        continue;
-      visit(relation, column);
+      const auto& hidden = qualifier.empty() ? relation.merged : relation.shared;
+      if (std::find(hidden.begin(), hidden.end(), column.id) == hidden.end())
+        visit(relation, column);
     }
   }
 }

@@ -15,6 +15,8 @@ struct Relation {
   std::vector<PlanColumn> columns;
   std::vector<ColumnId> merged = {};  // by USING into an earlier column, which bare names now mean
   bool in_star = true;
+  std::vector<ColumnId> shared =
+      {};  // stand for both sides of a USING, so only bare names mean them
 };
 
 // A column, or one component of it, that a name may mean.

@@ -7,6 +7,7 @@
 #include "optimizer/binder/grouping.hpp"
 #include "optimizer/binder/queries.hpp"
 #include "optimizer/binder/types.hpp"
+#include "optimizer/binder/windows.hpp"
 
 namespace codims::binder {
 namespace {
@@ -29,7 +30,8 @@ class SelectBinder {
         select_(select),
         relations_(environment.outer),
         subqueries_(context_),
-        grouping_(context_, relations_) {}
+        grouping_(context_, relations_),
+        windows_(environment, select.windows) {}
 
   void read_from() { plan_ = bind_from(environment_, select_.from, relations_); }
 
@@ -45,16 +47,21 @@ class SelectBinder {
                   select_.items.front().expression.range);
     }
     if (select_.where) {
-      add_condition(plan_, binder("WHERE", nullptr).bind(*select_.where));
+      bind_where(*select_.where);
       subqueries_.attach_to_join(plan_);
+      if (!correlated_.empty() && environment_.correlation->without_rows) {
+        correlated_.clear();
+        plan_ = over(Plan::Kind::join, limit(std::move(plan_), 0));
+      }
     }
     if (!select_.group_by.empty()) subqueries_.share_repeats();
     bind_items();
     for (const ast::Expr& key : select_.group_by) bind_key(key);
     if (select_.having) having_ = as_condition(binder("HAVING", &grouping_).bind(*select_.having));
     for (const ast::OrderItem& item : order) bind_sort_key(item);
+    show_correlated();
 
-    if (!select_.group_by.empty() || grouping_.calls_seen() > 0) {
+    if (!select_.group_by.empty() || select_.group_by_all || grouping_.calls_seen() > 0) {
       group();
     } else if (having_) {
       fail(having_->range, "HAVING needs GROUP BY or an aggregate",
@@ -62,6 +69,7 @@ class SelectBinder {
     } else {
       plan_ = subqueries_.attach_above(std::move(plan_));
     }
+    plan_ = windows_.build(std::move(plan_), outputs_);
     plan_ = project(context_, std::move(plan_), std::move(outputs_));
     if (select_.distinct) plan_ = distinct(context_, std::move(plan_));
     sort();
@@ -69,16 +77,53 @@ class SelectBinder {
   }
 
  private:
-  ExpressionBinder binder(std::string_view clause, Grouping* grouping) {
-    return {environment_, {clause, &relations_, &plan_, &subqueries_, grouping, select_.items}};
+  ExpressionBinder binder(std::string_view clause, Grouping* grouping, Windows* windows = nullptr) {
+    return {environment_,
+            {clause, &relations_, &plan_, &subqueries_, grouping, select_.items, windows}};
+  }
+
+  void bind_where(const ast::Expr& condition) {
+    ExpressionBinder where = binder("WHERE", nullptr);
+    Correlation* correlation = environment_.correlation;
+    const bool correlates = correlation != nullptr && correlation->select == &select_;
+    const std::vector<ast::Expr>& sides = condition.operands;
+    if (correlates && condition.kind == ast::Expr::Kind::all) {
+      for (const ast::Expr& side : sides) bind_where(side);
+      return;
+    }
+    const bool is_key = correlates && condition.kind == ast::Expr::Kind::operation &&
+                        condition.names.front().text == "=";
+    for (std::size_t outer = 0; is_key && outer < 2; ++outer) {
+      if (!where.reads_only_outer(sides[outer])) continue;
+      const Expr& key = correlated_.emplace_back(where.bind(sides[1 - outer]));
+      correlation->outer_sides.push_back(&sides[outer]);
+      // NULL matches nothing, so it must not count as one key with many rows.
+      return add_condition(plan_,
+                           call_scalar(context_, "=", {context_.copy(key), key}, condition.range));
+    }
+    add_condition(plan_, where.bind(condition));
+  }
+
+  // No LIMIT follows, so the order and what only it reads can go.
+  void show_correlated() {
+    if (correlated_.empty()) return;
+    sort_keys_.clear();
+    outputs_.resize(visible_);
+    windows_.partition_all_by(correlated_);
+    for (Expr& key : correlated_) {
+      grouping_.add_key(key);
+      outputs_.push_back({std::move(key), "key"});
+    }
   }
 
   void bind_items() {
-    ExpressionBinder items(environment_, {"SELECT", &relations_, &plan_, &subqueries_, &grouping_});
+    ExpressionBinder items(
+        environment_, {"SELECT", &relations_, &plan_, &subqueries_, &grouping_, {}, &windows_});
+    const auto calls_seen = [&] { return grouping_.calls_seen() + windows_.calls_seen(); };
     for (const ast::SelectItem& item : select_.items) {
-      const std::size_t calls_before = grouping_.calls_seen();
+      const std::size_t calls_before = calls_seen();
       for (Output& output : items.bind_item(item)) outputs_.push_back(std::move(output));
-      holds_aggregate_.resize(outputs_.size(), grouping_.calls_seen() > calls_before);
+      holds_aggregate_.resize(outputs_.size(), calls_seen() > calls_before);
       has_alias_.resize(outputs_.size(), !item.alias.text.empty());
     }
     visible_ = outputs_.size();
@@ -141,7 +186,7 @@ class SelectBinder {
   }
 
   void bind_sort_key(const ast::OrderItem& item) {
-    ExpressionBinder keys = binder("ORDER BY", &grouping_);
+    ExpressionBinder keys = binder("ORDER BY", &grouping_, &windows_);
     std::optional<std::size_t> output = output_at(item.expression, "ORDER BY");
     if (!output) output = output_named(keys.as_name(item.expression));
     if (!output) output = output_for(keys.bind(item.expression));
@@ -171,6 +216,7 @@ class SelectBinder {
     grouping_.take_subqueries(subqueries_);
     for (Output& output : outputs_) grouping_.lift(output.expression);
     if (having_) grouping_.lift(*having_);
+    for (Expr* read : windows_.expressions()) grouping_.lift(*read);
     for (Expr* probe : subqueries_.probes()) grouping_.lift(*probe);
     plan_ = grouping_.build(std::move(plan_));
 
@@ -197,8 +243,10 @@ class SelectBinder {
   Relations relations_;
   Subqueries subqueries_;
   Grouping grouping_;
+  Windows windows_;
   Plan plan_;
-  std::vector<Output> outputs_;  // the result's columns, and then those that only ORDER BY reads
+  std::vector<Expr> correlated_;  // this query's sides of its equalities with the one around it
+  std::vector<Output> outputs_;   // the result's columns, and then those that only ORDER BY reads
   std::size_t visible_ = 0;
   std::vector<bool> holds_aggregate_;
   std::vector<bool> has_alias_;

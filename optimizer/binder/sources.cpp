@@ -187,6 +187,7 @@ Plan bind_named(const Environment& environment, const ast::Name& name) {
     if (!same_name(definition.name.text, name.text)) continue;
     Environment earlier = environment;
     earlier.common = common->previous;
+    earlier.recursive = common->recursive ? &definition : nullptr;
     return bind_query(earlier, *definition.query, texts_of(definition.columns),
                       definition.name.range);
   }

@@ -56,24 +56,40 @@ Expr Subqueries::add(Waiting subquery) {
   return Expr::reference(waiting_.back().result);
 }
 
-Expr Subqueries::add_aggregate(std::string_view program, std::vector<Expr> arguments, Plan rows,
-                               const ast::Expr& syntax) {
-  Plan node = over(Plan::Kind::aggregate, std::move(rows));
-  node.expressions =
-      list_of(call_aggregate(Environment{context_}, {program, std::move(arguments), syntax.range}));
-  const PlanColumn result = context_.new_column({"subquery", node.expressions.front().type});
-  node.columns = {result};
-  return add({&syntax, result, std::move(node)});
+// One row for each value of the last columns, with the only value or the number of rows.
+Plan Subqueries::reduce(Plan rows, std::size_t key_count, const ast::Expr& syntax) {
+  const std::vector<PlanColumn> columns = rows.columns;
+  CallSite call{"single_value", {Expr::reference(columns.front())}, syntax.range};
+  if (syntax.kind == ast::Expr::Kind::exists) {
+    call = {"count", {}, syntax.range};
+    if (key_count == 0) rows = limit(std::move(rows), 1);
+  }
+  Plan node = aggregate(context_, std::move(rows), std::span(columns).last(key_count),
+                        list_of(call_aggregate({context_}, std::move(call))));
+  node.columns.back().name = "subquery";
+  return node;
 }
 
-Expr Subqueries::add_scalar(Plan rows, const ast::Expr& syntax) {
-  std::vector<Expr> value = list_of(Expr::reference(rows.columns.front()));
-  return add_aggregate("single_value", std::move(value), std::move(rows), syntax);
+Expr Subqueries::value_of(Expr reduced, const ast::Expr& syntax) {
+  if (syntax.kind != ast::Expr::Kind::exists) return reduced;
+  return call_scalar(context_, ">", list_of(std::move(reduced), Expr::constant(0)), syntax.range);
 }
 
-Expr Subqueries::add_exists(Plan rows, const ast::Expr& syntax) {
-  Expr count = add_aggregate("count", {}, limit(std::move(rows), 1), syntax);
-  return call_scalar(context_, ">", list_of(std::move(count), Expr::constant(0)), syntax.range);
+Expr Subqueries::add_value(Plan rows, const ast::Expr& syntax) {
+  Plan node = reduce(std::move(rows), 0, syntax);
+  const PlanColumn result = node.columns.back();
+  return value_of(add({&syntax, result, std::move(node)}), syntax);
+}
+
+Expr Subqueries::add_correlated(std::vector<Expr> keys, Plan rows, Plan without_rows,
+                                const ast::Expr& syntax) {
+  Plan node = reduce(std::move(rows), keys.size(), syntax);
+  const PlanColumn result = context_.new_column(node.columns.back());
+  return value_of(
+      add({&syntax, result, std::move(node),
+           Expr{.kind = Expr::Kind::all, .arguments = std::move(keys), .range = syntax.range},
+           reduce(std::move(without_rows), 0, syntax)}),
+      syntax);
 }
 
 Expr Subqueries::add_membership(Expr value, Plan rows, const ast::Expr& syntax) {
@@ -120,7 +136,36 @@ void Subqueries::move_to(Subqueries& taken, std::span<const Expr> expressions) {
   }
 }
 
+void Subqueries::look_up(Plan& input, Waiting subquery) {
+  const SourceRange range = subquery.syntax->range;
+  std::vector<Output> outputs = outputs_of(input.columns);
+  const std::vector<PlanColumn> found = subquery.rows.columns;
+  outputs.push_back(
+      {{.kind = Expr::Kind::choice,
+        .type = subquery.result.type,
+        .arguments = {call_scalar(context_, "is null", {Expr::reference(found.front())}, range),
+                      Expr::reference(subquery.unmatched->columns.back()),
+                      Expr::reference(found.back())}},
+       subquery.result.name});
+
+  input = over(Plan::Kind::left_join, std::move(input));
+  input.inputs.push_back(std::move(subquery.rows));
+  std::vector<Expr>& keys = subquery.probe->arguments;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    add_condition(
+        input,
+        call_scalar(context_, "=", list_of(std::move(keys[i]), Expr::reference(found[i])), range));
+  }
+  gather_columns(input);
+  input = over(Plan::Kind::join, std::move(input));
+  input.inputs.push_back(std::move(*subquery.unmatched));
+  gather_columns(input);
+  input = project(context_, std::move(input), std::move(outputs));
+  input.columns.back() = std::move(subquery.result);
+}
+
 void Subqueries::mark(Plan& input, Waiting subquery) {
+  if (subquery.unmatched) return look_up(input, std::move(subquery));
   input = over(Plan::Kind::mark_join, std::move(input));
   input.columns.push_back(std::move(subquery.result));
   input.inputs.push_back(std::move(subquery.rows));
@@ -146,7 +191,9 @@ void Subqueries::attach_to_left_join(Plan& left_join) {
       Plan* side = input_that_supplies(left_join, *subquery.probe);
       if (side == nullptr) {
         fail(subquery.probe->range,
-             "in the ON of a LEFT JOIN, the value before IN (subquery) can read only one side");
+             subquery.unmatched ? "in the ON of an outer join, a subquery can read only one side"
+                                : "in the ON of a LEFT JOIN, the value before IN (subquery) can "
+                                  "read only one side");
       }
       mark(*side, std::move(subquery));
     } else {

@@ -8,6 +8,15 @@
 
 namespace codims::binder {
 
+// A subquery whose WHERE may equate its own values with those of the query around it. It is run
+// once for all rows, with its sides of those equalities as further keys and last columns, and is
+// then joined on them.
+struct Correlation {
+  const ast::Select* select;  // null if the subquery has a form for which that would be wrong
+  bool without_rows = false;  // bind it as it is for a row that no row of its FROM matches
+  std::vector<const ast::Expr*> outer_sides = {};
+};
+
 // The subqueries in the expressions of one SELECT. Each becomes a column that the expression
 // reads, and waits here until the node that must supply that column is known.
 class Subqueries {
@@ -15,9 +24,10 @@ class Subqueries {
   explicit Subqueries(Context& context) : context_(context) {}
 
   // Each returns what stands for the subquery.
-  Expr add_scalar(Plan rows, const ast::Expr& syntax);
-  Expr add_exists(Plan rows, const ast::Expr& syntax);
+  Expr add_value(Plan rows, const ast::Expr& syntax);  // for EXISTS or (query)
   Expr add_membership(Expr value, Plan rows, const ast::Expr& syntax);
+  Expr add_correlated(std::vector<Expr> keys, Plan rows, Plan without_rows,
+                      const ast::Expr& syntax);
 
   // From now on, one with the text of an earlier one is that one, so that keys can be recognized.
   void share_repeats() { shares_repeats_ = true; }
@@ -26,7 +36,7 @@ class Subqueries {
   bool gives(ColumnId column) const;
   bool depends_on_row(ColumnId column) const;
 
-  // The left sides of IN.
+  // The left sides of IN, and the keys of those that are correlated.
   std::vector<Expr*> probes();
 
   // Moves those that are needed to compute the expressions.
@@ -45,12 +55,15 @@ class Subqueries {
     PlanColumn result;
     Plan rows;
     std::optional<Expr> probe = {};  // without one, `rows` is a single row that holds the result
+    // If it is correlated: the result where `rows` lacks the keys, which are the probe's arguments.
+    std::optional<Plan> unmatched = {};
   };
 
   Expr add(Waiting subquery);
-  Expr add_aggregate(std::string_view program, std::vector<Expr> arguments, Plan rows,
-                     const ast::Expr& syntax);
-  static void mark(Plan& input, Waiting subquery);
+  Plan reduce(Plan rows, std::size_t key_count, const ast::Expr& syntax);
+  Expr value_of(Expr reduced, const ast::Expr& syntax);
+  void mark(Plan& input, Waiting subquery);
+  void look_up(Plan& input, Waiting subquery);
 
   Context& context_;
   std::vector<Waiting> waiting_;  // a probe reads only those before it

@@ -16,7 +16,7 @@ struct TypeName {
   Type::Kind kind;
 };
 
-constexpr std::array<TypeName, 11> type_names = {{{"BOOLEAN", Type::boolean},
+constexpr std::array<TypeName, 15> type_names = {{{"BOOLEAN", Type::boolean},
                                                   {"INTEGER", Type::integer},
                                                   {"REAL", Type::real},
                                                   {"TEXT", Type::text},
@@ -26,7 +26,11 @@ constexpr std::array<TypeName, 11> type_names = {{{"BOOLEAN", Type::boolean},
                                                   {"BIGINT", Type::integer},
                                                   {"DOUBLE", Type::real},
                                                   {"FLOAT", Type::real},
-                                                  {"VARCHAR", Type::text}}};
+                                                  {"VARCHAR", Type::text},
+                                                  {"SMALLINT", Type::integer},
+                                                  {"TINYINT", Type::integer},
+                                                  {"NUMERIC", Type::real},
+                                                  {"CHAR", Type::text}}};
 
 Value widen(const Value& value, const Type& type) {
   if (value.is_null() || value.type() == type) return value;

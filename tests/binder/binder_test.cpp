@@ -213,6 +213,11 @@ TEST_CASE("a query that would be too deep or too large is refused") {
   CHECK(bench.refusal("SELECT " + repeat("(", 40) + "1" + repeat(" BETWEEN 0 AND 1)", 40))
             .starts_with("the query grows too large"));
 
+  CHECK(bench.refusal("SELECT 1" + repeat(" EXCEPT SELECT 1", 500))
+            .starts_with("the query is more than"));
+  CHECK(bench.refusal("SELECT 1 FROM probes" + repeat(" FULL JOIN probes ON TRUE", 40))
+            .starts_with("the query grows too large"));
+
   std::string doubling = "WITH t0 AS (SELECT 1)";
   std::string chain = doubling;
   for (int i = 1; i <= 500; ++i) {

@@ -111,6 +111,7 @@ std::string Generator::expand(std::string_view form, Sort sort, const Scope& sco
       case '=': text += expression(sort, scope, depth); break;
       case 'x': text += expression(shared, scope, depth); break;
       case 'k': text += literal(shared); break;
+      case 'l': text += leaf(shared, {scope.terms}); break;
       case 'c': text += pick(comparisons()); break;
       case 'p': text += pick(patterns()); break;
       case 'q':
@@ -176,7 +177,11 @@ Generator::From Generator::from_clause(int nesting, double row_budget) {
     }
     from.most_rows *= next.most_rows;
     const bool outer = !commas && chance(45);
-    if (count > 0) from.text += commas ? ", " : outer ? " LEFT JOIN " : " JOIN ";
+    constexpr std::array outer_joins = {" LEFT JOIN ", " LEFT JOIN ", " RIGHT JOIN ",
+                                        " FULL JOIN "};
+    // SQLite 3.40 applies a false ON before a RIGHT or FULL JOIN to the whole query.
+    const char* outer_join = count == 1 ? pick(outer_joins) : " LEFT JOIN ";
+    if (count > 0) from.text += commas ? ", " : outer ? outer_join : " JOIN ";
     from.text += next.text + " AS " + alias;
     if (count == 0) continue;
     const std::string condition = join_condition(from.scope, first_right, outer);
@@ -202,6 +207,17 @@ std::string Generator::group_clause(const Scope& rows, Scope& groups) {
          (chance(35) ? " HAVING " + expression(Sort::boolean, groups, 2) : "");
 }
 
+// Ordered by all that the rows hold, so that it does not matter which of two ties comes first.
+std::string Generator::window_call(Sort sort, const Scope& scope) {
+  const Scope plain{scope.terms};
+  const bool generic = sort != Sort::approximate && chance(40);
+  std::string text = expand(pick(window_functions(generic ? Sort::text : sort)), sort, plain, 1);
+  text += " OVER (" + (chance(60) ? "PARTITION BY " + pick(scope.terms).text + " " : "");
+  text += "ORDER BY " + pick(scope.terms).text + (chance(30) ? " DESC" : "");
+  for (const Term& term : scope.terms) text += ", " + term.text;
+  return text + " " + std::string(pick(frames())) + ")";
+}
+
 Generator::Relation Generator::select(const std::vector<Sort>& columns, int nesting,
                                       double row_budget) {
   const From from = from_clause(nesting, row_budget);
@@ -210,6 +226,8 @@ Generator::Relation Generator::select(const std::vector<Sort>& columns, int nest
   const bool one_group = scope.grouped != nullptr && grouping.empty();
   const std::string items = list_of(columns.size(), [&](std::size_t i) {
     const Sort sort = columns[i];
+    if (i + 1 == columns.size() && !one_group && chance(15))
+      return window_call(sort, scope) + " AS " + column_name(i);
     // SQLite drops an aggregate under `AND FALSE`, so one stands alone to make the single group.
     const std::string item =
         one_group && i == 0
@@ -243,10 +261,11 @@ Generator::Relation Generator::query(const std::vector<Sort>& columns, int nesti
     tables_.insert(tables_.end(), 2, named);
   }
   Relation result = select(columns, nesting, row_budget);
-  while (chance(15)) {
+  for (bool is_first = true; chance(15); is_first = false) {
     const Relation more = select(columns, std::max(nesting - 1, 0), row_budget);
-    const bool all = columns.back() == Sort::approximate || chance(75);
-    result.text += (all ? " UNION ALL " : " UNION ") + more.text;
+    const bool all = columns.back() == Sort::approximate || chance(55);
+    const char* link = chance(40) ? " UNION " : is_first && chance(50) ? " INTERSECT " : " EXCEPT ";
+    result.text += (all ? " UNION ALL " : link) + more.text;
     result.most_rows += more.most_rows;
   }
   if (!with.empty()) tables_.resize(tables_.size() - 2);

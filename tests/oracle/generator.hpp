@@ -69,6 +69,7 @@ class Generator {
   std::string join_condition(const Scope& both, std::size_t first_right, bool outer);
   From from_clause(int nesting, double row_budget);
   std::string group_clause(const Scope& rows, Scope& groups);
+  std::string window_call(Sort sort, const Scope& scope);
   Relation select(const std::vector<Sort>& columns, int nesting, double row_budget);
   std::string order_clause(std::size_t columns, bool limited);
   Relation query(const std::vector<Sort>& columns, int nesting, double row_budget);

@@ -19,12 +19,15 @@ enum class Sort : char {
 
 // The forms that mean the same in SQLite and CoDIMS. Besides the letters of Sort:
 //   $=  the sort being produced      $x  any exact sort, the same throughout one production
+//   $l  a column or literal of that sort
 //   $k  a literal of that sort       $q  a query with one column of it
 //   $c  a comparison operator        $p  a LIKE pattern
 std::span<const std::string_view> literals(Sort sort);
 std::span<const std::string_view> operations(Sort sort);
 std::span<const std::string_view> operations_on_any_sort();
 std::span<const std::string_view> aggregates(Sort sort);
+std::span<const std::string_view> window_functions(Sort sort);
+std::span<const std::string_view> frames();
 std::span<const std::string_view> comparisons();
 std::span<const std::string_view> patterns();
 

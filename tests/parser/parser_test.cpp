@@ -158,7 +158,7 @@ TEST_CASE("errors say what was expected, and where") {
   CHECK(refusal("SELECT 1 /* a") == "this comment has no closing */ [/*] ");
   CHECK(refusal("SELECT 12ab").starts_with("12ab is not a number [12ab]"));
   CHECK(refusal("SELECT ‘a’").starts_with("a curly quote"));
-  CHECK(refusal("SELECT * FROM a RIGHT JOIN b").ends_with("swap the two sides and use LEFT JOIN"));
+  CHECK(refusal("SELECT * FROM a WHERE b GLOB c").ends_with("there is no GLOB: use LIKE"));
   CHECK(refusal("SELECT 1\nSELECT 2").ends_with("[SELECT] put a semicolon between two statements"));
   CHECK(refusal("BEGIN a PROCEDURE FOR i = 1 TO 2 DO SELECT 1 END b PROCEDURE") ==
         R"(the procedure "a" ends with another name, "b" [b] )");
