@@ -22,5 +22,6 @@ std::shared_ptr<const Dataset> open_nrrd(const std::string& path);
 
 // Little-endian values without a header, in a file named like head_256x256x113_uint16.raw.
 std::shared_ptr<const Dataset> open_raw(const std::string& path);
+bool has_sizes_in_name(const std::string& path);
 
 }  // namespace codims

@@ -15,6 +15,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <optional>
 #include <set>
 #include <sstream>
 
@@ -54,10 +55,9 @@ std::set<std::string> patches_without_values(const std::filesystem::path& folder
   return patches;
 }
 
-// netCDF reads zeros past the end of a file in its classic format, but not past the end of memory.
-void check_netcdf_is_whole(const std::string& path) {
-  const std::string_view bytes = file_bytes(path);
-  if (!bytes.starts_with("CDF")) return;
+// The bits of each variable's last value, or nothing if one of them lies beyond the bytes.
+std::optional<std::vector<std::uint64_t>> last_netcdf_values(std::string_view bytes) {
+  std::vector<std::uint64_t> values;
   int file = 0;
   int variables = 0;
   bool whole = nc_open_mem("file", NC_NOWRITE, bytes.size(), const_cast<char*>(bytes.data()),
@@ -71,11 +71,21 @@ void check_netcdf_is_whole(const std::string& path) {
     for (int axis = 0; axis < rank; ++axis) nc_inq_dimlen(file, dimensions[axis], &last[axis]);
     if (std::count(last.begin(), last.end(), 0) > 0) continue;
     for (std::size_t& index : last) --index;
-    double any_value = 0;
-    whole = nc_get_var1(file, variable, last.data(), &any_value) == NC_NOERR;
+    whole = nc_get_var1(file, variable, last.data(), &values.emplace_back()) == NC_NOERR;
   }
-  if (!whole) fail("the file is truncated");
   nc_close(file);
+  return whole ? std::optional(values) : std::nullopt;
+}
+
+// netCDF reads zeros past the end of a file in its classic format. It reads ahead, so it needs
+// padding, but no value of a whole file depends on that.
+void check_netcdf_is_whole(const std::string& path) {
+  if (!file_bytes(path).starts_with("CDF")) return;
+  const auto last_values = [&](char fill) {
+    return last_netcdf_values(file_bytes(path, std::string(1 << 16, fill)));
+  };
+  const auto values = last_values(0);
+  if (!values || values != last_values(1)) fail("the file is truncated");
 }
 
 }  // namespace

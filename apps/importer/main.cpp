@@ -102,13 +102,19 @@ void fail(const std::string& problem) {
   _exit(1);
 }
 
-std::string_view file_bytes(const std::string& path) {
+std::string_view file_bytes(const std::string& path, std::string_view padding) {
   std::error_code absent;
   const std::uintmax_t size = std::filesystem::file_size(path, absent);
   if (absent) return {};
-  const void* bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, open(path.c_str(), O_RDONLY), 0);
-  if (bytes == MAP_FAILED) return {};  // NOLINT(performance-no-int-to-ptr)
-  return {static_cast<const char*>(bytes), size};
+  constexpr int access = PROT_READ | PROT_WRITE;
+  constexpr int own = MAP_PRIVATE | MAP_NORESERVE;
+  void* bytes = mmap(nullptr, size + padding.size(), access, own | MAP_ANONYMOUS, -1, 0);
+  if (bytes == MAP_FAILED ||  // NOLINT(performance-no-int-to-ptr)
+      mmap(bytes, size, access, own | MAP_FIXED, open(path.c_str(), O_RDONLY), 0) != bytes) {
+    return {};
+  }
+  padding.copy(static_cast<char*>(bytes) + size, padding.size());
+  return {static_cast<const char*>(bytes), size + padding.size()};
 }
 
 }  // namespace codims::importer

@@ -26,7 +26,7 @@ Step read_nifti(const std::string& path, std::size_t step);
 // Ends the program.
 [[noreturn]] void fail(const std::string& problem);
 
-// A file's bytes, mapped until the program ends. Empty if it cannot be read.
-std::string_view file_bytes(const std::string& path);
+// A file's bytes and then the padding, mapped until the program ends. Empty if it cannot be read.
+std::string_view file_bytes(const std::string& path, std::string_view padding = {});
 
 }  // namespace codims::importer

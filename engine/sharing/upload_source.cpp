@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <codims/boundary.hpp>
 #include <codims/registry.hpp>
 #include <codims/text.hpp>
 #include <codims/unaligned.hpp>
@@ -11,6 +12,7 @@
 
 #include "wrappers/exnode/exnode_file.hpp"
 #include "wrappers/exnode/sources.hpp"
+#include "wrappers/install.hpp"
 #include "wrappers/reading.hpp"
 #include "wrappers/series/series.hpp"
 
@@ -19,12 +21,23 @@ namespace {
 
 bool has_reader(const std::string& path, const Registry& registry) {
   const std::string lower_path = lower_case(path);
+  if (lower_path.ends_with(".raw")) return has_sizes_in_name(path);
   for (const DatasetReader& reader : registry.readers()) {
     for (const std::string& extension : reader.extensions) {
       if (lower_path.ends_with(extension)) return true;
     }
   }
   return false;
+}
+
+// A mesh that is one file has nothing to cut or to share, so it keeps its own bytes.
+bool is_mesh_in_one_file(const std::string& path, Runtime& runtime) {
+  const std::string extension = lower_case(std::filesystem::path(path).extension().string());
+  if (extension == ".vtk") {
+    return std::holds_alternative<Mesh>(runtime.open_dataset(path)->geometry(0)->shape);
+  }
+  const std::set<std::string> of_meshes = {".vtu", ".vtp", ".vtr", ".vts", ".e", ".ex2", ".exo", ".exii"};
+  return of_meshes.contains(extension);
 }
 
 bool is_same_grid(const exnode::Shape& a, const exnode::Shape& b) {
@@ -57,9 +70,13 @@ UploadSource::UploadSource(const std::string& path, bool as_files, Runtime& runt
     });
   } else if (exnode::is_exnode_path(paths_[0]) && exnode::read_exnode(paths_[0]).holds_files()) {
     paths_[0] = exnode::local_path(paths_[0], runtime);
-  } else if (!lower_case(paths_[0]).ends_with(".vtu")) {
-    // A mesh that is one file has nothing to cut or to share, so it keeps its own bytes.
+  } else if (!is_mesh_in_one_file(paths_[0], runtime)) {
     dataset_ = runtime.open_dataset(paths_[0]);
+  }
+  const auto* boundary = dynamic_cast<const Boundary*>(dataset_.get());
+  if (boundary != nullptr && !boundary->patches(0).empty()) {
+    runtime.warn(fmt::format("{}: an exNode keeps neither its patches nor the values on them, so "
+                             "paths near its walls may differ", path));
   }
 }
 

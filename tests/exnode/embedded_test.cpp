@@ -119,6 +119,20 @@ TEST_CASE("values at any offset in their file, and a lone voxel, give the local 
   CHECK((picture_of(user, {"a.xnd", "view.xml"}) == picture_of(user, {"a.nrrd", "view.xml"})));
 }
 
+TEST_CASE("only a volume is cut into blocks, whatever else has its extension") {
+  const User user;
+  const std::string legacy = "# vtk DataFile Version 3.0\na\nASCII\nDATASET ";
+  user.folder.write("mesh.vtk", legacy + "POLYDATA\nPOINTS 1 float\n1 2 3\n");
+  user.folder.write("paths.vtp", "any bytes");
+  user.folder.write("photo.raw", "12345678");
+  user.folder.write("a_2x2x2_uint8.raw", "12345678");
+  for (const std::string name : {"mesh.vtk", "paths.vtp", "photo.raw", "a_2x2x2_uint8.raw"}) {
+    user.ok({"upload", name, "-o", name + ".xnd"});
+    CHECK(user.exnode(name + ".xnd").holds_files() == (name[0] != 'a'));
+    CHECK(user.ok({"download", name + ".xnd", "-o", "-"}) == user.read(name));
+  }
+}
+
 TEST_CASE("a pattern is a series in natural order") {
   const User user;
   std::string all;

@@ -139,6 +139,20 @@ TEST_CASE("an EnSight case has its times and parts") {
   CHECK(patch_values(*dataset, dataset->fields()[0], 1) == PatchValues{{"shore", {-2}}});
 }
 
+TEST_CASE("an Exodus file has its times and side sets, and may not lack a byte") {
+  const std::string path = source_path("tests/importer/data/tetrahedron.exo");
+  const auto dataset = open_dataset_files(path);
+  CHECK(dataset->times() == Numbers{0.5, 2});
+  CHECK(values_named(*dataset, "p", 1, 1) == Numbers{8});
+  CHECK(dataset->geometry(1) == dataset->geometry(0));
+  CHECK(face_counts(*dataset) == FaceCounts{{"floor", 1}});
+  const Scratch scratch;
+  const std::string whole = read_file(path);
+  for (const std::size_t size : {std::size_t{100}, whole.size() - 40, whole.size() - 1}) {
+    check_mentions(refusal_of(scratch.write("a.exo", whole.substr(0, size))), "is truncated");
+  }
+}
+
 TEST_CASE("a turned and mirrored volume lands in one place from NRRD, MetaImage and NIfTI") {
   const Scratch scratch;
   const std::string values = bytes_of_values<float>({0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11});

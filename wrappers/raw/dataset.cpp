@@ -10,11 +10,6 @@
 namespace codims {
 namespace {
 
-[[noreturn]] void refuse_raw_name(const std::string& path) {
-  bad_file(path, "a raw file needs its sizes and type at the end of its name",
-           "name it like head_256x256x113_uint16.raw, or open a .nhdr or .mhd header for it");
-}
-
 // Takes the last word from a name whose words are joined by underscores.
 std::string take_last_word(std::string& name) {
   const std::size_t begin = name.find_last_of("_/") + 1;
@@ -23,29 +18,43 @@ std::string take_last_word(std::string& name) {
   return word;
 }
 
+struct RawLayout {
+  ScalarType type = ScalarType::int8;
+  std::array<std::size_t, 3> size{};
+};
+
+std::optional<RawLayout> layout_in_name(const std::string& path) {
+  std::string name = lower_case(path.substr(0, path.rfind('.')));
+  const std::string type_name = take_last_word(name);
+  RawLayout layout;
+  while (scalar_name(layout.type) != type_name) {
+    if (layout.type == ScalarType::float64) return std::nullopt;
+    layout.type = static_cast<ScalarType>(static_cast<int>(layout.type) + 1);
+  }
+  auto& [x, y, z] = layout.size;
+  char more = 0;
+  const int read = std::sscanf(take_last_word(name).c_str(), "%9zux%9zux%9zu%c", &x, &y, &z, &more);
+  if (read != 3 || x == 0 || y == 0 || z == 0) return std::nullopt;
+  return layout;
+}
+
 class RawDataset final : public FileDataset {
  public:
   explicit RawDataset(std::string path) : path_(std::move(path)) {
     const std::size_t present = InputFile::open(path_).size;
-    std::string name = lower_case(path_.substr(0, path_.rfind('.')));
-    const std::string type_name = take_last_word(name);
-    auto type = ScalarType::int8;
-    while (scalar_name(type) != type_name) {
-      if (type == ScalarType::float64) refuse_raw_name(path_);
-      type = static_cast<ScalarType>(static_cast<int>(type) + 1);
+    const std::optional<RawLayout> layout = layout_in_name(path_);
+    if (!layout) {
+      bad_file(path_, "a raw file needs its sizes and type at the end of its name",
+               "name it like head_256x256x113_uint16.raw, or open a .nhdr or .mhd header for it");
     }
-    UniformGrid grid{{}, {0, 0, 0}, {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}};
-    char more = 0;
-    const int sizes = std::sscanf(take_last_word(name).c_str(), "%9zux%9zux%9zu%c", &grid.size[0],
-                                  &grid.size[1], &grid.size[2], &more);
-    bytes_ = scalar_size(type);
+    const UniformGrid grid{layout->size, {0, 0, 0}, {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}};
+    bytes_ = scalar_size(layout->type);
     for (const std::size_t size : grid.size) bytes_ = declared_product(path_, bytes_, size);
-    if (sizes != 3 || bytes_ == 0) refuse_raw_name(path_);
     if (present != bytes_) {
       bad_file(path_, fmt::format("its name calls for {} bytes, but it has {}", bytes_, present),
                present < bytes_ ? "it may be truncated" : "a .nhdr header can skip bytes");
     }
-    fields_ = {{"value", FieldInfo::Location::points, type, 1, true}};
+    fields_ = {{"value", FieldInfo::Location::points, layout->type, 1, true}};
     geometry_ = std::make_shared<const Geometry>(Geometry{grid});
   }
 
@@ -70,6 +79,8 @@ class RawDataset final : public FileDataset {
 };
 
 }  // namespace
+
+bool has_sizes_in_name(const std::string& path) { return layout_in_name(path).has_value(); }
 
 std::shared_ptr<const Dataset> open_raw(const std::string& path) {
   return std::make_shared<RawDataset>(path);

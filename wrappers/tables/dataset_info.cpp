@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <codims/boundary.hpp>
 
 #include "wrappers/exnode/sources.hpp"
 #include "wrappers/tables/info.hpp"
@@ -110,6 +111,11 @@ Properties describe_dataset(const Dataset& dataset, Runtime& runtime) {
   const std::shared_ptr<const Geometry> geometry = dataset.geometry(0);
   const std::vector<std::size_t> snapshots = snapshots_to_read(dataset, *geometry);
   describe_geometry(*geometry, out);
+  if (const auto* boundary = dynamic_cast<const Boundary*>(&dataset)) {
+    for (const Patch& patch : boundary->patches(0)) {
+      out.push_back({"faces of patch " + patch.name, std::to_string(patch.faces.ends.tuples)});
+    }
+  }
   describe_series(dataset, snapshots, out);
   for (const FieldInfo& field : dataset.fields()) {
     const Range range = range_of_field(dataset, field, snapshots, runtime);
