@@ -49,6 +49,11 @@ struct Lab {
   Session session;
 };
 
+inline Result run_recipe(Session& session, const std::string& name, const Options& parameters) {
+  for (const auto& [parameter, value] : parameters) session.set(parameter, value);
+  return session.run(read_file(source_path("examples/recipes/" + name + ".sql")));
+}
+
 using Lines = std::vector<std::string>;
 
 inline doctest::Approx about(double value) { return doctest::Approx(value).epsilon(1e-6); }

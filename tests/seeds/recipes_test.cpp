@@ -3,11 +3,6 @@
 namespace codims::testing {
 namespace {
 
-Result run_recipe(Session& session, const std::string& name, const Options& parameters) {
-  for (const auto& [parameter, value] : parameters) session.set(parameter, value);
-  return session.run(read_file(source_path("examples/recipes/" + name + ".sql")));
-}
-
 TEST_CASE_FIXTURE(Lab, "residence times in a shear flow are length over speed") {
   steady("vec3(1 + y, 0, 0)");
   const Result stays = run_recipe(

@@ -27,6 +27,9 @@ TEST_CASE_FIXTURE(Lab, "seed files as people make them give the same seeds") {
     CHECK(seeds_in(*this, "seeds.csv", text) == two_seeds());
   }
   CHECK(seeds_in(*this, "seeds.csv", "X,Y,Z,T\n1,2,3,4\n") == Lines{"0 4.0 1.0 2.0 3.0"});
+  CHECK(refuses(
+      "SELECT * FROM particles(" + file("failed.csv", "x,y,z\n1,2,3\n#DIV/0!,2,3\n4,5,6\n") + ")",
+      "#DIV/0!"));
   CHECK(seeds_in(*this, "seeds.csv", "y,x\n1,2\n") == Lines{"0 9.0 2.0 1.0 0.0"});
   CHECK(refuses("SELECT * FROM particles(" + file("deep.csv", "x,y,depth\n1,2,3\n") + ")",
                 "x, y, depth"));
@@ -47,6 +50,16 @@ TEST_CASE_FIXTURE(Lab, "an STL file gives each of its corners once, and no time"
   CHECK(refuses("SELECT * FROM " + file("short.stl", binary.substr(0, 120)),
                 "size that it declares"));
   CHECK(refuses("SELECT * FROM " + file("open.stl", "solid\n" + facet), "the solid"));
+}
+
+TEST_CASE_FIXTURE(Lab, "the ends of one run, as .vtp, are the seeds of the next") {
+  const std::string flow = steady("vec3(0.25, 0, 0)");
+  const std::string ends = quote_text(scratch.path("ends.vtp"));
+  session.run(fmt::format(
+      "COPY trace({}, seeds => (VALUES (0, 0.5, 0)), dt => 0.5, steps => 4, ends => true) TO {}",
+      flow, ends));
+  CHECK(session.run("SELECT time_instant, x, y FROM particles(" + ends + ")").lines() ==
+        Lines{"2.0 0.5 0.5"});
 }
 
 TEST_CASE_FIXTURE(Lab, "even generators meet their corners exactly") {

@@ -1,17 +1,32 @@
 #include "wrappers/csv/rows.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "wrappers/csv/words.hpp"
 
 namespace codims::csv {
 
+namespace {
+
+// A spreadsheet writes these where a formula failed, so the line is a row and no remark.
+bool begins_with_failed_formula(std::string_view line) {
+  constexpr std::array errors{"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",    "#NAME?",
+                              "#NUM!",  "#NULL!",  "#SPILL!", "#CALC!",   "#ERROR!",
+                              "#WERT!", "#BEZUG!", "#ZAHL!",  "#VALEUR!", "#NOMBRE!"};
+  return std::any_of(errors.begin(), errors.end(),
+                     [&](const char* error) { return line.starts_with(error); });
+}
+
+}  // namespace
+
 bool RowReader::skip_comment(std::size_t hash_width) {
   const std::size_t begin = position_;
   std::size_t at = begin;
   while (at < text_.size() && is_padding(text_[at])) ++at;
-  if (at == text_.size() || text_[at] != '#' || text_.substr(at).starts_with("#N/A")) return false;
+  if (at == text_.size() || text_[at] != '#' || begins_with_failed_formula(text_.substr(at)))
+    return false;
   // With a blank after it, "#" begins a remark even where the width is right.
   if (hash_width != 0 && !text_.substr(at).starts_with("# ")) {
     read_row();

@@ -3,7 +3,8 @@
 #include <bit>
 #include <unordered_map>
 
-#include "apps/tracing/seeds/index_lists.hpp"
+#include "apps/tracing/field/cell_kinds.hpp"
+#include "apps/tracing/seeds/mean_point.hpp"
 #include "apps/tracing/seeds/scramble.hpp"
 
 namespace codims::tracing {
@@ -13,8 +14,7 @@ constexpr double crease_cosine = 0.85;
 
 using Sides = std::vector<std::vector<std::uint32_t>>;
 
-// By VTK's number for the type. Quadratic cells list their corners first.
-const Sides& sides_of_solid(std::uint8_t type) {
+const Sides& sides_of_solid(CellType type) {
   static const Sides tetrahedron{{0, 1, 2}, {0, 1, 3}, {1, 2, 3}, {0, 2, 3}};
   static const Sides voxel{{0, 1, 3, 2}, {4, 5, 7, 6}, {0, 1, 5, 4},
                            {2, 3, 7, 6}, {0, 2, 6, 4}, {1, 3, 7, 5}};
@@ -24,49 +24,35 @@ const Sides& sides_of_solid(std::uint8_t type) {
   static const Sides pyramid{{0, 1, 2, 3}, {0, 1, 4}, {1, 2, 4}, {2, 3, 4}, {3, 0, 4}};
   static const Sides none;
   switch (type) {
-    case 10:
-    case 24: return tetrahedron;
-    case 11: return voxel;
-    case 12:
-    case 25:
-    case 29:
-    case 33: return hexahedron;
-    case 13:
-    case 26:
-    case 31:
-    case 32: return wedge;
-    case 14:
-    case 27: return pyramid;
+    case CellType::tetrahedron: return tetrahedron;
+    case CellType::voxel: return voxel;
+    case CellType::hexahedron: return hexahedron;
+    case CellType::wedge: return wedge;
+    case CellType::pyramid: return pyramid;
     default: return none;
   }
 }
 
 std::vector<std::uint32_t> rim_of_flat_cell(std::uint8_t type,
                                             std::span<const std::uint32_t> points) {
-  switch (type) {
-    case 5:
-    case 7:
-    case 9: return {points.begin(), points.end()};
-    case 8: return {points[0], points[1], points[3], points[2]};
-    case 22:
-    case 34: return {points[0], points[1], points[2]};
-    case 23:
-    case 28: return {points[0], points[1], points[2], points[3]};
-    default: return {};
-  }
+  const CellKind& kind = kind_of_cell(type);
+  if (kind.dimension != 2) return {};
+  if (kind.linear == pixel_type) return {points[0], points[1], points[3], points[2]};
+  if (kind.corners != 0) points = points.first(kind.corners);
+  return {points.begin(), points.end()};
 }
 
 template <class Visit>
 void visit_sides(const Mesh& mesh, std::size_t cell, const Visit& visit) {
   const std::uint8_t type = mesh.cell_types.values<std::uint8_t>()[cell];
   if (static_cast<CellType>(type) == CellType::polyhedron) {
-    for (const std::uint32_t face : indices_at(mesh.cell_faces, cell))
-      visit(indices_at(mesh.face_points, face));
+    for (const std::uint32_t face : list_at(mesh.cell_faces, cell))
+      visit(list_at(mesh.face_points, face));
     return;
   }
-  const std::span<const std::uint32_t> points = indices_at(mesh.cell_points, cell);
+  const std::span<const std::uint32_t> points = list_at(mesh.cell_points, cell);
   std::array<std::uint32_t, 4> corners{};
-  for (const std::vector<std::uint32_t>& side : sides_of_solid(type)) {
+  for (const std::vector<std::uint32_t>& side : sides_of_solid(kind_of_cell(type).linear)) {
     for (std::size_t i = 0; i < side.size(); ++i) corners[i] = points[side[i]];
     visit(std::span<const std::uint32_t>(corners.data(), side.size()));
   }
@@ -113,7 +99,7 @@ void add_outer_sides(Hull& hull, const Geometry& geometry, const Mesh& mesh) {
     });
   }
   for (const auto& entry : single) {
-    const Vec3 inside = mean_point(geometry, indices_at(mesh.cell_points, entry.second));
+    const Vec3 inside = mean_point(geometry, list_at(mesh.cell_points, entry.second));
     visit_sides(mesh, entry.second, [&](std::span<const std::uint32_t> side) {
       if (key_of_side(side) == entry.first) add_face(hull, places_of(geometry, side), inside);
     });
@@ -147,7 +133,7 @@ void add_mesh(Hull& hull, const Geometry& geometry, const Mesh& mesh) {
   const std::span<const std::uint8_t> types = mesh.cell_types.values<std::uint8_t>();
   for (std::size_t cell = 0; cell < types.size(); ++cell) {
     add_face(hull,
-             places_of(geometry, rim_of_flat_cell(types[cell], indices_at(mesh.cell_points, cell))),
+             places_of(geometry, rim_of_flat_cell(types[cell], list_at(mesh.cell_points, cell))),
              {});
   }
   if (!hull.faces.empty()) hull.flat_normal = hull.faces[0].normal;
@@ -163,8 +149,7 @@ void add_grid(Hull& hull, const UniformGrid& grid) {
     }
   }
   hull.has_depth = std::count(grid.size.begin(), grid.size.end(), 1) == 0;
-  for (const std::vector<std::uint32_t>& side :
-       sides_of_solid(static_cast<std::uint8_t>(CellType::voxel))) {
+  for (const std::vector<std::uint32_t>& side : sides_of_solid(CellType::voxel)) {
     add_face(hull, {corners[side[0]], corners[side[1]], corners[side[2]], corners[side[3]]},
              between(corners[0], corners[7], 0.5));
   }

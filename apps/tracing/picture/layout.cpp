@@ -64,6 +64,12 @@ PictureLayout::PictureLayout(const Hull& hull, const Options& options)
                                                   : std::clamp(plot_width * tall / across + margins,
                                                                0.38 * width, 0.72 * width));
   plot_height = height - static_cast<int>(margins);
+  if (!options.has("width")) {
+    const int spare =
+        plot_width - static_cast<int>(std::max(plot_height * across / tall + 2 * em, 26 * em));
+    plot_width -= std::max(spare, 0);
+    width -= std::max(spare, 0);
+  }
   scale = std::min((plot_width - em / 2) / across, (plot_height - em / 2) / tall);
 }
 

@@ -66,6 +66,7 @@ const PlanColumn* take_release_time(const Plan& source, ColumnFinder& finder, Ru
 
 Expr in_plane(const PlanColumn& x, const PlanColumn& y, const ColumnFinder& finder,
               Planner& planner) {
+  Notes::of(planner.runtime()).add("the seeds have no z, so it was taken to be 0");
   return planner.bind_scalar("vec3", {finder.as_real(x), finder.as_real(y), Expr::constant(0.0)});
 }
 

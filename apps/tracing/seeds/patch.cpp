@@ -4,10 +4,11 @@
 #include <codims/text.hpp>
 #include <unordered_map>
 
+#include "apps/tracing/field/cell_kinds.hpp"
 #include "apps/tracing/field/vectors.hpp"
 #include "apps/tracing/programs/flow_source.hpp"
 #include "apps/tracing/seeds/generators.hpp"
-#include "apps/tracing/seeds/index_lists.hpp"
+#include "apps/tracing/seeds/mean_point.hpp"
 
 namespace codims::tracing {
 namespace {
@@ -36,17 +37,17 @@ std::vector<Vec3> middles_behind(const Geometry& geometry, const IndexLists& fac
   std::vector<Vec3> middles(faces.ends.tuples);
   std::unordered_multimap<std::uint32_t, std::size_t> by_first_point;
   for (std::size_t face = 0; face < middles.size(); ++face) {
-    by_first_point.emplace(indices_at(faces, face).front(), face);
-    middles[face] = mean_point(geometry, indices_at(faces, face));
+    by_first_point.emplace(list_at(faces, face).front(), face);
+    middles[face] = mean_point(geometry, list_at(faces, face));
   }
   for (std::size_t cell = 0; cell < geometry.cell_count(); ++cell) {
-    const std::span<const std::uint32_t> corners = indices_at(mesh.cell_points, cell);
+    const std::span<const std::uint32_t> corners = list_at(mesh.cell_points, cell);
     const auto is_corner = [&](std::uint32_t point) {
       return std::find(corners.begin(), corners.end(), point) != corners.end();
     };
     for (const std::uint32_t corner : corners) {
       for (auto [at, end] = by_first_point.equal_range(corner); at != end; ++at) {
-        const std::span<const std::uint32_t> face = indices_at(faces, at->second);
+        const std::span<const std::uint32_t> face = list_at(faces, at->second);
         if (corners.size() > face.size() && std::all_of(face.begin(), face.end(), is_corner)) {
           middles[at->second] = mean_point(geometry, corners);
         }
@@ -62,7 +63,7 @@ class PatchSurface {
   PatchSurface(const Geometry& geometry, const Patch& patch) {
     const std::vector<Vec3> middles = middles_behind(geometry, patch.faces);
     for (std::size_t face = 0; face < middles.size(); ++face) {
-      const std::span<const std::uint32_t> points = indices_at(patch.faces, face);
+      const std::span<const std::uint32_t> points = list_at(patch.faces, face);
       if (points.size() == 2) {
         const Vec3 start = geometry.point(points[0]);
         const Vec3 edge = geometry.point(points[1]) - start;
