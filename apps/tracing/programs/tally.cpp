@@ -91,8 +91,11 @@ Value flow_behind(const Plan& paths, const Registry& registry) {
 std::string bounds_as_text(const Box& bounds, int digits) {
   std::vector<std::string> spans;
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    spans.push_back(fmt::format("{0} {1:.{3}g} to {2:.{3}g}", "xyz"[axis], bounds.low[axis] + 0.0,
-                                bounds.high[axis] + 0.0, digits));
+    // Meshers leave such as 1e-36 where they mean 0.
+    const double noise = 1e-12 * (bounds.high[axis] - bounds.low[axis]);
+    const auto shown = [&](double at) { return std::abs(at) <= noise ? 0 : at; };
+    spans.push_back(fmt::format("{0} {1:.{3}g} to {2:.{3}g}", "xyz"[axis], shown(bounds.low[axis]),
+                                shown(bounds.high[axis]), digits));
   }
   return fmt::format("{}", fmt::join(spans, ", "));
 }
