@@ -5,6 +5,8 @@
 #include <filesystem>
 #include <map>
 
+#include "wrappers/series/series.hpp"
+
 namespace codims {
 namespace {
 
@@ -12,9 +14,11 @@ bool is_text_literal(const ast::Expr& expression) {
   return expression.kind == ast::Expr::Kind::literal && expression.value.type() == Type::text;
 }
 
-bool names_file(const std::string& path) {
+bool names_file(const std::string& path) try {
   std::error_code unreadable;
-  return std::filesystem::is_regular_file(path, unreadable);
+  return std::filesystem::is_regular_file(matching_paths(path).front(), unreadable);
+} catch (const Error&) {
+  return false;  // a pattern that matches nothing
 }
 
 class PathFinder {

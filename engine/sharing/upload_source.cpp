@@ -36,7 +36,8 @@ bool is_mesh_in_one_file(const std::string& path, Runtime& runtime) {
   if (extension == ".vtk") {
     return std::holds_alternative<Mesh>(runtime.open_dataset(path)->geometry(0)->shape);
   }
-  const std::set<std::string> of_meshes = {".vtu", ".vtp", ".vtr", ".vts", ".e", ".ex2", ".exo", ".exii"};
+  const std::set<std::string> of_meshes = {".vtu", ".vtp", ".vtr", ".vts",
+                                           ".e",   ".ex2", ".exo", ".exii"};
   return of_meshes.contains(extension);
 }
 
@@ -75,8 +76,10 @@ UploadSource::UploadSource(const std::string& path, bool as_files, Runtime& runt
   }
   const auto* boundary = dynamic_cast<const Boundary*>(dataset_.get());
   if (boundary != nullptr && !boundary->patches(0).empty()) {
-    runtime.warn(fmt::format("{}: an exNode keeps neither its patches nor the values on them, so "
-                             "paths near its walls may differ", path));
+    runtime.warn(
+        fmt::format("{}: an exNode keeps neither its patches nor the values on them, so "
+                    "paths near its walls may differ",
+                    path));
   }
 }
 
