@@ -69,7 +69,9 @@ Outcome run_with_replicas(const Options& given, Runtime& runtime) {
 }
 
 Outcome run_rm(const Options& given, Runtime& runtime) {
-  return sharing::remove(given["exnode"].text(), text_or_empty(given, "grid"), runtime);
+  const auto which =
+      given.has("unfinished") ? sharing::Removal::unfinished : sharing::Removal::exnode;
+  return sharing::remove(given["exnode"].text(), text_or_empty(given, "grid"), which, runtime);
 }
 
 }  // namespace
@@ -102,8 +104,12 @@ std::vector<Command> sharing_commands() {
           "repair", "Replace lost and corrupt replicas, and rewrite the exNode",
           {exnode, {"--grid", Type::text, "The grid whose depots take the new replicas"}, replicas},
           run_with_replicas<sharing::repair>),
-      transfer_command("rm", "Remove an exNode's blocks from the depots", {exnode, addresses},
-                       run_rm)};
+      transfer_command(
+          "rm", "Remove an exNode's blocks from the depots",
+          {exnode,
+           addresses,
+           {"--unfinished", Type::boolean, "Remove only what a failed upload to that name stored"}},
+          run_rm)};
 }
 
 }  // namespace codims::cli

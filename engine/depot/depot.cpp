@@ -6,6 +6,7 @@
 
 #include <map>
 
+#include "engine/depot/byte_budget.hpp"
 #include "engine/grid/private_files.hpp"
 #include "engine/transport/message.hpp"
 
@@ -159,6 +160,21 @@ void Depot::commit_unsynced() {
       block.error = synced[folder];
     }
     block.done(block.error);
+  }
+  for (const Unsynced& block : batch) uncache_older_blocks(block.path);
+}
+
+// The latest blocks stay in the system's cache, for the depots that copy them. Reusing the memory
+// of the others costs less than fresh memory, and leaves in the cache what jobs are reading.
+void Depot::uncache_older_blocks(const std::string& newest) {
+  constexpr std::size_t most_cached = 128 << 20;
+  recent_cost_ +=
+      recent_.emplace_back(newest, block_cost(block_file_size(newest).value_or(0))).second;
+  for (; recent_cost_ > most_cached; recent_.pop_front()) {
+    const auto& [path, cost] = recent_.front();
+    const FileHandle file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+    posix_fadvise(file.number(), 0, 0, POSIX_FADV_DONTNEED);
+    recent_cost_ -= cost;
   }
 }
 

@@ -53,11 +53,14 @@ class Depot {
   };
 
   void commit_unsynced();
+  void uncache_older_blocks(const std::string& newest);
 
   const DepotFolder folder_;
   DepotSpace space_;
   std::mutex mutex_;
   std::vector<Unsynced> unsynced_;
+  std::deque<std::pair<std::string, std::size_t>> recent_;  // paths and costs; the committer's
+  std::size_t recent_cost_ = 0;
   WorkerPool committer_{1};
 };
 

@@ -1,12 +1,11 @@
 #include "engine/launch/grid_manager.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
 
 #include <algorithm>
 #include <filesystem>
 
+#include "engine/grid/output_lock.hpp"
 #include "engine/launch/hosts.hpp"
 #include "engine/launch/node_tasks.hpp"
 
@@ -22,25 +21,14 @@ std::string lasting_path(std::string path) {
   return path;
 }
 
-// The grid file itself is replaced on each write, so it cannot hold the lock.
-FileHandle lock_grid(const std::string& path, const LaunchContext& context) {
-  const std::string folder = codims_home() + "/locks";
-  make_private_folder(folder);
-  const std::string whole_path = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
-  FileHandle lock = FileHandle::open(folder + "/" + hash_block(whole_path).hex(), O_RDWR | O_CREAT);
-  if (flock(lock.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-    context.tell(fmt::format("waiting for another command on \"{}\"", path));
-    flock(lock.number(), LOCK_EX);
-  }
-  return lock;
-}
-
 }  // namespace
 
 GridManager::GridManager(std::string path, LaunchContext context)
     : path_(lasting_path(std::move(path))),
       context_(std::move(context)),
-      lock_(lock_grid(path_, context_)),
+      lock_(lock_output(
+          path_,
+          [this] { context_.tell(fmt::format("waiting for another command on \"{}\"", path_)); })),
       is_new_(!file_exists(path_) || std::filesystem::is_empty(path_)),
       identity_(user_identity()),
       caller_(identity_) {}

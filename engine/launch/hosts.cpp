@@ -9,8 +9,8 @@
 #include <codims/files.hpp>
 #include <filesystem>
 
+#include "engine/grid/unmarked_text.hpp"
 #include "engine/launch/shell.hpp"
-#include "wrappers/unicode.hpp"
 
 namespace codims {
 namespace {
@@ -22,16 +22,12 @@ bool is_setting(std::string_view word) {
   return sign != std::string_view::npos && sign > 0 && word[0] != '-';
 }
 
-// Windows tools save UTF-16, or put a byte order mark before UTF-8.
 std::string hosts_file_text(const std::string& path) {
-  InputFile file = InputFile::open(path);
+  const InputFile file = InputFile::open(path);
   if (file.size > most_hosts_file_bytes) {
     throw Error(ErrorKind::usage, fmt::format("\"{}\" is too large to be a list of hosts", path));
   }
-  if (file.text().starts_with("\xFF\xFE") || file.text().starts_with("\xFE\xFF")) {
-    file = to_utf8(path, file, "UTF-16");
-  }
-  return std::string(file.text().substr(file.text().starts_with("\xEF\xBB\xBF") ? 3 : 0));
+  return unmarked_text(path, file);
 }
 
 }  // namespace

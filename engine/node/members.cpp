@@ -8,18 +8,13 @@
 
 #include "engine/grid/keys.hpp"
 #include "engine/grid/private_files.hpp"
+#include "engine/grid/unmarked_text.hpp"
 
 namespace codims {
 namespace {
 
 std::string member_list_text(const std::string& path) {
-  std::string text(InputFile::open(path == "-" ? "/dev/stdin" : path).text());
-  // What Windows saves: a byte order mark, and perhaps UTF-16, whose other bytes here are zero.
-  for (const std::string_view mark : {"\xEF\xBB\xBF", "\xFF\xFE", "\xFE\xFF"}) {
-    if (text.starts_with(mark)) text.erase(0, mark.size());
-  }
-  std::erase(text, '\0');
-  return text;
+  return unmarked_text(path, InputFile::open(path == "-" ? "/dev/stdin" : path));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "engine/sharing/depots.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <codims/files.hpp>
@@ -8,7 +9,7 @@
 #include <map>
 
 #include "engine/grid/grid_file.hpp"
-#include "engine/grid/private_files.hpp"
+#include "engine/grid/output_lock.hpp"
 #include "wrappers/exnode/exnode_file.hpp"
 
 namespace codims::sharing {
@@ -86,19 +87,30 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+FileHandle lock_exnode(const std::string& path) {
+  return lock_output(path, [&] {
+    throw Error(ErrorKind::resource,
+                fmt::format("another upload, repair or rm is at work on \"{}\"", path),
+                "wait for it to end, or stop it");
+  });
+}
+
 void save_exnode(const ExNode& node, const std::string& path, bool gzipped,
                  const std::function<void()>& before_it_appears) {
   OutputFile file(path);
+  const std::filesystem::path draft = file.draft_path();
+  // Whoever reads it can read the data. One that replaces another has that one's mode.
+  if (!file_exists(path)) fchmod(file.descriptor(), S_IRUSR | S_IWUSR);
   file.write(exnode::format_exnode(node, gzipped));
   // Without this file, the blocks are lost.
-  if (!file.draft_path().empty() && fsync(file.descriptor()) != 0) throw_file_error("write", path);
+  if (!draft.empty() && fsync(file.descriptor()) != 0) throw_file_error("write", path);
   if (before_it_appears) before_it_appears();
   file.commit();
+  if (!draft.empty()) sync_folder(std::filesystem::absolute(draft).parent_path());
 }
 
 std::string unfinished_upload_path(const std::string& output) {
-  const std::string absolute = std::filesystem::weakly_canonical(std::filesystem::absolute(output));
-  return fmt::format("{}/uploads/{}.xnd", codims_home(), hash_block(absolute).hex());
+  return fmt::format("{}/uploads/{}.xnd", codims_home(), path_digest(output));
 }
 
 }  // namespace codims::sharing

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/depot/depot_client.hpp"
+#include "engine/grid/private_files.hpp"
 #include "wrappers/exnode/exnode.hpp"
 
 // What upload, verify, repair and rm all do with depots and exNode files.
@@ -49,6 +50,9 @@ void check_replica_count(std::size_t replicas);
 
 // As in "1 block" and "2 blocks".
 std::string counted(std::size_t count, std::string_view noun);
+
+// For a command that changes the exNode or its blocks. Throws if another is at work on that path.
+FileHandle lock_exnode(const std::string& path);
 
 // `before_it_appears` runs once the bytes are on the disk.
 void save_exnode(const ExNode& node, const std::string& path, bool gzipped,

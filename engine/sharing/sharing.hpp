@@ -45,7 +45,12 @@ Outcome verify(const std::string& path, const std::string& grid,
 Outcome repair(const std::string& path, const std::string& grid,
                std::optional<std::size_t> replicas, Runtime& runtime);
 
-// Takes the data set, or an unfinished upload to that path, off the depots. The file stays.
-Outcome remove(const std::string& path, const std::string& grid, Runtime& runtime);
+enum class Removal : bool {
+  exnode,     // or if there is no such file, an unfinished upload to its path
+  unfinished  // which leaves an earlier exNode of that path alone
+};
+
+// Takes a data set off the depots. The file stays.
+Outcome remove(const std::string& path, const std::string& grid, Removal which, Runtime& runtime);
 
 }  // namespace codims::sharing

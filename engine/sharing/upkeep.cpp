@@ -123,6 +123,7 @@ Outcome repair(const std::string& path, const std::string& grid,
   opened.ask_for(replicas);
   ExNode& node = opened.node;
   require_owner(node, opened.identity, path, "repair");
+  const FileHandle lock = lock_exnode(path);
   // Laying out a copy refuses a count of replicas that no reader would accept.
   ExNode(node).lay_out(path);
   const bool gzipped = exnode::is_gzipped(InputFile::open(path).text());
@@ -148,12 +149,18 @@ Outcome repair(const std::string& path, const std::string& grid,
   return outcome;
 }
 
-Outcome remove(const std::string& path, const std::string& grid, Runtime& runtime) {
-  const bool unfinished = !file_exists(path) && file_exists(unfinished_upload_path(path));
-  const std::string file = unfinished ? unfinished_upload_path(path) : path;
-  Opened opened(file, grid, runtime);
-  const ExNode& node = opened.node;
+Outcome remove(const std::string& path, const std::string& grid, Removal which, Runtime& runtime) {
+  const std::string note = unfinished_upload_path(path);
+  const bool unfinished = which == Removal::unfinished || (!file_exists(path) && file_exists(note));
+  if (unfinished && !file_exists(note)) {
+    throw Error(ErrorKind::data, fmt::format("no upload to \"{}\" is unfinished", path));
+  }
+  Opened opened(unfinished ? note : path, grid, runtime);
+  ExNode& node = opened.node;
   require_owner(node, opened.identity, path, "remove");
+  const FileHandle lock = lock_exnode(path);
+  // A repair through another copy of the exNode may have used depots that this one lacks.
+  add_depots(node, opened.grid_depots);
   std::vector<bool> holds(node.depots.size(), unfinished);
   for (const Replica& replica : listed_replicas(node)) holds[replica.depot] = true;
 
@@ -170,8 +177,9 @@ Outcome remove(const std::string& path, const std::string& grid, Runtime& runtim
     return {false, fmt::format("\"{}\" is still on {}; run this again later", path,
                                counted(left, "depot"))};
   }
-  if (unfinished) std::filesystem::remove(file);
-  return {true, fmt::format("removed the blocks of \"{}\"{}", path,
+  if (unfinished) std::filesystem::remove(note);
+  return {true, fmt::format("removed the blocks of {}\"{}\"{}",
+                            unfinished ? "the unfinished upload to " : "", path,
                             all_answered ? "" : " from the depots that answered")};
 }
 

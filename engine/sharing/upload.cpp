@@ -78,12 +78,16 @@ bool is_storable(const VolumeSummary& summary) {
 // An exNode is the only way to its blocks, so an earlier one is never overwritten.
 void set_aside(const std::string& output, Runtime& runtime) {
   if (std::error_code absent; !fs::is_regular_file(output, absent) || fs::is_empty(output)) return;
-  const std::size_t dot = lower_case(output).rfind(".xnd");
+  // The new one is written through a link too.
+  const fs::path earlier = fs::is_symlink(output) ? fs::canonical(output) : fs::path(output);
+  const std::string name = earlier.filename();
+  const std::size_t dot = std::min(lower_case(name).rfind(".xnd"), name.size());
   std::string kept;
   for (std::size_t number = 1; kept.empty() || file_exists(kept); ++number) {
-    kept = fmt::format("{}.{}{}", output.substr(0, dot), number, output.substr(dot));
+    kept = earlier.parent_path() /
+           fmt::format("{}.{}{}", name.substr(0, dot), number, name.substr(dot));
   }
-  if (std::rename(output.c_str(), kept.c_str()) != 0) throw_file_error("write", kept);
+  if (std::rename(earlier.c_str(), kept.c_str()) != 0) throw_file_error("write", kept);
   runtime.warn(
       fmt::format("the earlier \"{}\" is now \"{}\"; `codims rm` frees its blocks", output, kept));
 }
@@ -117,8 +121,8 @@ class Upload {
       const bool stopped = error.kind() == ErrorKind::cancelled;
       throw Error(error.kind(), stopped ? "the upload was stopped" : error.what(),
                   error.hint() + (error.hint().empty() ? "" : "; ") +
-                      "the same command resumes the upload, and `codims rm` with the output's "
-                      "name frees what it has stored");
+                      "the same command resumes the upload, and `codims rm --unfinished` with the "
+                      "output's name frees what it has stored");
     }
     summarize();
     // Were the note to outlive the upload, a later one could take the finished set for its own.
@@ -126,7 +130,10 @@ class Upload {
       set_aside(options_.output, runtime_);
       fs::remove(note_path_);
     });
-    return {true, summary_line()};
+    const bool is_local = std::all_of(depots_.begin(), depots_.end(), [](const NodeAddress& depot) {
+      return depot.is_folder() || depot.address.starts_with("127.");
+    });
+    return {true, summary_line() + (is_local ? "; only this machine reaches its depots" : "")};
   }
 
  private:
@@ -270,6 +277,7 @@ Outcome upload(const UploadOptions& options, Runtime& runtime) {
   }
   // An output that cannot be written should not cost the whole upload.
   OutputFile(options.output).close();
+  const FileHandle lock = lock_exnode(options.output);
   return Upload(options, runtime).run();
 }
 

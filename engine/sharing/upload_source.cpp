@@ -36,7 +36,7 @@ bool is_mesh_in_one_file(const std::string& path, Runtime& runtime) {
   if (extension == ".vtk") {
     return std::holds_alternative<Mesh>(runtime.open_dataset(path)->geometry(0)->shape);
   }
-  const std::set<std::string> of_meshes = {".vtu", ".vtp", ".vtr", ".vts",
+  const std::set<std::string> of_meshes = {".vtu", ".vtp", ".vtr", ".vts", ".stl",
                                            ".e",   ".ex2", ".exo", ".exii"};
   return of_meshes.contains(extension);
 }

@@ -281,6 +281,69 @@ TEST_CASE("removing a data set spares another with equal blocks") {
   CHECK(block_files(user.home.path()).empty());
 }
 
+TEST_CASE("a raw file of unknown shape, and a surface, keep their bytes") {
+  const User user;
+  const std::string triangle =
+      "solid t\nfacet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 1 0\n"
+      "endloop\nendfacet\nendsolid t\n";
+  for (const std::string name : {"scan.raw", "part.stl"}) {
+    user.folder.write(name, triangle);
+    CHECK(has(user.run({"upload", name, "-o", name + ".xnd"}).err, "only this machine"));
+    CHECK(user.ok({"download", name + ".xnd", "-o", "-"}) == triangle);
+  }
+  CHECK(user.ok({"info", "part.stl.xnd"}) == user.ok({"info", "part.stl"}));
+
+  user.folder.write("cube_2x2x2_uint8.raw", "12345678");
+  user.ok({"upload", "cube_2x2x2_uint8.raw", "-o", "cube.xnd"});
+  CHECK(user.exnode("cube.xnd").holds_volume());
+}
+
+TEST_CASE("an upload says that it leaves boundary patches behind") {
+  const User user;
+  const auto write_cell = [&](std::string_view name, std::string_view corners, int count,
+                              int type) {
+    user.folder.write(name, fmt::format(R"(<VTKFile type="UnstructuredGrid"><UnstructuredGrid>
+<Piece NumberOfPoints="4" NumberOfCells="1"><Points>
+<DataArray type="Float32" NumberOfComponents="3" format="ascii">0 0 0 1 0 0 0 1 0 0 0 1</DataArray>
+</Points><Cells><DataArray type="Int32" Name="connectivity" format="ascii">{}</DataArray>
+<DataArray type="Int32" Name="offsets" format="ascii">{}</DataArray>
+<DataArray type="UInt8" Name="types" format="ascii">{}</DataArray>
+</Cells></Piece></UnstructuredGrid></VTKFile>)",
+                                        corners, count, type));
+  };
+  write_cell("fluid.vtu", "0 1 2 3", 4, 10);
+  write_cell("inlet.vtu", "0 1 2", 3, 5);
+  user.folder.write("case.vtm", R"(<VTKFile type="vtkMultiBlockDataSet"><vtkMultiBlockDataSet>
+<DataSet index="0" name="fluid" file="fluid.vtu"/><DataSet index="1" name="inlet" file="inlet.vtu"/>
+</vtkMultiBlockDataSet></VTKFile>)");
+  const Finished upload = user.run({"upload", "case.vtm", "-o", "case.xnd"});
+  CHECK(upload.status == 0);
+  CHECK_MESSAGE(has(upload.err, "its patches"), upload.err);
+}
+
+TEST_CASE("a new exNode is private, and a repair keeps the mode that its owner gave it") {
+  namespace fs = std::filesystem;
+  const User user;
+  user.folder.write("a.bin", "bytes");
+  user.ok({"upload", "a.bin", "-o", "a.xnd"});
+  const std::string path = user.folder.path("a.xnd");
+  CHECK(fs::status(path).permissions() == fs::perms{0600});
+  fs::permissions(path, fs::perms{0640});
+  user.ok({"repair", "a.xnd"});
+  CHECK(fs::status(path).permissions() == fs::perms{0640});
+}
+
+TEST_CASE("an upload through a link keeps the exNode that the link led to") {
+  const User user;
+  user.folder.write("a.bin", "first");
+  user.ok({"upload", "a.bin", "-o", "a.xnd"});
+  std::filesystem::create_symlink("a.xnd", user.folder.path("latest.xnd"));
+  user.folder.write("a.bin", "second");
+  user.ok({"upload", "a.bin", "-o", "latest.xnd"});
+  CHECK(user.ok({"download", "latest.xnd", "-o", "-"}) == "second");
+  CHECK(user.ok({"download", "a.1.xnd", "-o", "-"}) == "first");
+}
+
 TEST_CASE("a wrong upload is refused before anything is stored") {
   const User user;
   user.folder.write("a.bin", "bytes");

@@ -1,8 +1,11 @@
 #include <doctest/doctest.h>
+#include <fcntl.h>
+#include <sys/file.h>
 
 #include <filesystem>
 #include <set>
 
+#include "engine/grid/private_files.hpp"
 #include "tests/exnode/fixtures.hpp"
 
 namespace codims::testing {
@@ -136,6 +139,48 @@ TEST_CASE("a full depot stops an upload, which loses nothing and resumes") {
   CHECK_MESSAGE(has(resumed.err, "resumed"), resumed.err);
   user.ok({"verify", "a.xnd"});
   CHECK(downloads(user, values));
+}
+
+TEST_CASE("freeing a failed upload spares the earlier exNode of its name") {
+  const User user;
+  write_noise(user);
+  const LocalNodes nodes(user, 1, {"--quota", "2M"});
+  user.folder.write("small.bin", "stored earlier");
+  user.ok({"upload", "small.bin", "--grid", "grid.json", "-o", "a.xnd"});
+  CHECK(has(user.fails(upload_to_grid), "codims rm --unfinished"));
+  user.ok({"rm", "--unfinished", "a.xnd"});
+  CHECK(block_files(nodes.folder(0)).size() == 1);
+  CHECK(has(user.fails({"rm", "--unfinished", "a.xnd"}), "no upload"));
+  CHECK(downloads(user, "stored earlier"));
+}
+
+TEST_CASE("rm with a grid also frees the replicas that an old copy of the exNode lacks") {
+  const User user;
+  write_noise(user);
+  LocalNodes nodes(user, 1);
+  user.ok(upload_to_grid);
+  user.folder.write("old.xnd", user.read("a.xnd"));
+  nodes.start(1);
+  user.ok({"repair", "a.xnd", "--grid", "grid.json", "--replicas", "2"});
+  user.ok({"rm", "old.xnd", "--grid", "grid.json"});
+  CHECK(block_files(nodes.folder(1)).empty());
+}
+
+// Two uploads would share a token, so that removing either data set destroyed both.
+TEST_CASE("one command at a time changes an exNode") {
+  const User user;
+  user.folder.write("a.bin", "bytes");
+  user.ok({"upload", "a.bin", "-o", "a.xnd"});
+  {
+    const std::filesystem::directory_iterator locks(user.home.path("locks"));
+    const FileHandle lock = FileHandle::open(locks->path(), O_RDWR);
+    REQUIRE(flock(lock.number(), LOCK_EX) == 0);
+    CHECK(has(user.fails({"upload", "a.bin", "-o", "./a.xnd"}), "at work"));
+    CHECK(has(user.fails({"repair", "a.xnd"}), "at work"));
+    CHECK(has(user.fails({"rm", "a.xnd"}), "at work"));
+    CHECK(downloads(user, "bytes"));
+  }
+  user.ok({"rm", "a.xnd"});
 }
 
 TEST_CASE("an exNode alone lets a stranger read, and do nothing else") {

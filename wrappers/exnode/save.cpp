@@ -1,6 +1,8 @@
 #include "wrappers/exnode/save.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -23,9 +25,18 @@ namespace fs = std::filesystem;
               std::move(hint));
 }
 
+// Older bytes set off for the disk, and give up their memory once they are there. Reusing it costs
+// less than fresh memory, and a large download does not push all else out of the system's cache.
+void write_bulk(OutputFile& file, std::string_view bytes) {
+  file.write(bytes);
+  constexpr off_t most_cached = 64 << 20;
+  const off_t older = lseek(file.descriptor(), 0, SEEK_CUR) - most_cached;
+  if (older > 0) posix_fadvise(file.descriptor(), 0, older, POSIX_FADV_DONTNEED);
+}
+
 void write_file_out(Download& source, std::size_t index, const std::string& path) {
   OutputFile file(path);
-  source.stream(Part::Of::file, index, 0, [&](std::string_view bytes) { file.write(bytes); });
+  source.stream(Part::Of::file, index, 0, [&](std::string_view bytes) { write_bulk(file, bytes); });
   file.commit();
 }
 
@@ -94,7 +105,8 @@ class SnapshotSaver {
     if (detached) header.emplace(path).write(nrrd_header(node_, snapshots, raw.filename()));
     if (extension == ".nrrd") values.write(nrrd_header(node_, snapshots, ""));
     for (std::size_t i = first; i < first + count; ++i) {
-      source_.stream(Part::Of::field, i, 0, [&](std::string_view bytes) { values.write(bytes); });
+      source_.stream(Part::Of::field, i, 0,
+                     [&](std::string_view bytes) { write_bulk(values, bytes); });
     }
     values.commit();
     if (header) header->commit();
