@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <codims/mapped.hpp>
 #include <codims/memory.hpp>
 #include <codims/text.hpp>
 #include <filesystem>
@@ -185,6 +186,9 @@ class Upload {
       for (std::size_t piece = first.first_piece; piece < parts.back().end_piece; ++piece) {
         if (node_.pieces[piece].depots.empty()) missing.push_back(piece);
       }
+      std::stable_sort(missing.begin(), missing.end(), [&](std::size_t a, std::size_t b) {
+        return exnode::begins_earlier(node_, node_.pieces[a], node_.pieces[b]);
+      });
       if (!missing.empty()) send(source_.read(node_, first), missing, replicator);
     }
   }
@@ -212,6 +216,7 @@ class Upload {
                            tbb::make_filter<void, std::size_t>(Mode::serial_in_order, take) &
                                tbb::make_filter<std::size_t, Prepared>(Mode::parallel, prepare) &
                                tbb::make_filter<Prepared, void>(Mode::serial_in_order, store));
+    release_mapped(whole, 0, whole.size() * scalar_size(whole.type));
   }
 
   void hand_over(const Prepared& prepared, Replicator& replicator) {

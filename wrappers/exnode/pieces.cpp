@@ -91,13 +91,18 @@ Array gather_piece(const ExNode& node, const Piece& piece, const Array& whole) {
   const Buffer<std::byte> own(piece.size);
   const std::size_t plane_bytes = plane_bytes_of(node, part);
   if (node.holds_volume()) {
-    // The rows of a narrow block are far apart, and bring in many times their size.
+    // The rows of a narrow block are far apart, and bring in many times their size. If its planes
+    // are few enough they stay for the pieces beside it, which would otherwise map them again.
     constexpr std::size_t most_resident = 16 << 20;
-    std::size_t begin = planes_of(node, piece)[0] * plane_bytes;
+    constexpr std::size_t most_shared = 80 << 20;
+    const auto [first, last] = planes_of(node, piece);
+    const bool shares_planes = (last - first + 1) * plane_bytes <= most_shared;
+    std::size_t begin = first * plane_bytes;
+    release_mapped(whole, 0, begin);
     for_each_run(node, piece, [&](std::size_t z, std::size_t at, std::size_t to, std::size_t size) {
       const std::size_t end = z * plane_bytes + at + size;
       std::memcpy(&own[to], whole.data.get() + end - size, size);
-      if (end - begin > most_resident || to + size == piece.size) {
+      if (!shares_planes && (end - begin > most_resident || to + size == piece.size)) {
         release_mapped(whole, std::exchange(begin, end), end);
       }
     });
@@ -114,6 +119,10 @@ std::array<std::size_t, 2> planes_of(const ExNode& node, const Piece& piece) {
   const std::size_t layer = extent.points(0) * extent.points(1) * part.tuple_bytes();
   return {extent.first[2] + piece.offset / layer,
           extent.first[2] + (piece.offset + piece.size - 1) / layer};
+}
+
+bool begins_earlier(const ExNode& node, const Piece& a, const Piece& b) {
+  return planes_of(node, a)[0] < planes_of(node, b)[0];
 }
 
 void scatter_piece(const ExNode& node, const Piece& piece, const std::byte* values,

@@ -116,9 +116,8 @@ void StoredData::stream_whole(std::span<const Part> parts, const ByteSink& sink)
   if (parts.size() == 1) {
     return fetch(pieces, [&](const Piece&, const Bytes& bytes) { sink(bytes.view); });
   }
-  std::stable_sort(pieces.begin(), pieces.end(), [&](const Piece* a, const Piece* b) {
-    return planes_of(node_, *a)[0] < planes_of(node_, *b)[0];
-  });
+  std::stable_sort(pieces.begin(), pieces.end(),
+                   [&](const Piece* a, const Piece* b) { return begins_earlier(node_, *a, *b); });
   std::size_t window = 0;
   for (const Piece* piece : pieces) {
     const auto [first, last] = planes_of(node_, *piece);
