@@ -52,7 +52,8 @@ class FragmentCutter {
 
   void cut(const Plan& node, bool in_loop) {
     if (std::optional<Fragment> fragment = fragment_from(node);
-        fragment && is_worth_sending(*fragment, in_loop) && rules_.allows(*fragment)) {
+        fragment && has_bounded_tasks(*fragment) && is_worth_sending(*fragment, in_loop) &&
+        rules_.allows(*fragment)) {
       fragments.push_back(*fragment);
       if (const Plan* rows = fragment->fed_rows()) cut(*rows, in_loop);
       for (const Plan* rows : fragment->broadcasts) cut(*rows, in_loop);
@@ -185,6 +186,15 @@ class FragmentCutter {
     return fragment;
   }
 
+  // A join may give any number of rows, and only a task that can be repeated can be cut short.
+  bool has_bounded_tasks(const Fragment& fragment) const {
+    const std::vector<const Plan*> nodes = fragment.remote_nodes();
+    return fragment.finish != Fragment::Finish::rows || fragment.feed == Fragment::Feed::legs ||
+           fragment.is_deterministic(registry_) ||
+           std::none_of(nodes.begin(), nodes.end(),
+                        [](const Plan* node) { return node->inputs.size() > 1; });
+  }
+
   bool is_worth_sending(const Fragment& fragment, bool in_loop) const {
     const std::vector<const Program*> programs = fragment.programs(registry_);
     const auto has = [&](auto test) { return std::any_of(programs.begin(), programs.end(), test); };
@@ -236,6 +246,12 @@ std::vector<const Program*> Fragment::programs(const Registry& registry) const {
     }
   }
   return all;
+}
+
+bool Fragment::is_deterministic(const Registry& registry) const {
+  const std::vector<const Program*> all = programs(registry);
+  return std::all_of(all.begin(), all.end(),
+                     [](const Program* program) { return program->traits.deterministic; });
 }
 
 std::vector<Fragment> cut_into_fragments(const Plan& plan, const Registry& registry,

@@ -39,6 +39,9 @@ struct Fragment {
   // The nodes of the plan that run on the grid, from the top down.
   std::vector<const Plan*> remote_nodes() const;
   std::vector<const Program*> programs(const Registry& registry) const;
+
+  // Whether a task gives the same rows each time that it is run.
+  bool is_deterministic(const Registry& registry) const;
 };
 
 struct CutRules {

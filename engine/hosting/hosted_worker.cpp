@@ -72,8 +72,8 @@ HostedWorker::Status HostedWorker::status() const {
 
 void HostedWorker::begin_job(std::shared_ptr<const HostedJob> job) {
   const std::lock_guard lock(mutex_);
-  if (state_ != State::idle)
-    return job->call->answer(Reply::failure({ErrorKind::resource, "its worker did not start"}));
+  // This is no refusal, so the client opens the job again.
+  if (state_ != State::idle) return job->call->answer({.message = {"its worker did not start"}});
   send({Frame::Kind::begin_job, 0, {{}, job->call->request().body}});
   job_ = std::move(job);
   enter(State::in_job);
@@ -107,6 +107,8 @@ std::uint64_t HostedWorker::start_task(const HostedJob& job, const CallPtr& call
 
 void HostedWorker::cancel_task(std::uint64_t task) {
   std::unique_lock lock(mutex_);
+  // The next task must not be charged with this one's time.
+  if (!tasks_.empty() && tasks_.begin()->first == task) task_since_ = Clock::now();
   const auto entry = tasks_.extract(task);
   if (entry) send({Frame::Kind::cancel, task});
   lock.unlock();

@@ -21,15 +21,15 @@ using WorkerState = HostedWorker::State;
 
 // Further jobs wait, and those of the client with the fewest go first.
 constexpr std::size_t most_jobs = 64;
+// A further guest is refused, as it can read the blocks for itself instead of waiting.
 constexpr std::size_t most_guest_jobs = 4;
-constexpr std::size_t most_waiting_guest_jobs = 64;
 constexpr std::size_t most_idle_workers = 4;
 
 constexpr std::chrono::minutes warm_time{10};
 constexpr std::chrono::seconds time_to_end_job{1};  // a program may not look for cancellation
 constexpr std::chrono::milliseconds watch_period{100};
 
-bool is_guest(const JobPtr& job) { return !job->call->peer().member; }
+bool is_guest(const JobPtr& job) { return job && !job->call->peer().member; }
 
 // Wakes the keeper. Calls may outlive it, so they share this.
 class Alarm {
@@ -89,15 +89,19 @@ class JobService::Keeper {
     const JobPtr job = jobs::admit_job(call, node_, options_);
     {
       const std::lock_guard lock(mutex_);
-      const auto guests =
-          static_cast<std::size_t>(std::count_if(waiting_.begin(), waiting_.end(), is_guest));
-      if (is_guest(job) && guests == most_waiting_guest_jobs) {
+      if (is_guest(job) && guest_jobs() >= most_guest_jobs) {
         throw Error(ErrorKind::resource, "it has too many guests at present");
       }
       waiting_.push_back(job);
     }
     call->on_cancel([alarm = alarm_] { alarm->ring(); });
     alarm_->ring();
+  }
+
+  std::size_t guest_jobs() const {
+    const auto has_guest = [](const auto& worker) { return is_guest(worker->status().job); };
+    return std::count_if(waiting_.begin(), waiting_.end(), is_guest) +
+           std::count_if(workers_.begin(), workers_.end(), has_guest);
   }
 
   Running find(const CallPtr& call) {
@@ -133,16 +137,21 @@ class JobService::Keeper {
 
   // Replicates a task's blocks to this node's cache, and reports each as it comes.
   void fetch(const CallPtr& call) {
-    copiers_.post([this, call, list = find(call).job->admit(call->request().body.view, node_)] {
+    const JobPtr job = find(call).job;
+    copiers_.post([this, call, job, list = job->admit(call->request().body.view, node_)] {
       try {
         const auto stream = node_.blocks().read(list.set, list.blocks, [&] {
-          if (call->cancelled()) throw Error(ErrorKind::cancelled, "the copy was cancelled");
+          if (call->cancelled() || job->ended.cancelled()) {
+            throw Error(ErrorKind::cancelled, "the copy was cancelled");
+          }
         });
         while (stream->next() && call->send({})) {
         }
         call->answer({});
       } catch (const std::exception&) {
-        call->answer(Reply::failure(current_error()));
+        // A guest names the sources, and must not learn what the node finds at their addresses.
+        call->answer(Reply::failure(is_guest(job) ? Error(ErrorKind::data, "the copy failed")
+                                                  : current_error()));
       }
     });
   }
@@ -189,12 +198,9 @@ class JobService::Keeper {
       if (status.state == WorkerState::ending_job) soon_warm.push_back(worker->kind());
     }
     if (running.size() >= most_jobs) return nullptr;
-    const bool guests_fit = static_cast<std::size_t>(std::count_if(running.begin(), running.end(),
-                                                                   is_guest)) < most_guest_jobs;
     JobPtr best;
     std::ptrdiff_t fewest = PTRDIFF_MAX;
     for (const JobPtr& job : waiting_) {
-      if (is_guest(job) && !guests_fit) continue;
       if (std::find(soon_warm.begin(), soon_warm.end(), job->kind) != soon_warm.end()) continue;
       const std::ptrdiff_t own = std::count_if(
           running.begin(), running.end(),

@@ -149,7 +149,8 @@ auto parts(Is<PacketPart> auto& p) { return std::tie(p.is_state, p.is_last); }
 // The body of a task's answer.
 struct TaskReport {
   Fault fault = {};
-  bool crashed = false;  // the worker died, as the fault says
+  bool crashed = false;    // the worker died, as the fault says
+  bool try_again = false;  // the fault may be owed to earlier jobs, whose remains have now gone
   bool cut = false;
   std::uint64_t rows = 0;
   double seconds = 0;
@@ -161,8 +162,8 @@ struct TaskReport {
   std::optional<ScanSketch> sketch = {};
 };
 auto parts(Is<TaskReport> auto& r) {
-  return std::tie(r.fault, r.crashed, r.cut, r.rows, r.seconds, r.waves, r.rows_left, r.gave_rows,
-                  r.warnings, r.counters, r.sketch);
+  return std::tie(r.fault, r.crashed, r.try_again, r.cut, r.rows, r.seconds, r.waves, r.rows_left,
+                  r.gave_rows, r.warnings, r.counters, r.sketch);
 }
 
 template <class Wire, class T>

@@ -14,18 +14,12 @@ using scheduling::InstanceId;
 using scheduling::NodeId;
 using Outcome = scheduling::Timeline::Kind;
 
-constexpr double recruiting_period = 0.01;
 constexpr double longest_wait = 0.02;  // so that the user's cancelling is seen
-
-// A worker runs one task at a time on all its threads, and the next waits on its node.
-constexpr unsigned queued_tasks = 1;
 
 }  // namespace
 
 Dispatcher::Dispatcher(const Deployment& deployment)
-    : deployment_(deployment), manager_(deployment.manager), members_(manager_->members) {
-  for (std::size_t i = 0; i < members_.size(); ++i) member_by_key_[members_[i].where.key] = i;
-}
+    : deployment_(deployment), manager_(deployment.manager), members_(manager_->members) {}
 
 // Runs `handle` under the mutex, unless the scheduler that asked for the call has gone.
 template <class Handle>
@@ -62,23 +56,23 @@ void Dispatcher::start_scheduler() {
   }
   scheduler_.emplace(options);
   ++schedulers_started_;
-  enlisted_.assign(members_.size(), {});
-  member_of_.clear();
+  roster_.emplace(*manager_, deployment_.forecast, *scheduler_);
   number_of_.clear();
   data_of_.clear();
-  next_recruiting_ = 0;
+  unsent_.clear();
   for (const auto& entry : unfinished_) add_task(entry.second);
 }
 
 void Dispatcher::add_task(const Work& work) {
   scheduling::TaskSpec spec{.cost = work.cost, .move_cost = work.move_seconds};
-  if (work.last_member) spec.preferred = enlisted_[*work.last_member].id;
-  if (work.reads && ties_) {
+  if (work.last_member) spec.preferred = roster_->node_of(*work.last_member);
+  // The node that began a task has its blocks by now, whether or not it is their depot.
+  if (work.reads && ties_ && !spec.preferred) {
     const BlockHash& first = work.reads->blocks[0].hash;
     if (!data_of_.contains(first)) {
       double bytes = 0;
       for (const StoredBlock& block : work.reads->blocks) bytes += static_cast<double>(block.size);
-      std::vector<NodeId> holders = enlist_holders(*work.reads);
+      std::vector<NodeId> holders = roster_->enlist_holders(*work.reads);
       if (!holders.empty()) data_of_[first] = scheduler_->add_data(std::move(holders), bytes);
     }
     if (data_of_.contains(first)) spec.data = data_of_[first];
@@ -86,75 +80,22 @@ void Dispatcher::add_task(const Work& work) {
   number_of_[scheduler_->add_task(spec)] = work.order.number;
 }
 
-// The members that hold as many of the blocks as any does. They fetch the rest.
-std::vector<NodeId> Dispatcher::enlist_holders(const StoredReads& reads) {
-  std::map<std::size_t, std::size_t> held;
-  std::size_t most = 0;
-  for (const StoredBlock& block : reads.blocks) {
-    for (const NodeAddress& replica : block.replicas) {
-      const auto found = member_by_key_.find(replica.key);
-      if (found == member_by_key_.end()) continue;
-      if (members_[found->second].state == Member::State::lost) continue;
-      most = std::max(most, ++held[found->second]);
-    }
+void Dispatcher::tend_roster() {
+  for (const std::size_t lost : roster_->follow_members()) {
+    for (const InstanceId id : instances_on(lost)) forget(id, Outcome::failed);
   }
-  std::vector<NodeId> holders;
-  for (const auto& [member, count] : held) {
-    if (count == most) holders.push_back(enlist(member));
-  }
-  return holders;
-}
-
-NodeId Dispatcher::enlist(std::size_t member) {
-  std::optional<NodeId>& id = enlisted_[member].id;
-  if (id) return *id;
-  const Forecast& forecast = deployment_.forecast;
-  if (members_[member].state == Member::State::unused) manager_->open(member);
-  const bool ready = members_[member].state == Member::State::ready;
-  id = scheduler_->add_node({members_[member].name, forecast.seconds_per_unit(member),
-                             ready ? 0 : forecast.startup(member), 1, queued_tasks},
-                            now_seconds());
-  member_of_.push_back(member);
-  return *id;
-}
-
-void Dispatcher::recruit(double now) {
-  if (now < next_recruiting_ || unfinished_.empty()) return;
-  next_recruiting_ = now + recruiting_period;
+  if (unfinished_.empty()) return;
   // Twice the tasks leaves room for a duplicate of each.
-  const std::uint64_t parts = more_to_come_ ? 100 * members_.size() : 2 * unfinished_.size();
-  const double spent = (now - started_at_) * static_cast<double>(member_of_.size());
-  const scheduling::Allocation allocation = deployment_.forecast.allocate(members_, parts, spent);
-  for (std::size_t member = 0; member < members_.size(); ++member) {
-    // One that is slow to open for an earlier fragment is still better than none.
-    const bool last_hope = allocation.seconds == 0 && members_[member].state != Member::State::lost;
-    if (allocation.shares[member] > 0 || last_hope) enlist(member);
-  }
-}
-
-void Dispatcher::follow_members(double now) {
-  for (const std::size_t member : member_of_) {
-    Enlisted& node = enlisted_[member];
-    const Member::State state = members_[member].state;
-    if (state == node.told || state == Member::State::opening) continue;
-    node.told = state;
-    if (state == Member::State::ready) {
-      scheduler_->node_ready(*node.id, now);
-      continue;
-    }
-    for (const InstanceId id : instances_on(member)) forget(id, Outcome::failed);
-    scheduler_->node_lost(*node.id, now);
-    next_recruiting_ = 0;
-  }
+  roster_->recruit(more_to_come_ ? 100 * members_.size() : 2 * unfinished_.size(),
+                   now_seconds() - started_at_);
+  roster_->follow_members();  // a recruit may be ready from an earlier fragment
 }
 
 void Dispatcher::pump() {
   for (std::uint64_t epoch = 0; epoch != schedulers_started_ && !failure_;) {
     epoch = schedulers_started_;
-    follow_members(now_seconds());
-    recruit(now_seconds());
-    follow_members(now_seconds());
-    if (member_of_.empty() && !unfinished_.empty()) {
+    tend_roster();
+    if (roster_->members().empty() && !unfinished_.empty()) {
       failure_ = std::make_exception_ptr(no_node_left());
       break;
     }
@@ -167,7 +108,8 @@ void Dispatcher::pump() {
 }
 
 void Dispatcher::act(const scheduling::StartTask& start) {
-  instances_[start.instance] = {number_of_.at(start.task), member_of_[start.node], now_seconds()};
+  instances_[start.instance] = {number_of_.at(start.task), roster_->members()[start.node],
+                                now_seconds()};
   unsent_.push_back(start.instance);
 }
 
@@ -177,7 +119,7 @@ void Dispatcher::act(const scheduling::AbortTask& abort) {
 
 void Dispatcher::act(const scheduling::StartCopy& copy) {
   const StoredReads& reads = *unfinished_.at(number_of_.at(copy.task)).reads;
-  Member& node = members_[member_of_[copy.node]];
+  Member& node = member_of(copy.node);
   ++node.messages;
   const auto progressed = [this, id = copy.copy, count = reads.blocks.size(),
                            done = std::make_shared<double>()](const Message&,
@@ -205,12 +147,21 @@ void Dispatcher::act(const scheduling::FailJob& failure) {
     ties_ = false;
     return start_scheduler();
   }
-  if (failure.reason != Reason::crashes) {
+  if (failure.reason == Reason::no_node) {
+    // The scheduler has given up on the members that it was given, but there may be others.
+    for (const std::size_t member : roster_->members()) {
+      const Member& node = members_[member];
+      if (node.state == Member::State::lost) continue;
+      manager_->lose(member, node.job, Reply::failure({ErrorKind::resource, node.trouble}));
+    }
+    return start_scheduler();
+  }
+  if (failure.reason == Reason::setbacks) {
     failure_ = std::make_exception_ptr(no_node_left());
     return;
   }
   std::set<std::string> names;
-  for (const NodeId node : failure.nodes) names.insert(members_[member_of_[node]].name);
+  for (const NodeId node : failure.nodes) names.insert(member_of(node).name);
   failure_ = std::make_exception_ptr(Error(
       ErrorKind::internal,
       fmt::format("{} crashed its worker on every try, on node{} {}: {}", deployment_.suspects,
@@ -257,8 +208,8 @@ void Dispatcher::on_task_end(InstanceId id, const Reply& reply, TaskResult resul
   const double now = now_seconds();
   node.messages += result.packets.size() + 1;
   node.received_bytes += result.bytes;
-  if (reply.error) {
-    node.trouble = reply.error->what();
+  if (reply.error || result.report.try_again) {
+    node.trouble = reply.error ? reply.error->what() : printable_text(result.report.fault.message);
     if (reply.outcome == Reply::Outcome::unreachable)
       manager_->lose(instance.member, instance.job, reply);
     forget(id, Outcome::failed);
@@ -320,7 +271,7 @@ std::vector<TaskResult> Dispatcher::take_results(bool wait) {
 std::size_t Dispatcher::wanted_tasks(bool tied_to_data) {
   const std::lock_guard lock(manager_->mutex);
   // Free tasks are sized by what the ones before them took, so they are made late.
-  const std::size_t few = (queued_tasks + 2) * std::max<std::size_t>(member_of_.size(), 1);
+  const std::size_t few = (Roster::queued_tasks + 2) * (roster_ ? roster_->members().size() : 1);
   return tied_to_data && scheduler_ ? std::max(few, scheduler_->window()) : few;
 }
 
@@ -332,9 +283,9 @@ void Dispatcher::close(bool ran_to_end) {
     if (watcher_) manager_->watchers.erase(*watcher_);
     while (!instances_.empty()) forget(instances_.begin()->first, Outcome::discarded);
     for (const auto& copy : copies_) manager_->caller.cancel(copy.second);
-    for (NodeId node = 0; node < member_of_.size(); ++node) {
+    for (NodeId node = 0; roster_ && node < roster_->members().size(); ++node) {
       const std::optional<double> speed = scheduler_->measured_seconds_per_unit(node);
-      if (speed) speeds.emplace_back(members_[member_of_[node]], *speed);
+      if (speed) speeds.emplace_back(member_of(node), *speed);
     }
   }
   for (const auto& [member, speed] : speeds) {

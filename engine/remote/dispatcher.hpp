@@ -1,8 +1,7 @@
 #pragma once
 
-#include "engine/remote/forecast.hpp"
+#include "engine/remote/roster.hpp"
 #include "engine/remote/work.hpp"
-#include "scheduler/scheduler.hpp"
 #include "scheduler/timeline.hpp"
 
 namespace codims::jobs {
@@ -47,20 +46,13 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
     std::uint64_t job = 0;  // 0 until it has been sent
     Caller::CallId call = 0;
   };
-  struct Enlisted {
-    std::optional<scheduling::NodeId> id;
-    Member::State told = Member::State::opening;
-  };
 
   template <class Handle>
   auto callback(Handle handle);
 
   void start_scheduler();
   void add_task(const Work& work);
-  std::vector<scheduling::NodeId> enlist_holders(const StoredReads& reads);
-  scheduling::NodeId enlist(std::size_t member);
-  void recruit(double now);
-  void follow_members(double now);
+  void tend_roster();
   void pump();
 
   void act(const scheduling::StartTask& start);
@@ -69,6 +61,7 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   void act(const scheduling::AbortCopy& abort);
   void act(const scheduling::FailJob& failure);
 
+  Member& member_of(scheduling::NodeId node) const { return members_[roster_->members()[node]]; }
   void send_unsent();
   void on_task_end(scheduling::InstanceId id, const Reply& reply, TaskResult result);
   std::vector<scheduling::InstanceId> instances_on(std::size_t member) const;
@@ -78,7 +71,6 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   const Deployment& deployment_;
   std::shared_ptr<EngineManager> manager_;
   std::vector<Member>& members_;
-  std::map<PublicKey, std::size_t> member_by_key_;
   std::optional<EngineManager::Watchers::iterator> watcher_;
   std::condition_variable changed_;
   bool closed_ = false;
@@ -91,12 +83,10 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   bool ties_ = true;  // false once some task's holders have all gone
   double units_done_ = 0;
   double started_at_ = now_seconds();
-  double next_recruiting_ = 0;
 
   // These are in the scheduler's numbers.
   std::optional<scheduling::Scheduler> scheduler_;
-  std::vector<Enlisted> enlisted_;  // for each member
-  std::vector<std::size_t> member_of_;
+  std::optional<Roster> roster_;
   std::map<scheduling::TaskId, std::uint64_t> number_of_;
   std::map<BlockHash, scheduling::DataId> data_of_;  // by a task's first block
   std::map<scheduling::InstanceId, Instance> instances_;

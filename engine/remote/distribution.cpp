@@ -11,17 +11,18 @@
 namespace codims {
 namespace {
 
-// Depots that keep blocks need not run jobs. If none will, the client reads the blocks itself.
+// Depots that keep blocks need not run jobs, nor have room for this one. Unless they have begun to
+// give rows, the client then reads the blocks itself.
 class RemoteOrLocal final : public Split {
  public:
-  RemoteOrLocal(const Prepared& remote, const Prepared& local)
-      : split_(split_later(remote)), local_(local) {}
+  RemoteOrLocal(const Prepared& remote, const Prepared& local, Runtime& runtime)
+      : split_(split_later(remote)), local_(local), runtime_(runtime) {}
 
   bool next_wave() override {
     try {
       return split_->next_wave();
-    } catch (const jobs::NoNodeLeft&) {
-      if (committed_) throw;
+    } catch (const Error& error) {
+      if (!can_do_without_depots(error)) throw;
     }
     return start_locally();
   }
@@ -31,13 +32,22 @@ class RemoteOrLocal final : public Split {
       OperatorPtr task = split_->next_task();
       committed_ = committed_ || task;
       return task;
-    } catch (const jobs::NoNodeLeft&) {
-      if (committed_) throw;
+    } catch (const Error& error) {
+      if (!can_do_without_depots(error)) throw;
     }
     return start_locally() ? split_->next_task() : nullptr;
   }
 
  private:
+  bool can_do_without_depots(const Error& error) {
+    if (committed_ || error.kind() != ErrorKind::resource) return false;
+    // Lost nodes have warnings of their own.
+    if (dynamic_cast<const jobs::NoNodeLeft*>(&error) == nullptr) {
+      runtime_.warn(fmt::format("the query runs here and not on the depots: {}", error.what()));
+    }
+    return true;
+  }
+
   bool start_locally() {
     committed_ = true;
     split_ = split_stages([this, first = true]() mutable {
@@ -48,6 +58,7 @@ class RemoteOrLocal final : public Split {
 
   SplitPtr split_;
   const Prepared& local_;
+  Runtime& runtime_;
   bool committed_ = false;
 };
 
@@ -83,8 +94,8 @@ class Distribution::Parts {
     if (has_grid()) return remote;
     Context local = context;
     local.replace = {};
-    return [remote, local = prepare_unmetered(node, local)] {
-      return std::make_unique<RemoteOrLocal>(remote, local);
+    return [this, remote, local = prepare_unmetered(node, local)] {
+      return std::make_unique<RemoteOrLocal>(remote, local, engine);
     };
   }
 
@@ -115,7 +126,8 @@ class Distribution::Parts {
     const std::set<std::string> paths =
         jobs::paths_named(fragment, engine.registry(), engine.opened_datasets());
     if (paths.size() != 1 || !exnode::is_exnode_path(*paths.begin()) ||
-        fragment.feed == Fragment::Feed::rows || !fragment.broadcasts.empty()) {
+        fragment.feed == Fragment::Feed::rows || !fragment.broadcasts.empty() ||
+        jobs::holds_bound_data(fragment)) {
       return nullptr;
     }
     jobs::Venue& venue = venue_at(*paths.begin());

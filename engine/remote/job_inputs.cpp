@@ -28,6 +28,18 @@ void add_datasets(const Expr& expression, const std::set<std::string>& datasets,
   for (const Expr& argument : expression.arguments) add_datasets(argument, datasets, paths);
 }
 
+bool has_handle_option(const Call& call) {
+  return std::any_of(call.options.begin(), call.options.end(), [](const Options::Entry& option) {
+    return option.second.type().kind() == Type::handle;
+  });
+}
+
+bool any_has_handle_option(const std::vector<Expr>& expressions) {
+  return std::any_of(expressions.begin(), expressions.end(), [](const Expr& expression) {
+    return has_handle_option(expression.call) || any_has_handle_option(expression.arguments);
+  });
+}
+
 }  // namespace
 
 std::set<std::string> paths_named(const Fragment& fragment, const Registry& registry,
@@ -41,6 +53,13 @@ std::set<std::string> paths_named(const Fragment& fragment, const Registry& regi
     for (const Expr& expression : node->expressions) add_datasets(expression, datasets, paths);
   }
   return paths;
+}
+
+bool holds_bound_data(const Fragment& fragment) {
+  const std::vector<const Plan*> nodes = fragment.remote_nodes();
+  return std::any_of(nodes.begin(), nodes.end(), [](const Plan* node) {
+    return has_handle_option(node->call) || any_has_handle_option(node->expressions);
+  });
 }
 
 bool can_be_read_again(const Plan& source, const Registry& registry) {

@@ -14,6 +14,9 @@ namespace codims::jobs {
 std::set<std::string> paths_named(const Fragment& fragment, const Registry& registry,
                                   const std::set<std::string>& datasets);
 
+// Whether a call has a large value among its options. Binding may have read it from any file.
+bool holds_bound_data(const Fragment& fragment);
+
 // False if it reads a pipe or a device.
 bool can_be_read_again(const Plan& source, const Registry& registry);
 

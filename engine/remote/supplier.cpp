@@ -105,6 +105,7 @@ Parcel Supplier::read(const Ask& ask) const {
     refuse_ask();
   }
   if (ask.kind == Ask::Kind::file) {
+    if (ask.number != 0 || ask.field != 0) refuse_ask();
     const InputFile file = InputFile::open(ask.path);
     return {{}, {{file.data, file.text()}}};
   }

@@ -17,7 +17,8 @@ std::vector<Member> depots_of(const exnode::StoredSet& set) {
   }
   std::vector<Member> members;
   members.reserve(addresses.size());
-  for (const auto& [key, address] : addresses) members.push_back({address, {key, address}});
+  for (const auto& [key, address] : addresses)
+    members.push_back({printable_text(address), {key, address}});
   return members;
 }
 

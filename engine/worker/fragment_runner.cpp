@@ -22,6 +22,7 @@ Batch rows_for(const Plan& node, const Bytes& packet, const Registry& registry) 
 
 FragmentRunner::FragmentRunner(const Parcel& offer, Runtime& runtime, bool adaptive)
     : fragment_(offer.bulks.at(0).view, runtime.registry()),
+      may_cut_(fragment_.is_deterministic(runtime.registry())),
       context_{.runtime = runtime, .profile = profile_, .adaptive = adaptive} {
   for (const Plan* broadcast : fragment_.broadcasts) {
     broadcasts_.push_back(
@@ -80,6 +81,7 @@ FragmentRunner::Run FragmentRunner::start(const TaskOrder& order,
     if (skipped.empty()) break;
     for (const Batch& batch : skipped) run.rows_taken += batch.rows;
   }
+  run.next = run.rows.next_rows(rows_per_packet);
   return run;
 }
 
@@ -90,14 +92,16 @@ TaskReport FragmentRunner::run(const TaskOrder& order, const std::function<Bytes
   }
   Run run = cut_run_ ? *std::exchange(cut_run_, std::nullopt) : start(order, rows);
   TaskReport report;
-  for (std::size_t bytes = 0; !report.cut; report.cut = bytes >= most_task_bytes) {
-    const std::vector<Batch> batches = run.rows.next_rows(rows_per_packet);
-    if (batches.empty()) break;
-    for (const Batch& batch : batches) report.rows += batch.rows;
-    std::string packet = encode_packet(batches);
+  for (std::size_t bytes = 0; !run.next.empty() && !(may_cut_ && bytes >= most_task_bytes);) {
+    for (const Batch& batch : run.next) report.rows += batch.rows;
+    std::string packet = encode_packet(std::exchange(run.next, {}));
     bytes += packet.size();
     send(std::move(packet), false);
+    run.next = run.rows.next_rows(rows_per_packet);
   }
+  // A run that was cancelled may hold that error for later, so it must not be kept.
+  context_.runtime.check_cancelled();
+  report.cut = !run.next.empty();
   for (std::atomic<std::int64_t>* counter : counters_of(fragment_, profile_)) {
     report.counters.push_back(counter->exchange(0));
   }

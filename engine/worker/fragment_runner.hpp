@@ -26,12 +26,14 @@ class FragmentRunner {
     std::uint64_t number;
     Merge rows;
     std::uint64_t rows_taken = 0;
+    std::vector<Batch> next = {};  // these are not yet counted as taken
   };
 
   Prepared replacement(const Plan& node);
   Run start(const TaskOrder& order, const std::function<Bytes()>& rows);
 
   DecodedFragment fragment_;
+  bool may_cut_;  // not if a second run might give other rows, among which none can be skipped
   std::vector<Batch> broadcasts_;
   Profile profile_;
   Leg leg_;  // its rows are the input of any task that has some

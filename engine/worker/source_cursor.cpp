@@ -35,6 +35,7 @@ class SourceCursor::Tasks final : public Split {
 
 bool SourceCursor::Place::can_reach(std::uint64_t wave, std::uint64_t first,
                                     std::uint64_t count) const {
+  if (spoiled) return false;
   if (waves_begun != wave + 1) return waves_begun <= wave;
   for (std::uint64_t number = first; number < std::min(first + count, next_task); ++number) {
     if (!passed.contains(number)) return false;
@@ -45,8 +46,10 @@ bool SourceCursor::Place::can_reach(std::uint64_t wave, std::uint64_t first,
 OperatorPtr SourceCursor::Place::task(std::uint64_t number) {
   if (number < next_task) return std::move(passed.extract(number).mapped());
   for (;;) {
+    spoiled = true;
     OperatorPtr task = split->next_task();
     if (!task) refuse_missing_task();
+    spoiled = false;
     if (next_task++ == number) return task;
     passed.emplace(next_task - 1, std::move(task));
     if (passed.size() > most_passed_tasks) passed.erase(passed.begin());

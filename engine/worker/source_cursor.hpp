@@ -21,6 +21,7 @@ class SourceCursor {
     std::uint64_t waves_begun = 0;
     std::uint64_t next_task = 0;
     std::map<std::uint64_t, OperatorPtr> passed = {};  // tasks arrive in any order
+    bool spoiled = false;  // by an error, after which its count cannot be trusted
 
     bool can_reach(std::uint64_t wave, std::uint64_t first, std::uint64_t count) const;
     OperatorPtr task(std::uint64_t number);

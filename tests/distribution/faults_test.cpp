@@ -95,7 +95,8 @@ TEST_CASE("a plug-in cannot open a socket, read an unlisted file or exhaust memo
   CHECK(value("makes_socket(i)") == "v\n0\n");
   CHECK(value("reads_file('" + unlisted.write("secret", "x") + "')") == "v\n0\n");
   CHECK(value("reads_file('" + listed.write("open", "x") + "')") == "v\n1\n");
-  check_fails_with(unruly_query(nodes, "SELECT hoard(i) FROM range(1)"), {"memory", "on node n1"});
+  check_fails_with(unruly_query(nodes, "SELECT hoard(4096) FROM range(1)"),
+                   {"memory", "on node n1"});
   check_alive(nodes);
 }
 

@@ -46,6 +46,18 @@ TEST_CASE("a task that gives too many rows is cut and goes on" * doctest::test_s
   CHECK(run.total("tasks") >= 3);
 }
 
+TEST_CASE("a large task whose rows depend on chance doubles none" * doctest::test_suite("slow")) {
+  const LocalNodes nodes(1);
+  const ProfiledRun run(nodes.on_grid(
+      {"query",
+       "SELECT count(*) - count(DISTINCT k) AS doubled, min(length(filler)) AS n FROM ("
+       "SELECT a.i * 3 + b.i AS k, filler FROM range(70000) a LEFT JOIN (SELECT i, i || '" +
+           std::string(1100, 'x') +
+           "' AS filler FROM range(3)) b ON true "
+           "WHERE random() < 0.6 + 0 * b.i LIMIT 1000000000) t"}));
+  CHECK(run.out == "doubled,n\n0,1101\n");
+}
+
 TEST_CASE("a loop's rows stay on their nodes, and rows with one key stay together") {
   const LocalNodes nodes(3);
   const auto loop = [](int rounds) {

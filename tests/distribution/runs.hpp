@@ -30,6 +30,18 @@ inline std::vector<std::string> sorted_lines(const std::string& text) {
   return lines;
 }
 
+// The numbers 0 to 7 as a volume on the nodes.
+inline std::string upload_corners(const LocalNodes& nodes, const Scratch& files) {
+  const std::string volume = files.write("corners.nrrd",
+                                         "NRRD0004\ntype: float\ndimension: 3\nsizes: 2 2 2\n"
+                                         "encoding: ascii\n\n0 1 2 3 4 5 6 7\n");
+  std::string exnode = files.path("corners.xnd");
+  const Finished upload =
+      run_process(nodes.on_grid({"upload", volume, "--replicas", "1", "-o", exnode}));
+  REQUIRE_MESSAGE(upload.status == 0, upload.err);
+  return exnode;
+}
+
 // A command that must succeed, with the grid's part of its profile.
 struct ProfiledRun {
   explicit ProfiledRun(Launch launch) {

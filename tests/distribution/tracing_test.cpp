@@ -181,6 +181,15 @@ TEST_CASE("a guest with only an exNode traces on its depots, and sends them no o
   CHECK_MESSAGE(says(plan, "[Receiver of rows from fragment 1]"), plan);
   CHECK_FALSE(says(plan, "whole]"));
   CHECK_FALSE(says(plan, "partial groups"));
+
+  // This flow is read from its file while the query is bound, and so lies in the plan.
+  const std::string own_flow =
+      fmt::format("flow(cells => cells('{0}'), velocities => velocities('{0}'))", cube.steady);
+  const std::string mixed = "EXPLAIN SELECT count(*) FROM points('" + exnode + "') p, cells(" +
+                            own_flow + ") c WHERE contains(p.point, c.cell)";
+  const Finished explained = run_codims({"query", mixed});
+  CHECK_MESSAGE(explained.status == 0, explained.err);
+  CHECK_FALSE(says(explained.out, "partial groups"));
 }
 
 }  // namespace codims::testing

@@ -9,6 +9,7 @@
 #include <variant>
 
 #include "tests/oracle/generator.hpp"
+#include "tests/support/local_nodes.hpp"
 #include "tests/support/session.hpp"
 
 namespace codims::testing {
@@ -119,16 +120,14 @@ std::uint64_t number_from_environment(const char* name, std::uint64_t otherwise)
   return text != nullptr ? std::stoull(text) : otherwise;
 }
 
-}  // namespace
-
-TEST_CASE("random queries agree with SQLite") {
-  const std::uint64_t count = number_from_environment("ORACLE_QUERIES", 500);
+void check_random_queries(std::uint64_t usual_count, const std::string& grid = {}) {
+  const std::uint64_t count = number_from_environment("ORACLE_QUERIES", usual_count);
   std::uint64_t with_rows = 0;
   std::uint64_t seed = number_from_environment("ORACLE_SEED", 1);
   for (std::uint64_t done = 0; done < count; ++seed) {
     Generator generator(seed);
     Sqlite sqlite(generator.sqlite_tables());
-    Session session(1 + seed % 3);
+    Session session(1 + seed % 3, {}, {}, grid);
     session.run(generator.codims_tables());
     for (std::uint64_t i = 0; i < queries_per_seed && done < count; ++i, ++done) {
       const RandomQuery query = generator.next();
@@ -144,6 +143,16 @@ TEST_CASE("random queries agree with SQLite") {
   }
   // Empty answers would agree too easily.
   CHECK(with_rows >= count / 3);
+}
+
+}  // namespace
+
+TEST_CASE("random queries agree with SQLite") { check_random_queries(500); }
+
+TEST_CASE("random queries on a grid agree with SQLite") {
+  const LocalNodes nodes(3);
+  setenv("CODIMS_HOME", nodes.home().c_str(), 1);
+  check_random_queries(100, nodes.grid_file());
 }
 
 }  // namespace codims::testing

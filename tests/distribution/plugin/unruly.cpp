@@ -28,9 +28,9 @@ void reads_file(std::span<const std::string_view> paths, Results out) {
     out[i] = std::ifstream(std::string(paths[i])) ? 1 : 0;
 }
 
-// Takes four gigabytes, unless it is stopped.
-void hoard(Integers /*in*/, Results out) {
-  std::vector<std::string> heap(4096);
+// Takes that many megabytes, unless it is stopped.
+void hoard(Integers in, Results out) {
+  std::vector<std::string> heap(in[0]);
   for (std::string& megabyte : heap) megabyte.assign(1 << 20, 'x');
   std::fill(out.begin(), out.end(), heap.size());
 }
