@@ -29,18 +29,21 @@ class PacketTask final : public Operator {
     }
     if (taken_ == batches_.size()) return Pull::done;
     out = std::move(batches_[taken_++]);
-    const auto fits = [&](const Column& column, const Type& type) {
-      return column.size() == 0 ? reception_.fragment.top->kind == Plan::Kind::table
-                                : column.type() == type;
-    };
-    const std::vector<Type>& types = reception_.types;
-    if (!std::equal(out.columns.begin(), out.columns.end(), types.begin(), types.end(), fits)) {
-      WireReader::refuse("has other columns than its plan");
-    }
+    if (!fits_plan(out)) WireReader::refuse("has other columns than its plan");
     return Pull::ready;
   }
 
  private:
+  bool fits_plan(const Batch& rows) const {
+    const Plan& top = *reception_.fragment.top;
+    if (rows.columns.size() != reception_.types.size()) return false;
+    for (std::size_t i = 0; i < rows.columns.size(); ++i) {
+      if (top.kind == Plan::Kind::table && !top.columns[i].needed) continue;
+      if (rows[i].size() != rows.rows || rows[i].type() != reception_.types[i]) return false;
+    }
+    return true;
+  }
+
   Bytes packet_;
   const Reception& reception_;
   std::vector<Batch> batches_;

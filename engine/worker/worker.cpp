@@ -89,11 +89,19 @@ class Worker final : private Client {
       report = run(task);
     } catch (const std::exception&) {
       report.fault = Fault::of(current_error());
-      // What earlier jobs left may be what has filled the memory.
-      keep_engine_ = keep_engine_ && report.fault.kind != ErrorKind::resource;
+      if (report.fault.kind == ErrorKind::resource) report.try_again = give_up_engine();
     }
     report.warnings = warnings_;
     return report;
+  }
+
+  // What earlier jobs left may be what has filled the memory. Returns whether there was any.
+  bool give_up_engine() {
+    keep_engine_ = false;
+    if (!std::exchange(engine_is_inherited_, false)) return false;
+    runners_.clear();
+    renew_engine();
+    return true;
   }
 
   TaskReport run(const Frame& task) {
@@ -114,7 +122,8 @@ class Worker final : private Client {
   }
 
   void renew_engine() {
-    if (!keep_engine_ || !inputs_.unchanged()) {
+    engine_is_inherited_ = keep_engine_ && inputs_.unchanged();
+    if (!engine_is_inherited_) {
       engine_.reset();
       inputs_.forget();
       engine_.emplace(registry_, static_cast<Client&>(*this), link_, inputs_);
@@ -160,6 +169,7 @@ class Worker final : private Client {
   bool adaptive_ = true;
   bool inputs_checked_ = false;
   bool keep_engine_ = false;
+  bool engine_is_inherited_ = false;
 };
 
 void confine_and_load(WorkerSettings& settings, Registry& registry) {

@@ -100,6 +100,19 @@ TEST_CASE("a plug-in cannot open a socket, read an unlisted file or exhaust memo
   check_alive(nodes);
 }
 
+TEST_CASE("what a warm worker keeps never fails a later query" * doctest::test_suite("slow")) {
+  const LocalNodes nodes(1, {"--memory", "100M"});
+  const Scratch files;
+  std::string text = "a\n";
+  for (int row = 0; row < 400; ++row) text += std::string(100'000, 'x') + "\n";
+  const std::string table = files.write("wide.csv", text);
+  // Each way to read the file is another table to a worker, with a copy of the bytes.
+  for (const char* separator : {",", ";", "|"}) {
+    check_as_local(nodes, {"query", "SELECT max(length(a)) FROM read_csv('" + table +
+                                        "', header => true, separator => '" + separator + "')"});
+  }
+}
+
 TEST_CASE("a task is ended at the node's time limit") {
   const LocalNodes nodes(1, {"--plugins", CODIMS_PLUGINS, "--time-limit", "1"});
   check_fails_with(unruly_query(nodes, "SELECT dawdle(600000) FROM range(1)"),
