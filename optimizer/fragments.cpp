@@ -45,22 +45,28 @@ bool all_nodes(const Plan& plan, const Test& test) {
 
 bool is_source(const Plan& node) { return node.kind == Plan::Kind::table && node.inputs.empty(); }
 
+bool reorders_rounds(const Fragment& fragment) {
+  return fragment.feed == Fragment::Feed::legs && fragment.driver->kind == Plan::Kind::loop;
+}
+
 class FragmentCutter {
  public:
   FragmentCutter(const Registry& registry, const CutRules& rules)
       : registry_(registry), rules_(rules) {}
 
-  void cut(const Plan& node, bool in_loop) {
+  // `limited` says that a LIMIT takes the first of the node's rows, in the order that they come.
+  void cut(const Plan& node, bool in_loop, bool limited) {
+    limited = node.kind == Plan::Kind::limit || (limited && node.kind != Plan::Kind::sort);
     if (std::optional<Fragment> fragment = fragment_from(node);
-        fragment && has_bounded_tasks(*fragment) && is_worth_sending(*fragment, in_loop) &&
-        rules_.allows(*fragment)) {
+        fragment && !(limited && reorders_rounds(*fragment)) && has_bounded_tasks(*fragment) &&
+        is_worth_sending(*fragment, in_loop) && rules_.allows(*fragment)) {
       fragments.push_back(*fragment);
-      if (const Plan* rows = fragment->fed_rows()) cut(*rows, in_loop);
-      for (const Plan* rows : fragment->broadcasts) cut(*rows, in_loop);
+      if (const Plan* rows = fragment->fed_rows()) cut(*rows, in_loop, limited);
+      for (const Plan* rows : fragment->broadcasts) cut(*rows, in_loop, limited);
       return;
     }
     for (const Plan& input : node.inputs) {
-      cut(input, in_loop || (node.kind == Plan::Kind::loop && &input == &node.inputs[1]));
+      cut(input, in_loop || (node.kind == Plan::Kind::loop && &input == &node.inputs[1]), limited);
     }
   }
 
@@ -257,7 +263,7 @@ bool Fragment::is_deterministic(const Registry& registry) const {
 std::vector<Fragment> cut_into_fragments(const Plan& plan, const Registry& registry,
                                          const CutRules& rules) {
   FragmentCutter cutter(registry, rules);
-  cutter.cut(plan, false);
+  cutter.cut(plan, false, false);
   return std::move(cutter.fragments);
 }
 

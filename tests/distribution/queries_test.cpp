@@ -32,6 +32,9 @@ TEST_CASE("each kind of fragment gives the local rows in the local order") {
            "ON a.i % 100 = k WHERE a.i % 997 = 0",
            "SELECT sum(i) FROM range(300000) WHERE i % 1000 IN (SELECT i * 3 FROM range(100))",
            "SELECT i + 1 AS v FROM range(3) UNION ALL SELECT max(i) FROM range(100000)",
+           "WITH RECURSIVE n (v) AS (SELECT i * 2 FROM range(100) UNION ALL SELECT v + 1000 FROM "
+           "n) "
+           "SELECT v FROM n LIMIT 350",
        }) {
     check_as_local(nodes, {"query", query});
   }
