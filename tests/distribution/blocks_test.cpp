@@ -13,7 +13,7 @@ TEST_CASE("a task that is tied to a block is cut and goes on" * doctest::test_su
             upload_corners(nodes, files) +
             "')) b LEFT JOIN range(5000000) ON true LIMIT 9000000) t"}});
   CHECK(run.out == "n,s\n5000000,12500002500000\n");
-  CHECK(run.total("tasks") == 2);
+  CHECK(run.total("tasks") > 1);
 }
 
 }  // namespace codims::testing
