@@ -14,19 +14,6 @@ namespace {
 using std::numbers::pi;
 using Cell = std::array<std::uint32_t, 4>;
 
-template <class T>
-Array array_of(const std::vector<T>& values, std::size_t components = 1) {
-  const Buffer<T> buffer(values.size());
-  std::copy(values.begin(), values.end(), buffer.begin());
-  return Array::of(buffer, components);
-}
-
-Array array_of_vectors(const std::vector<Vec3>& vectors) {
-  std::vector<double> values;
-  for (const Vec3 v : vectors) values.insert(values.end(), {v.x, v.y, v.z});
-  return array_of(values, 3);
-}
-
 std::vector<Vec3> lattice(const MeshRecipe& recipe, std::mt19937& random) {
   const int n = recipe.n;
   std::uniform_real_distribution<double> shake(-recipe.jitter, recipe.jitter);
@@ -61,6 +48,12 @@ std::vector<Cell> cells_of(const MeshRecipe& recipe) {
 
 }  // namespace
 
+Array array_of_points(const std::vector<Vec3>& vectors) {
+  std::vector<double> values;
+  for (const Vec3 v : vectors) values.insert(values.end(), {v.x, v.y, v.z});
+  return array_of(values, 3);
+}
+
 Geometry tet_mesh(const MeshRecipe& recipe) {
   std::mt19937 random(7);  // NOLINT(cert-msc51-cpp)
   const std::vector<Vec3> unwarped = lattice(recipe, random);
@@ -85,7 +78,7 @@ Geometry tet_mesh(const MeshRecipe& recipe) {
   }
   const std::vector<std::uint8_t> types(cells.size(),
                                         static_cast<std::uint8_t>(CellType::tetrahedron));
-  return {Mesh{array_of_vectors(points), array_of(types), {array_of(ends), array_of(corners)}}};
+  return {Mesh{array_of_points(points), array_of(types), {array_of(ends), array_of(corners)}}};
 }
 
 Geometry unit_grid(std::size_t cells_per_side) {
@@ -103,21 +96,56 @@ std::shared_ptr<const Geometry> AnalyticFlow::geometry(std::size_t snapshot) con
   return moves && snapshot > 0 ? std::make_shared<Geometry>(*geometry_) : geometry_;
 }
 
-Array AnalyticFlow::read(const FieldInfo& /*field*/, std::size_t snapshot) const {
-  ++reads;
-  std::vector<Vec3> velocities(geometry_->point_count());
-  for (std::size_t i = 0; i < velocities.size(); ++i) {
-    velocities[i] = velocity_(geometry_->point(i), times_[snapshot]);
+Array AnalyticFlow::values_at(const std::vector<Vec3>& places, const FieldInfo& field,
+                              std::size_t snapshot) const {
+  std::vector<double> values;
+  for (const Vec3 place : places) {
+    const Vec3 velocity = velocity_(place, times_[snapshot]);
+    const std::size_t first = field.components == 1 ? (&field - fields_.data()) % 3 : 0;
+    for (std::size_t k = 0; k < field.components; ++k) values.push_back(velocity[first + k]);
   }
-  return array_of_vectors(velocities);
+  return array_of(values, field.components);
+}
+
+Vec3 AnalyticFlow::centre_of(const tracing::Corners& corners) const {
+  Vec3 sum{};
+  for (const std::size_t corner : corners) sum = sum + geometry_->point(corner);
+  return (1 / static_cast<double>(corners.size())) * sum;
+}
+
+Array AnalyticFlow::read(const FieldInfo& field, std::size_t snapshot) const {
+  ++reads;
+  const bool on_cells = field.location == FieldInfo::Location::cells;
+  std::vector<Vec3> places(on_cells ? geometry_->cell_count() : geometry_->point_count());
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    places[i] = on_cells ? centre_of(tracing::corners_of(*geometry_, i)) : geometry_->point(i);
+  }
+  return values_at(places, field, snapshot);
+}
+
+std::vector<std::optional<Array>> AnalyticFlow::read_on_patches(const FieldInfo& field,
+                                                                std::size_t snapshot) const {
+  std::vector<std::optional<Array>> values;
+  for (const Patch& patch : patches_) {
+    std::vector<Vec3> places;
+    for (std::size_t face = 0; face < patch.faces.ends.tuples; ++face) {
+      const std::span<const std::uint32_t> ids = tracing::list_at(patch.faces, face);
+      places.push_back(centre_of({ids.begin(), ids.end()}));
+    }
+    values.emplace_back(values_at(places, field, snapshot));
+  }
+  return values;
 }
 
 std::shared_ptr<tracing::FlowField> field_of(Geometry geometry, Velocity velocity,
                                              std::vector<double> times) {
-  const auto flow =
-      std::make_shared<AnalyticFlow>(std::move(geometry), std::move(velocity), std::move(times));
+  return field_of(
+      std::make_shared<AnalyticFlow>(std::move(geometry), std::move(velocity), std::move(times)));
+}
+
+std::shared_ptr<tracing::FlowField> field_of(const std::shared_ptr<AnalyticFlow>& flow) {
   return std::make_shared<tracing::FlowField>(
-      flow, flow->fields()[0], tracing::make_domain(*flow->geometry(0), flow->path()));
+      flow, tracing::choose_velocity(*flow, ""), tracing::make_domain(*flow->geometry(0), flow->path()));
 }
 
 std::vector<tracing::Particle> trace(const tracing::FlowField& flow, std::span<const Vec3> seeds,

@@ -12,6 +12,15 @@ namespace codims::testing {
 
 using Velocity = std::function<Vec3(Vec3 point, double time)>;
 
+template <class T>
+Array array_of(const std::vector<T>& values, std::size_t components = 1) {
+  const Buffer<T> buffer(values.size());
+  std::copy(values.begin(), values.end(), buffer.begin());
+  return Array::of(buffer, components);
+}
+
+Array array_of_points(const std::vector<Vec3>& vectors);
+
 // The unit cube in n^3 cubes of six tetrahedra each.
 struct MeshRecipe {
   int n = 6;
@@ -26,7 +35,8 @@ struct MeshRecipe {
 Geometry tet_mesh(const MeshRecipe& recipe);
 Geometry unit_grid(std::size_t cells_per_side);
 
-class AnalyticFlow final : public Dataset {
+// A scalar field is a component of the velocity: x, y or z by its place among the fields.
+class AnalyticFlow final : public Dataset, public Boundary {
  public:
   AnalyticFlow(Geometry geometry, Velocity velocity, std::vector<double> times = {0});
 
@@ -35,12 +45,20 @@ class AnalyticFlow final : public Dataset {
   const std::vector<FieldInfo>& fields() const override { return fields_; }
   std::shared_ptr<const Geometry> geometry(std::size_t snapshot) const override;
   Array read(const FieldInfo& field, std::size_t snapshot) const override;
+  std::vector<Patch> patches(std::size_t /*snapshot*/) const override { return patches_; }
+  std::vector<std::optional<Array>> read_on_patches(const FieldInfo& field,
+                                                    std::size_t snapshot) const override;
 
+  std::vector<Patch> patches_;
   std::vector<FieldInfo> fields_{{"U", FieldInfo::Location::points, ScalarType::float64, 3}};
   bool moves = false;
   mutable std::atomic<int> reads = 0;
 
  private:
+  Array values_at(const std::vector<Vec3>& places, const FieldInfo& field,
+                  std::size_t snapshot) const;
+  Vec3 centre_of(const tracing::Corners& corners) const;
+
   std::string path_ = "analytic.flow";
   std::shared_ptr<const Geometry> geometry_;
   Velocity velocity_;
@@ -49,6 +67,8 @@ class AnalyticFlow final : public Dataset {
 
 std::shared_ptr<tracing::FlowField> field_of(Geometry geometry, Velocity velocity,
                                              std::vector<double> times = {0});
+
+std::shared_ptr<tracing::FlowField> field_of(const std::shared_ptr<AnalyticFlow>& flow);
 
 std::vector<tracing::Particle> trace(const tracing::FlowField& flow, std::span<const Vec3> seeds,
                                      const tracing::Course& course, double start_time = 0);

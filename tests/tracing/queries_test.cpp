@@ -161,20 +161,23 @@ TEST_CASE("an encoded flow that is cut short is refused") {
 TEST_CASE("flows that cannot be traced are refused by name") {
   Flows flows = test_flows();
   flows["series.flow"]->moves = true;
-  flows["grid.flow"]->fields_[0].location = FieldInfo::Location::cells;
   Geometry mixed = tet_mesh({.n = 1});
   const Buffer<std::uint8_t> types(6);
   std::fill(types.begin(), types.end(), static_cast<std::uint8_t>(CellType::quad));
   std::get<Mesh>(mixed.shape).cell_types = Array::of(types);
   flows["quads.flow"] = std::make_shared<AnalyticFlow>(mixed, spin);
+  const Buffer<std::uint8_t> strips(6);
+  std::fill(strips.begin(), strips.end(), 6);
+  std::get<Mesh>(mixed.shape).cell_types = Array::of(strips);
+  flows["strips.flow"] = std::make_shared<AnalyticFlow>(mixed, spin);
   const auto session = session_with(flows);
   const auto error = [&](const char* flow) {
     return session->error(
         fmt::format("SELECT * FROM trace('{}', {}, dt => 0.1)", flow, seeds_query(3)));
   };
   CHECK(shows(error("series.flow"), "moves or changes at time"));
-  CHECK(shows(error("grid.flow"), "is on cells"));
-  CHECK(shows(error("quads.flow"), "cannot be traced through: quad"));
+  CHECK(shows(error("strips.flow"), "cannot be traced through: "));
+  CHECK(shows(error("quads.flow"), "is a curved surface"));
 }
 
 // The figures are those of RK4 in float64, on cells and weights from VTK's locator.

@@ -28,6 +28,12 @@ inline std::size_t side_of(FaceIndex face) { return face % 8; }
 // Without it, rounding would send a walk back and forth across a face.
 inline constexpr double cell_slack = 1e-6;
 
+// Flow through a face that is less than this share of the speed there is rounding.
+inline constexpr double least_outflow = 1e-4;
+
+// Faces whose normals differ by less than 40 degrees stand for one smooth surface.
+inline constexpr double smooth_cosine = 0.766;
+
 // The corners of a cell, and the weight of each at some point.
 struct Stencil {
   std::size_t size = 0;

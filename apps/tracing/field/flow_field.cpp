@@ -1,7 +1,5 @@
 #include "apps/tracing/field/flow_field.hpp"
 
-#include <fmt/core.h>
-
 #include <codims/error.hpp>
 
 #include "apps/tracing/field/parallel.hpp"
@@ -30,9 +28,9 @@ Vec3 Interval::at(const Stencil& stencil, double time) const {
   return velocity;
 }
 
-FlowField::FlowField(std::shared_ptr<const Dataset> dataset, FieldInfo field,
+FlowField::FlowField(std::shared_ptr<const Dataset> dataset, FieldChoice field,
                      std::shared_ptr<const Domain> domain)
-    : dataset_(std::move(dataset)), field_(std::move(field)), domain_(std::move(domain)) {
+    : dataset_(std::move(dataset)), values_(*dataset_, std::move(field)), domain_(std::move(domain)) {
   // One long step samples three intervals, which have six snapshots.
   const std::size_t bytes = 4 * sizeof(float) * dataset_->geometry(0)->point_count();
   capacity_ = std::clamp<std::size_t>(snapshot_budget / bytes, 6, 16);
@@ -56,7 +54,7 @@ Array FlowField::velocities(std::size_t snapshot) const {
   const std::lock_guard lock(slot->reading);
   if (!slot->velocities.data) {
     in_isolation(
-        [&] { slot->velocities = domain_->arrange(read_velocities(*dataset_, field_, snapshot)); });
+        [&] { slot->velocities = domain_->arrange(values_.read(snapshot)); });
   }
   return slot->velocities;
 }
@@ -97,28 +95,6 @@ void FlowField::sample(std::span<const Vec3> points, std::span<const double> tim
     if (index != std::exchange(held_index, index)) held = interval(index);
     velocities[i] = held.at(domain_->stencil(cell, points[i]), times[i]);
   }
-}
-
-const FieldInfo& choose_velocity(const Dataset& dataset, std::string_view name) {
-  const FieldInfo& field = dataset.choose_field(name, 3);
-  if (field.location != FieldInfo::Location::points) {
-    throw Error(
-        ErrorKind::data,
-        fmt::format("the field \"{}\" of \"{}\" is on cells, and tracing needs it on points",
-                    field.name, dataset.path()),
-        "ParaView's Cell Data to Point Data filter converts it");
-  }
-  return field;
-}
-
-Array read_velocities(const Dataset& dataset, const FieldInfo& field, std::size_t snapshot) {
-  if (dataset.geometry(snapshot) != dataset.geometry(0)) {
-    throw Error(ErrorKind::data,
-                fmt::format("the mesh of \"{}\" moves or changes at time {}", dataset.path(),
-                            dataset.times()[snapshot]),
-                "tracing needs the same mesh in every snapshot");
-  }
-  return dataset.read(field, snapshot);
 }
 
 }  // namespace codims::tracing

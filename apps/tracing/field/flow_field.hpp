@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "apps/tracing/field/domain.hpp"
+#include "apps/tracing/field/point_values.hpp"
 #include "apps/tracing/field/timeline.hpp"
 
 namespace codims::tracing {
@@ -24,10 +25,10 @@ struct Interval {
   Vec3 at(const Stencil& stencil, double time) const;
 };
 
-// A velocity field of a data set on its indexed cells. It keeps the snapshots used last.
+// A field of a data set on its indexed cells, most often the velocity. It keeps the snapshots used last.
 class FlowField final : public Flow {
  public:
-  FlowField(std::shared_ptr<const Dataset> dataset, FieldInfo field,
+  FlowField(std::shared_ptr<const Dataset> dataset, FieldChoice field,
             std::shared_ptr<const Domain> domain);
 
   std::span<const double> times() const override { return dataset_->times(); }
@@ -57,17 +58,11 @@ class FlowField final : public Flow {
   Array velocities(std::size_t snapshot) const;
 
   std::shared_ptr<const Dataset> dataset_;
-  FieldInfo field_;
+  PointValues values_;
   std::shared_ptr<const Domain> domain_;
   std::size_t capacity_;
   mutable std::mutex mutex_;
   mutable std::list<std::shared_ptr<Slot>> slots_;  // the one used last comes first
 };
-
-// The point field that a user means by `name`, which may be empty.
-const FieldInfo& choose_velocity(const Dataset& dataset, std::string_view name);
-
-// Throws if the snapshot has another mesh than the first.
-Array read_velocities(const Dataset& dataset, const FieldInfo& field, std::size_t snapshot);
 
 }  // namespace codims::tracing

@@ -91,7 +91,7 @@ CellIndex MeshDomain::search(Vec3 point, double distance) const {
 
 CellIndex MeshDomain::find(Vec3 point) const {
   const Vec3 foot = plane_.foot(point);
-  if (!bounds_.holds(foot, tolerance_ + plane_.thickness + cell_slack * width())) return no_cell;
+  if (!bounds_.holds(foot, tolerance_ + plane_.thickness + 8 * cell_slack * width())) return no_cell;
   const std::size_t near =
       std::lower_bound(point_keys_.begin(), point_keys_.end(), curve_.key(foot)) -
       point_keys_.begin();
@@ -104,8 +104,9 @@ CellIndex MeshDomain::find(Vec3 point) const {
   }
   const Leg leg = walk(start, centre, point);
   if (leg.end == Leg::arrived) return leg.cell;
-  // The domain need not be convex, so a boundary on the way proves nothing.
-  return search(point, tolerance_ + cell_slack * leg.height);
+  // The domain need not be convex, so a boundary on the way proves nothing. The margin takes in all
+  // that the kernels, which round more, count as inside.
+  return search(point, tolerance_ + 8 * cell_slack * leg.height);
 }
 
 CellIndex MeshDomain::find_strictly(Vec3 point) const { return search(point, 0); }

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "apps/tracing/kernel/adaptive.hpp"
 #include "apps/tracing/kernel/boundary.hpp"
 #include "apps/tracing/kernel/itinerary.hpp"
 
@@ -232,8 +233,7 @@ class Packet {
       const std::size_t i = boarded_++;
       Particle& particle = particles_[i];
       Vec3* const trail = trails_.empty() ? nullptr : &trails_[i * course_.window];
-      const std::int64_t steps = std::min(course_.window, course_.pause_step - particle.step);
-      if (!board(lane, {&particle, trail, particle.step + steps})) continue;
+      if (!board(lane, {&particle, trail, course_.pause_after(particle.step)})) continue;
       const Particle& later = particles_[std::min(i + 4, particles_.size() - 1)];
       if (later.cell != no_cell) lanes_.expect(lane, later.cell);
       return true;
@@ -310,6 +310,7 @@ HWY_EXPORT(advance_particles);
 
 void advance(const FlowField& flow, const Course& course, std::span<Particle> particles,
              std::span<Vec3> trails) {
+  if (course.method == Method::rk45) return advance_adaptively(flow, course, particles, trails);
   HWY_DYNAMIC_DISPATCH(advance_particles)(flow, course, particles, trails);
 }
 

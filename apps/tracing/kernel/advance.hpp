@@ -12,7 +12,7 @@ namespace codims::tracing {
 // in the first-level cache.
 inline constexpr std::size_t max_lanes = 128;
 
-enum class Method : std::uint8_t { rk4, euler };
+enum class Method : std::uint8_t { rk4, euler, rk45 };
 
 enum class Status : std::uint8_t {
   moving,
@@ -45,9 +45,15 @@ struct Course {
   std::int64_t window = INT64_MAX;      // the most steps that a particle takes in one call
   std::int64_t pause_step = INT64_MAX;  // no particle goes beyond this step
   double horizon = std::copysign(Box::far, dt);  // no step that ends after this time is taken
+  double tolerance = 1e-7;  // of rk45: the error of a step, as a share of the domain's width
 
   // A product and not a running sum, so that times do not drift.
   double time_after(double start_time, double steps) const { return start_time + steps * dt; }
+
+  // The step at which a call ends for a particle that enters it at this one.
+  std::int64_t pause_after(std::int64_t step) const {
+    return step + std::min(window, pause_step - step);
+  }
 };
 
 // A particle at step 0, which may have stopped already.

@@ -3,12 +3,6 @@
 namespace codims::tracing {
 namespace {
 
-// Flow through a face that is less than this share of the cell's top speed is rounding.
-constexpr double least_outflow = 1e-4;
-
-// Faces whose normals differ by less than 40 degrees stand for one smooth surface.
-constexpr double smooth_cosine = 0.766;
-
 // How far beyond a face to look for more cells, as a share of the cell's height.
 constexpr double seam_width = 1e-4;
 
@@ -93,8 +87,9 @@ Arrival cell_beyond(const Domain& domain, const Leg& leg, Vec3 point, Vec3 headi
 
 // Cells that are folded over their neighbours turn a walk back, so it is taken up beyond them.
 bool leap(const Domain& domain, Arrival& at, Vec3 to) {
+  const double longest = std::min(1.0, 2 * domain.width() / length(to - at.point));
   for (int halvings = 0; halvings < 12; ++halvings) {
-    const double share = std::ldexp(1.0, -halvings);
+    const double share = std::ldexp(longest, -halvings);
     const Vec3 point = between(at.point, to, share);
     if (const CellIndex cell = domain.find(point); cell != no_cell) {
       at = {cell, point, at.fraction + (1 - at.fraction) * share, false, at.deflected};

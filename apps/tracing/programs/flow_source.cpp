@@ -32,7 +32,7 @@ Value flow_in(Plan relation, Planner& planner) {
 
 bool same_values(const Array& a, const Array& b) {
   return a.type == b.type && a.size() == b.size() &&
-         std::memcmp(a.data.get(), b.data.get(), a.size() * scalar_size(a.type)) == 0;
+(a.size() == 0 || std::memcmp(a.data.get(), b.data.get(), a.size() * scalar_size(a.type)) == 0);
 }
 
 }  // namespace
@@ -86,10 +86,14 @@ std::shared_ptr<const Domain> open_domain(const CellSet& cells, Runtime& runtime
 }
 
 std::shared_ptr<const FlowField> open_field(const Options& options, Runtime& runtime) {
+  const std::string name = options.has("field") ? options["field"].text() : "";
+  return open_field(options, choose_velocity(*open_dataset(options, runtime), name), runtime);
+}
+
+std::shared_ptr<const FlowField> open_field(const Options& options, const FieldChoice& field,
+                                            Runtime& runtime) {
   const std::shared_ptr<const Dataset> dataset = open_dataset(options, runtime);
-  const FieldInfo& field =
-      choose_velocity(*dataset, options.has("field") ? options["field"].text() : "");
-  return runtime.shared<const FlowField>(key_of("field", &field), [&] {
+  return runtime.shared<const FlowField>(key_of("field " + field.name, field.parts[0]), [&] {
     return std::make_shared<FlowField>(dataset, field,
                                        open_domain(*open_cells(options, runtime), runtime));
   });
@@ -105,7 +109,8 @@ bool same_geometry(const Geometry& a, const Geometry& b) {
   const Mesh& second = std::get<Mesh>(b.shape);
   return same_values(first.points, second.points) &&
          same_values(first.cell_types, second.cell_types) &&
-         same_values(first.cell_points.items, second.cell_points.items);
+         same_values(first.cell_points.items, second.cell_points.items) &&
+ same_values(first.face_points.items, second.face_points.items);
 }
 
 }  // namespace codims::tracing

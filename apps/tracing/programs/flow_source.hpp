@@ -40,6 +40,8 @@ std::shared_ptr<const Dataset> open_dataset(const Options& options, Runtime& run
 std::shared_ptr<const CellSet> open_cells(const Options& options, Runtime& runtime);
 std::shared_ptr<const Domain> open_domain(const CellSet& cells, Runtime& runtime);
 std::shared_ptr<const FlowField> open_field(const Options& options, Runtime& runtime);
+std::shared_ptr<const FlowField> open_field(const Options& options, const FieldChoice& field,
+                                            Runtime& runtime);
 
 bool same_geometry(const Geometry& a, const Geometry& b);
 

@@ -68,12 +68,12 @@ class VelocityScan final : public Split {
       : node_(node),
         dataset_(open_dataset(node.call.options, runtime)),
         geometry_(dataset_->geometry(0)),
-        field_(choose_velocity(*dataset_, node.call.options["field"].text())) {}
+        values_(*dataset_, choose_velocity(*dataset_, node.call.options["field"].text())) {}
 
   bool next_wave() override {
     if (next_snapshot_ == dataset_->times().size()) return false;
     time_ = dataset_->times()[next_snapshot_];
-    velocities_ = read_velocities(*dataset_, field_, next_snapshot_++);
+    velocities_ = values_.read(next_snapshot_++);
     wave_ = split_ranges(geometry_->point_count(),
                          [this](std::size_t first, std::size_t rows) { return read(first, rows); });
     return wave_->next_wave();
@@ -97,7 +97,7 @@ class VelocityScan final : public Split {
   const Plan& node_;
   std::shared_ptr<const Dataset> dataset_;
   std::shared_ptr<const Geometry> geometry_;
-  const FieldInfo& field_;
+  PointValues values_;
   std::size_t next_snapshot_ = 0;
   double time_ = 0;
   Array velocities_;

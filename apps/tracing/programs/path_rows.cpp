@@ -53,6 +53,7 @@ class Paths {
 
 PathRows::PathRows(const Plan& node, Runtime& runtime)
     : node_(node),
+      details_(node.call.options, runtime),
       read_by_conditions_(node.columns.size()),
       from_step_(node.call.options["from_step"].integer()),
       to_step_(node.call.options["to_step"].integer()),
@@ -130,6 +131,27 @@ Batch PathRows::build(const Stretch& stretch, std::span<const Steps> steps,
           [&](std::size_t i, std::int64_t step) { return step != stretch.particles[i].step; });
   }
 
+  std::vector<Vec3> points;
+  std::vector<double> times;
+  for (std::size_t detail = 0; detail < details_.size(); ++detail) {
+    if (!needed[first_detail_column + detail]) continue;
+    Column& column = batch.columns[first_detail_column + detail];
+    if (details_.is_patch(detail)) {
+      std::vector<Row> ends(batch.rows);
+      write(ends.data(), [&](std::size_t i, std::int64_t step) {
+        return step == stretch.particles[i].step ? static_cast<Row>(i) : no_row;
+      });
+      column = details_.patches(stretch.particles).take_or_null(ends);
+      continue;
+    }
+    points.resize(batch.rows);
+    times.resize(batch.rows);
+    write(points.data(), [&](std::size_t i, std::int64_t step) { return paths.point(i, step); });
+    write(times.data(), [&](std::size_t i, std::int64_t step) { return paths.time(i, step); });
+    column = details_.sample(detail, points, times);
+  }
+
+  const std::size_t first_carried_column = first_detail_column + details_.size();
   std::vector<Row> owners;
   for (std::size_t position = first_carried_column; position < needed.size(); ++position) {
     if (!needed[position]) continue;

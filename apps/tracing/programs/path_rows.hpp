@@ -4,6 +4,7 @@
 #include <codims/runtime.hpp>
 
 #include "apps/tracing/kernel/advance.hpp"
+#include "apps/tracing/programs/path_details.hpp"
 
 namespace codims::tracing {
 
@@ -39,6 +40,7 @@ class PathRows {
               const std::vector<bool>& needed) const;
 
   const Plan& node_;
+  PathDetails details_;
   std::vector<Evaluator> conditions_;
   std::vector<bool> needed_;
   std::vector<bool> read_by_conditions_;

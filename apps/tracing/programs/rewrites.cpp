@@ -91,6 +91,7 @@ Plan fuse(const Plan& loop, const Procedure& procedure, Planner& planner) {
                     {state[procedure.id].id, column(part_id_column)},
                     {state[procedure.time].id, column(time_column)},
                     {state[procedure.point].id, column(point_column)}};
+  const std::size_t first_carried_column = trace.columns.size() - procedure.carried.size();
   for (std::size_t i = 0; i < procedure.carried.size(); ++i) {
     meanings[state[procedure.carried[i]].id] = column(first_carried_column + i);
   }

@@ -17,10 +17,9 @@ constexpr std::size_t surveyed_cells = 4096;
 Method method_named(const std::string& name) {
   if (same_name(name, "rk4")) return Method::rk4;
   if (same_name(name, "euler")) return Method::euler;
-  throw Error(ErrorKind::query,
-              same_name(name, "rk45") ? "the adaptive method rk45 is not available"
-                                      : fmt::format("no method is named \"{}\"", name),
-              "the methods are rk4 and euler");
+  if (same_name(name, "rk45")) return Method::rk45;
+  throw Error(ErrorKind::query, fmt::format("no method is named \"{}\"", name),
+              "the methods are rk4, rk45 and euler");
 }
 
 // Of the cells in which anything moves.
@@ -51,13 +50,14 @@ void survey_cell(const Geometry& geometry, std::size_t cell, const Interval& fie
 }
 
 // A flow may start from rest, so three snapshots are looked at.
-Survey survey_flow(const Dataset& dataset, const FieldInfo& field) {
+Survey survey_flow(const Dataset& dataset, FieldChoice field) {
+  const PointValues values(dataset, std::move(field));
   const std::shared_ptr<const Geometry> geometry = dataset.geometry(0);
   const std::size_t cells = geometry->cell_count();
   const std::size_t last = dataset.times().size() - 1;
   Survey survey;
   for (const std::size_t snapshot : std::set<std::size_t>{0, last / 2, last}) {
-    const Array velocities = read_velocities(dataset, field, snapshot).as(ScalarType::float32);
+    const Array velocities = values.read(snapshot).as(ScalarType::float32);
     const Interval frozen{velocities, velocities};
     for (std::size_t i = 0; i < std::min(cells, surveyed_cells); ++i) {
       // A large prime spreads the cells evenly, whatever their layout.
@@ -98,6 +98,16 @@ Course course_of(const Options& options) {
                 fmt::format("dt must be a finite number other than 0, but it is {}", course.dt));
   }
   if (options.has("method")) course.method = method_named(options["method"].text());
+  if (options.has("tolerance")) {
+    course.tolerance = options["tolerance"].real();
+    if (course.method != Method::rk45) {
+      throw Error(ErrorKind::query, "tolerance is for the method rk45, which is not the default");
+    }
+    if (!(course.tolerance >= 1e-14 && course.tolerance <= 1)) {
+      throw Error(ErrorKind::query,
+                  fmt::format("tolerance must be from 1e-14 to 1, but it is {}", course.tolerance));
+    }
+  }
   if (options.has("steps")) course.last_step = std::min(options["steps"].integer(), most_steps);
   if (course.last_step < 0) {
     throw Error(ErrorKind::query,

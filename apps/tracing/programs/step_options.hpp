@@ -6,7 +6,7 @@
 
 namespace codims::tracing {
 
-// From the options "dt", "method" and, if it is set, "steps". Throws if one is wrong.
+// From the options "dt", "method", "tolerance" and "steps". Throws if one is wrong.
 Course course_of(const Options& options);
 
 // Sets "dt" and "steps", where they are missing, to what suits the flow.

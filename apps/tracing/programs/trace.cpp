@@ -4,6 +4,7 @@
 
 #include "apps/tracing/programs/flow_source.hpp"
 #include "apps/tracing/programs/particles.hpp"
+#include "apps/tracing/programs/path_details.hpp"
 #include "apps/tracing/programs/programs.hpp"
 #include "apps/tracing/programs/step_options.hpp"
 #include "apps/tracing/programs/time_view.hpp"
@@ -85,6 +86,7 @@ void bind_trace(Plan& node, Planner& planner) {
                {"time", Type::real},
                {"point", Type::vec3},
                {"status", Type::text}});
+  add_detail_columns(node, *dataset, planner);
   if (options["ends"].boolean() || (timeline.steady() && course.last_step <= longest_window)) {
     node.wave_columns = {node.columns[part_id_column].id};
   }
@@ -144,6 +146,8 @@ void add_trace(Registry& registry) {
                    {"steps", Type::integer},
                    {"t0", Type::real},
                    {"method", Type::text},
+                   {"tolerance", Type::real},
+                   {"sample", Type::text},
                    {"ends", Type::boolean},
                    {"every", Type::integer},
                    {"until", Type::real},

@@ -15,7 +15,7 @@ enum TraceColumn : std::uint8_t {
   time_column,
   point_column,
   status_column,
-  first_carried_column,
+  first_detail_column,  // see path_details.hpp
 };
 
 inline constexpr std::size_t seed_columns = 3;

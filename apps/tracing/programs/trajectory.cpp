@@ -121,7 +121,7 @@ void add_trajectory(Registry& registry) {
   registry.add(AggregateProgram{
       {.name = "trajectory",
        .arguments = {{"part_id", Type::any}, {"point", Type::vec3}, {"velocity", Type::vec3}},
-       .options = {{"method", Type::text}},
+       .options = {{"method", Type::text}, {"tolerance", Type::real}},
        .traits = {.cost_per_row_ns = 100,
                   .summary = "A particle's time_instant and point one step of dt later."}},
       {},

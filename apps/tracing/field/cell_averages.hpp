@@ -1,0 +1,53 @@
+#pragma once
+
+#include <codims/boundary.hpp>
+#include <span>
+
+#include "apps/tracing/field/groups.hpp"
+#include "apps/tracing/field/vectors.hpp"
+
+namespace codims::tracing {
+
+// Takes values on cells to the points, so that the flow is continuous. As in OpenFOAM, a point gets
+// the mean of its cells, weighted by the inverse distance to their centres, or else that of its
+// boundary faces if these have values. Points at one position count as one, so seams do not show.
+class CellAverages {
+ public:
+  CellAverages(std::shared_ptr<const Geometry> geometry, const std::vector<Patch>& patches);
+
+  // `on_patches` is empty, or has a vector for each face of a patch, or none. With `walls`, no
+  // point's vector crosses a face whose own does not.
+  Buffer<Vec3> at_points(std::span<const Vec3> on_cells, std::span<const Buffer<Vec3>> on_patches,
+                         bool walls) const;
+
+ private:
+  struct Share {
+    std::uint32_t point;
+    std::uint32_t source;  // a cell, or an index into faces_
+    float weight;
+  };
+  struct Face {
+    std::size_t patch;
+    std::size_t index;
+    Vec3 normal;  // zero for an edge
+  };
+
+  // Shares, grouped by their points.
+  struct Shares {
+    std::vector<Share> all;
+    std::optional<Groups> by_point;
+  };
+
+  void add_shares(Shares& shares, std::size_t source, std::span<const std::size_t> corners) const;
+  std::optional<Vec3> on_boundary(std::size_t point, std::span<const Buffer<Vec3>> on_patches,
+                                  bool walls) const;
+
+  std::shared_ptr<const Geometry> geometry_;
+  double width_;
+  Buffer<std::uint32_t> twins_;  // for each point, the one that stands for all at its position
+  std::vector<Face> faces_;
+  Shares of_cells_;
+  Shares of_faces_;
+};
+
+}  // namespace codims::tracing

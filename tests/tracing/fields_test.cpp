@@ -1,0 +1,172 @@
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include "tests/tracing/meshes.hpp"
+
+namespace codims::testing {
+namespace {
+
+using namespace tracing;
+
+std::shared_ptr<AnalyticFlow> on_cells(const CutMesh& mesh, const Velocity& velocity) {
+  auto flow = std::make_shared<AnalyticFlow>(mesh.geometry, velocity);
+  flow->fields_[0].location = FieldInfo::Location::cells;
+  flow->patches_ = mesh.patches;
+  return flow;
+}
+
+FieldInfo point_field(const char* name, std::size_t components) {
+  return {name, FieldInfo::Location::points, ScalarType::float64, components};
+}
+
+TEST_CASE("a linear field on even cells is exact away from the boundary, whatever the seams") {
+  const Vec3 seed{0.75, 0.5, 0.4};
+  for (const Geometry& geometry :
+       {unit_grid(6), cut_mesh(Cut::hexahedra, {.seam_at_x = 0.5}).geometry,
+        cut_mesh(Cut::polyhedra).geometry, cut_mesh(Cut::quads).geometry, tet_mesh({})}) {
+    const Particle end =
+        trace_one(*field_of(on_cells({geometry, {}}, spin)), seed, {0.004, Method::rk4, 200});
+    CHECK(length(end.point - turned(seed, 0.8)) < 1e-6);
+  }
+}
+
+TEST_CASE("wall values close a cavity whose cell values point through the walls") {
+  for (const bool slip : {false, true}) {
+    const Velocity cavity = [slip](Vec3 p, double t) {
+      if (p.y > 0.999) return Vec3{1, 0, 0};
+      const bool on_wall = largest_component(p - Vec3{0.5, 0.5, 0.5}) > 0.499;
+      return on_wall && !slip ? Vec3{} : -1 * swirl(p, t);
+    };
+    const auto flow = on_cells(cut_mesh(Cut::hexahedra, {.jitter = 0.2}), cavity);
+    const auto leavers = [&] {
+      const std::vector<Particle> ends = trace(
+          *field_of(flow), random_points(50, {0, 0, 0}, {1, 1, 1}), {0.03, Method::rk4, 1000});
+      return std::count_if(ends.begin(), ends.end(),
+                           [](const Particle& end) { return end.status == Status::left_domain; });
+    };
+    CHECK(leavers() == 0);
+    flow->patches_.clear();
+    CHECK(leavers() > 0);
+  }
+}
+
+TEST_CASE("a path that leaves names its patch, also from a wall or its own seed") {
+  for (const Cut cut : {Cut::hexahedra, Cut::polyhedra, Cut::pyramids, Cut::triangles}) {
+    CutMesh mesh = cut_mesh(cut, {.n = 3, .jitter = 0.2});
+    mesh.patches.erase(mesh.patches.begin());
+    const auto flow = std::make_shared<AnalyticFlow>(
+        mesh.geometry, [](Vec3 p, double) { return Vec3{1, p.y, 0}; });
+    flow->patches_ = mesh.patches;
+    const auto session = session_with({{"a.flow", flow}});
+    const auto patches = [&](const char* options) {
+      return session
+          ->run(fmt::format("SELECT part_id, patch FROM trace('a.flow', (SELECT 0.5 + (k / 3) / 2.0"
+                            " AS x, (k % 3) * 0.45 AS y, 0 AS z FROM range(4) r(k)), steps => 99,"
+                            " {}) WHERE patch IS NOT NULL ORDER BY part_id",
+                            options))
+          .lines();
+    };
+    const std::vector<std::string> expected{"0 x1", "1 x1", "2 y1", "3 x1"};
+    CHECK(patches("dt => 0.07") == expected);
+    CHECK(patches("dt => 0.07, ends => true, method => 'rk45'") == expected);
+    CHECK(patches("dt => -0.07").empty());
+  }
+}
+
+TEST_CASE("the velocity is found by its usual names, as a vector or as scalars") {
+  AnalyticFlow flow(unit_grid(2), spin);
+  const auto chosen = [&](std::vector<FieldInfo> fields, const char* name = "") {
+    flow.fields_ = std::move(fields);
+    return choose_velocity(flow, name).name;
+  };
+  const auto scalars = [](const char* a, const char* b, const char* c) {
+    return std::vector{point_field(a, 1), point_field(b, 1), point_field(c, 1)};
+  };
+  CHECK(chosen({point_field("B", 3), point_field("p", 1)}) == "B");
+  CHECK(chosen({point_field("vorticity", 3), point_field("Velocity [m/s]", 3)}) == "Velocity [m/s]");
+  CHECK(chosen(scalars("W", "U", "V")) == "U,V,W");
+  CHECK(chosen(scalars("x-velocity", "y-velocity", "z-velocity")) ==
+        "x-velocity,y-velocity,z-velocity");
+  CHECK(chosen(scalars("B_x", "B_y", "B_z"), "B") == "B_x,B_y,B_z");
+  CHECK(chosen(scalars("a", "b", "c"), "c, A,b") == "c,a,b");
+  CHECK_THROWS_AS(chosen(scalars("u", "v", "p")), Error);
+  CHECK_THROWS_AS(chosen(scalars("a", "b", "c"), "a,,c"), Error);
+  CHECK_THROWS_AS(chosen({point_field("B", 3), point_field("E", 3)}), Error);
+
+  const auto apart = std::make_shared<AnalyticFlow>(tet_mesh({}), spin);
+  apart->fields_ = scalars("u", "v", "w");
+  const Vec3 seed{0.7, 0.4, 0.3};
+  CHECK(length(trace_one(*field_of(apart), seed, {0.004, Method::rk4, 200}).point -
+               turned(seed, 0.8)) < 1e-6);
+}
+
+TEST_CASE("other fields are sampled at each row's place and time") {
+  const auto flow = std::make_shared<AnalyticFlow>(
+      cut_mesh(Cut::mixed, {.jitter = 0.2}).geometry,
+      [](Vec3 p, double t) { return Vec3{1, 0.3 * p.x - 0.2 * t, 0}; }, evenly(0, 1, 3));
+  flow->fields_.push_back(point_field("heat", 1));
+  const auto session = session_with({{"a.flow", flow}});
+  const auto table = [](const char* sample) {
+    return fmt::format("trace('a.flow', {}, dt => 0.06, sample => '{}')", seeds_query(40), sample);
+  };
+  const Result result = session->run(fmt::format(
+      "SELECT max(abs(heat - 0.3 * point.x + 0.2 * time)) AS error, max(abs(U.y - heat)) AS apart,"
+      " count(*) - count(heat) - count(CASE WHEN status = 'seed_outside' THEN 1 END) AS missing"
+      " FROM {}",
+      table("heat, U")));
+  CHECK(result.at(0, "error").real() < 1e-7);
+  CHECK(result.at(0, "apart").real() < 1e-7);
+  CHECK(result.at(0, "missing") == Value(0));
+  CHECK(shows(session->error("SELECT * FROM " + table("het")), "it has: U, heat"));
+}
+
+double error_after_a_turn(const FlowField& flow, Method method, int steps, double tolerance = 1) {
+  Course course{1.0 / steps, method, steps};
+  course.tolerance = tolerance;
+  const Vec3 seed{0.7, 0.5, 0.4};
+  const Particle end = trace_one(flow, seed, course);
+  REQUIRE(end.status == Status::done);
+  return length(end.point - seed);
+}
+
+TEST_CASE("each method converges at its order") {
+  for (const Geometry& geometry : {unit_grid(4), cut_mesh(Cut::mixed, {.jitter = 0.2}).geometry}) {
+    const auto flow = field_of(geometry, spin);
+    const auto order = [&](Method method, int steps) {
+      return std::log2(error_after_a_turn(*flow, method, steps) /
+                       error_after_a_turn(*flow, method, 2 * steps));
+    };
+    CHECK(std::abs(order(Method::euler, 400) - 1) < 0.05);
+    CHECK(std::abs(order(Method::rk4, 16) - 4) < 0.1);
+    CHECK(std::abs(order(Method::rk45, 8) - 5) < 0.25);
+  }
+}
+
+TEST_CASE("rk45 meets its tolerance however long dt is, and ends as the other methods do") {
+  const Geometry geometry = cut_mesh(Cut::mixed, {.jitter = 0.2}).geometry;
+  const auto flow = field_of(geometry, spin);
+  for (const double tolerance : {1e-4, 1e-6, 1e-8}) {
+    CHECK(error_after_a_turn(*flow, Method::rk45, 1, tolerance) < 20 * tolerance);
+  }
+  const Course course{3, Method::rk45, 5};
+  const Particle out = trace_one(*flow, turned({1.1, 0.5, 0.4}, 0.1), course);
+  CHECK(out.status == Status::left_domain);
+  CHECK(std::abs(out.time + 0.1 - std::asin(5.0 / 6) / (2 * std::acos(-1))) < 1e-7);
+
+  const Vec3 seed{0.1, 0.5, 0.5};
+  const auto growing = [](Vec3, double t) { return Vec3{t, 0, 0}; };
+  const Particle late = trace_one(*field_of(geometry, growing, {0, 0.5, 1}), seed, course);
+  CHECK(late.status == Status::out_of_time);
+  CHECK(late.point.x == doctest::Approx(0.6));
+  CHECK(trace_one(*field_of(geometry, growing), seed, course).status == Status::stagnant);
+
+  const auto broken = field_of(geometry, [](Vec3 p, double) { return Vec3{p.x > 0.7 ? NAN : 1, 0, 0}; });
+  for (const Method method : {Method::rk4, Method::rk45}) {
+    const Particle bad = trace_one(*broken, seed, {0.01, method, 100});
+    CHECK(bad.status == Status::bad_value);
+    CHECK(std::abs(bad.point.x - 0.6) < 0.15);
+  }
+}
+
+}  // namespace
+}  // namespace codims::testing
