@@ -116,7 +116,17 @@ Parcel Supplier::read(const Ask& ask) const {
     const std::shared_ptr<const Geometry> geometry = dataset->geometry(ask.number);
     return pack(ask.number > 0 && geometry == dataset->geometry(0) ? nullptr : geometry.get());
   }
+  const auto* boundary = dynamic_cast<const Boundary*>(dataset.get());
+  if (ask.kind == Ask::Kind::patches) {
+    return pack(boundary != nullptr ? boundary->patches(ask.number) : std::vector<Patch>());
+  }
   if (ask.field >= dataset->fields().size()) refuse_ask();
+  if (ask.kind == Ask::Kind::patch_values) {
+    const FieldInfo& field = dataset->fields()[ask.field];
+    if (field.location != FieldInfo::Location::cells) refuse_ask();
+    return pack(boundary != nullptr ? boundary->read_on_patches(field, ask.number)
+                                    : std::vector<std::optional<Array>>());
+  }
   return pack(dataset->read(dataset->fields()[ask.field], ask.number));
 }
 

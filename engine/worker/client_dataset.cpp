@@ -5,7 +5,7 @@
 namespace codims::jobs {
 namespace {
 
-class ClientDataset final : public Dataset {
+class ClientDataset final : public Dataset, public Boundary {
  public:
   ClientDataset(std::string path, ClientInputs& inputs)
       : path_(std::move(path)),
@@ -29,14 +29,27 @@ class ClientDataset final : public Dataset {
   }
 
   Array read(const FieldInfo& field, std::size_t snapshot) const override {
-    const auto found = std::find_if(fields().begin(), fields().end(), [&](const FieldInfo& own) {
-      return own.name == field.name && own.location == field.location;
-    });
-    const auto position = static_cast<std::uint64_t>(found - fields().begin());
-    return unpack_array(inputs_.fetch({Ask::Kind::array, path_, snapshot, position}));
+    return unpack_array(inputs_.fetch({Ask::Kind::array, path_, snapshot, position_of(field)}));
+  }
+
+  std::vector<Patch> patches(std::size_t snapshot) const override {
+    return unpack_patches(inputs_.fetch({Ask::Kind::patches, path_, snapshot}));
+  }
+
+  std::vector<std::optional<Array>> read_on_patches(const FieldInfo& field,
+                                                    std::size_t snapshot) const override {
+    return unpack_arrays(
+        inputs_.fetch({Ask::Kind::patch_values, path_, snapshot, position_of(field)}));
   }
 
  private:
+  std::uint64_t position_of(const FieldInfo& field) const {
+    const auto found = std::find_if(fields().begin(), fields().end(), [&](const FieldInfo& own) {
+      return own.name == field.name && own.location == field.location;
+    });
+    return static_cast<std::uint64_t>(found - fields().begin());
+  }
+
   std::string path_;
   ClientInputs& inputs_;
   Description description_;

@@ -162,11 +162,18 @@ TEST_CASE("thin, flat and folded cells lose no particle") {
       check_straight_exits(geometry);
     }
   }
+}
+
+TEST_CASE("a tangled mesh loses no particle") {
+  for (const double jitter : {0.45, 0.6}) {
   for (const Cut cut : solid_cuts) {
-    CAPTURE(cut);
-    const Geometry tangled = cut_mesh(cut, {.jitter = 0.6}).geometry;
+    SUBCASE(fmt::format("cut {}, jitter {}", static_cast<int>(cut), jitter).c_str()) {
+    const Geometry tangled = cut_mesh(cut, {.jitter = jitter}).geometry;
     CHECK(rotation_error(tangled) < 1e-3);
-    check_straight_exits(tangled);
+    // A seed on a wall may be moved off it by some millionths.
+    check_straight_exits(tangled, 1e-5);
+    }
+  }
   }
 }
 

@@ -154,20 +154,43 @@ Vec3 BrickMap::coordinates(const Sides<6>& sides, Vec3 point) const {
   return {at.x / sum, at.y / sum, slant_.z == 0 ? at.z : at.z / sum};
 }
 
-Sides<6> BrickMap::sides_near(Vec3 point) const {
-  Vec3 guess = centre();
+BrickMap::Search BrickMap::search(Vec3 point, Vec3 guess) const {
   for (int step = 1;; ++step) {
     const Sides<6> sides = sides_at(guess);
-    if (brick_.form == Brick::simplex || step == max_newton_steps) return sides;
     const Vec3 better = coordinates(sides, point);
     double outside = 0;
     for (std::size_t side = 0; side < 6; ++side) {
       outside = std::max(outside, -sides.depth(side, point));
     }
     // A point that is well outside needs less care.
-    if (largest_component(better - guess) < 1e-6 + std::min(0.1 * outside, 0.01)) return sides;
+    const bool settled = brick_.form == Brick::simplex ||
+                         largest_component(better - guess) < 1e-6 + std::min(0.1 * outside, 0.01);
+    if (settled || step == max_newton_steps) return {sides, settled && outside <= cell_slack};
     guess = better;
   }
+}
+
+Vec3 BrickMap::toward_corner(std::size_t corner, double share) const {
+  return between(centre(), Brick::place_of(corner), share);
+}
+
+bool BrickMap::is_folded() const {
+  unsigned signs = 0;
+  for (std::size_t corner = 0; corner < 8; ++corner) {
+    const auto [a, b, c] = tangents(toward_corner(corner, 0.999));
+    signs |= dot(a, cross(b, c)) > 0 ? 1 : 2;
+  }
+  return signs == 3;
+}
+
+Sides<6> BrickMap::sides_near(Vec3 point) const {
+  const Search first = search(point, centre());
+  if (first.found || !is_folded()) return first.sides;
+  for (std::size_t corner = 0; corner < 8; ++corner) {
+    const Search again = search(point, toward_corner(corner, 0.7));
+    if (again.found) return again.sides;
+  }
+  return first.sides;
 }
 
 std::array<double, 8> BrickMap::weights(Vec3 coordinates) const {

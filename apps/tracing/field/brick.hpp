@@ -38,6 +38,11 @@ struct alignas(64) Brick {
     return masks[form][side];
   }
 
+  static Vec3 place_of(std::size_t corner) {
+    const auto bit = [&](int k) { return static_cast<double>(corner >> k & 1); };
+    return {bit(0), bit(1), bit(2)};
+  }
+
   bool flat() const { return form >= square; }
 };
 
@@ -70,7 +75,19 @@ class BrickMap {
   std::array<double, 8> weights(Vec3 coordinates) const;
 
  private:
+  struct Search {
+    Sides<6> sides;
+    bool found;
+  };
+
+  // By Newton's method, kept within the brick.
+  Search search(Vec3 point, Vec3 guess) const;
+
+  // Whether a part is inside out, so that a search from the centre may miss a point.
+  bool is_folded() const;
+
   Vec3 centre() const;
+  Vec3 toward_corner(std::size_t corner, double share) const;
   std::array<Vec3, 3> tangents(Vec3 coordinates) const;
 
   const Brick& brick_;

@@ -9,6 +9,12 @@ namespace codims::tracing {
 // A line that grazes a curved side may never settle on one place.
 constexpr int max_exit_steps = 10;
 
+// In a folded brick, planes that a point is behind may be far from it, and then prove nothing.
+static bool is_settled(const BrickMap& map, const Sides<6>& sides, Vec3 point) {
+  const Vec3 at = map.coordinates(sides, point);
+  return largest_component(map.coordinates(map.sides_at(at), point) - at) < 1e-4;
+}
+
 BrickDomain::BrickDomain(const BrickSource& source, const std::string& path)
     : MeshDomain(source.centres().extend(source.mesh().points), source.mesh().points.type,
                  source.plane(), path),
@@ -48,7 +54,10 @@ Leg BrickDomain::cross_cell(CellIndex cell, const Line& line) const {
   const BrickMap map = map_of(brick);
   Sides<6> sides = map.sides_near(line.to);
   auto exit = sides.exit(line, brick.neighbours);
-  if (!exit) return {Leg::arrived, cell};
+  if (!exit) {
+    return is_settled(map, sides, line.to) ? Leg{Leg::arrived, cell}
+                                           : Leg{Leg::unfinished, cell, line.reached};
+  }
   Vec3 before{-1, -1, -1};
   for (int step = 0; step < max_exit_steps && brick.form != Brick::simplex; ++step) {
     const Vec3 at = map.coordinates(sides, between(line.from, line.to, exit->fraction));
@@ -64,7 +73,10 @@ Leg BrickDomain::cross_cell(CellIndex cell, const Line& line) const {
 }
 
 std::optional<double> BrickDomain::depth_in(CellIndex cell, Vec3 point, double distance) const {
-  return map_of(cells_[cell]).sides_near(point).least_depth(point, distance);
+  const BrickMap map = map_of(cells_[cell]);
+  const Sides<6> sides = map.sides_near(point);
+  const std::optional<double> depth = sides.least_depth(point, distance);
+  return depth && is_settled(map, sides, point) ? depth : std::nullopt;
 }
 
 Vec3 BrickDomain::coordinates(CellIndex cell, Vec3 point) const {
@@ -84,10 +96,9 @@ void BrickDomain::add_normals(CellIndex cell, std::size_t point, std::vector<Vec
   const Brick& brick = cells_[cell];
   const std::size_t corner =
       std::find(brick.corners.begin(), brick.corners.end(), point) - brick.corners.begin();
-  const auto bit = [&](int k) { return static_cast<double>(corner >> k & 1); };
   for (std::size_t side = 0; side < 6; ++side) {
     if (brick.neighbours[side] == no_neighbour && (brick.corners_on(side) >> corner & 1) != 0) {
-      normals.push_back(map_of(brick).sides_at({bit(0), bit(1), bit(2)}).normal(side));
+      normals.push_back(map_of(brick).sides_at(Brick::place_of(corner)).normal(side));
     }
   }
 }

@@ -120,7 +120,7 @@ Leg MeshDomain::walk(CellIndex cell, Vec3 from, Vec3 to) const {
   }
   for (Line line{from, to};; ++line.idle_hops) {
     const Leg leg = cross_cell(cell, line);
-    if (leg.end != Leg::unfinished || line.idle_hops == max_idle_hops) return leg;
+    if (leg.end != Leg::unfinished || leg.cell == cell || line.idle_hops == max_idle_hops) return leg;
     if (leg.fraction > line.reached + 1e-9) line.idle_hops = 0;
     line.reached = leg.fraction;
     cell = leg.cell;
