@@ -167,6 +167,7 @@ BENCHMARKS = {
     "steady-tets": partial(against_peers, "steady-tets", 40),
     "unsteady-tets": partial(against_peers, "unsteady-tets", 40),
     "steady-grid": partial(against_peers, "steady-grid", 8),
+    "steady-hexes": partial(against_peers, "steady-hexes", 12),
     "procedure": procedure,
     "paths": paths,
     "grouped-paths": grouped_paths,

@@ -54,8 +54,9 @@ TEST_CASE("a path that leaves names its patch, also from a wall or its own seed"
   for (const Cut cut : {Cut::hexahedra, Cut::polyhedra, Cut::pyramids, Cut::triangles}) {
     CutMesh mesh = cut_mesh(cut, {.n = 3, .jitter = 0.2});
     mesh.patches.erase(mesh.patches.begin());
-    const auto flow = std::make_shared<AnalyticFlow>(
-        mesh.geometry, [](Vec3 p, double) { return Vec3{1, p.y, 0}; });
+    const auto flow = std::make_shared<AnalyticFlow>(mesh.geometry, [](Vec3 p, double) {
+      return Vec3{1, p.y, 0};
+    });
     flow->patches_ = mesh.patches;
     const auto session = session_with({{"a.flow", flow}});
     const auto patches = [&](const char* options) {
@@ -83,7 +84,8 @@ TEST_CASE("the velocity is found by its usual names, as a vector or as scalars")
     return std::vector{point_field(a, 1), point_field(b, 1), point_field(c, 1)};
   };
   CHECK(chosen({point_field("B", 3), point_field("p", 1)}) == "B");
-  CHECK(chosen({point_field("vorticity", 3), point_field("Velocity [m/s]", 3)}) == "Velocity [m/s]");
+  CHECK(chosen({point_field("vorticity", 3), point_field("Velocity [m/s]", 3)}) ==
+        "Velocity [m/s]");
   CHECK(chosen(scalars("W", "U", "V")) == "U,V,W");
   CHECK(chosen(scalars("x-velocity", "y-velocity", "z-velocity")) ==
         "x-velocity,y-velocity,z-velocity");
@@ -103,7 +105,10 @@ TEST_CASE("the velocity is found by its usual names, as a vector or as scalars")
 TEST_CASE("other fields are sampled at each row's place and time") {
   const auto flow = std::make_shared<AnalyticFlow>(
       cut_mesh(Cut::mixed, {.jitter = 0.2}).geometry,
-      [](Vec3 p, double t) { return Vec3{1, 0.3 * p.x - 0.2 * t, 0}; }, evenly(0, 1, 3));
+      [](Vec3 p, double t) {
+        return Vec3{1, 0.3 * p.x - 0.2 * t, 0};
+      },
+      evenly(0, 1, 3));
   flow->fields_.push_back(point_field("heat", 1));
   const auto session = session_with({{"a.flow", flow}});
   const auto table = [](const char* sample) {
@@ -160,7 +165,9 @@ TEST_CASE("rk45 meets its tolerance however long dt is, and ends as the other me
   CHECK(late.point.x == doctest::Approx(0.6));
   CHECK(trace_one(*field_of(geometry, growing), seed, course).status == Status::stagnant);
 
-  const auto broken = field_of(geometry, [](Vec3 p, double) { return Vec3{p.x > 0.7 ? NAN : 1, 0, 0}; });
+  const auto broken = field_of(geometry, [](Vec3 p, double) {
+    return Vec3{p.x > 0.7 ? NAN : 1, 0, 0};
+  });
   for (const Method method : {Method::rk4, Method::rk45}) {
     const Particle bad = trace_one(*broken, seed, {0.01, method, 100});
     CHECK(bad.status == Status::bad_value);

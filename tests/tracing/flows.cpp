@@ -145,7 +145,8 @@ std::shared_ptr<tracing::FlowField> field_of(Geometry geometry, Velocity velocit
 
 std::shared_ptr<tracing::FlowField> field_of(const std::shared_ptr<AnalyticFlow>& flow) {
   return std::make_shared<tracing::FlowField>(
-      flow, tracing::choose_velocity(*flow, ""), tracing::make_domain(*flow->geometry(0), flow->path()));
+      flow, tracing::choose_velocity(*flow, ""),
+      tracing::make_domain(*flow->geometry(0), flow->path()));
 }
 
 std::vector<tracing::Particle> trace(const tracing::FlowField& flow, std::span<const Vec3> seeds,

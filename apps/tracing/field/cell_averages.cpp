@@ -63,7 +63,8 @@ class Walls {
 
 }  // namespace
 
-CellAverages::CellAverages(std::shared_ptr<const Geometry> geometry, const std::vector<Patch>& patches)
+CellAverages::CellAverages(std::shared_ptr<const Geometry> geometry,
+                           const std::vector<Patch>& patches)
     : geometry_(std::move(geometry)), twins_(twins_in(*geometry_)) {
   const auto [low, high] = geometry_->bounds();
   width_ = largest_component(high - low);

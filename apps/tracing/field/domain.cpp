@@ -14,7 +14,8 @@ std::unique_ptr<const Domain> make_domain(const Geometry& geometry, const std::s
   bool other_solids = false;
   for (const std::uint8_t type : types_in(*mesh)) {
     const CellKind& kind = kind_of_cell(type);
-    if (kind.dimension == 3) (kind.linear == CellType::tetrahedron ? tetrahedra : other_solids) = true;
+    if (kind.dimension == 3)
+      (kind.linear == CellType::tetrahedron ? tetrahedra : other_solids) = true;
   }
   if (tetrahedra && !other_solids) return std::make_unique<TetDomain>(*mesh, path);
   return std::make_unique<BrickDomain>(BrickSource(geometry, path), path);

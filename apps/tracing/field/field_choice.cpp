@@ -136,7 +136,8 @@ FieldChoice choose_velocity(const Dataset& dataset, std::string_view name) {
   if (name.empty()) return likeliest_velocity(dataset);
   const std::size_t components = components_of(dataset, name);
   if (components == 0) {
-    if (const auto names = listed_names(name); names.size() > 1) return from_scalars(dataset, names);
+    if (const auto names = listed_names(name); names.size() > 1)
+      return from_scalars(dataset, names);
     const std::string stem = bare_name(name);
     if (auto found = scalars_with_stem(dataset, stem); found && !stem.empty()) return *found;
   }

@@ -30,7 +30,9 @@ Vec3 Interval::at(const Stencil& stencil, double time) const {
 
 FlowField::FlowField(std::shared_ptr<const Dataset> dataset, FieldChoice field,
                      std::shared_ptr<const Domain> domain)
-    : dataset_(std::move(dataset)), values_(*dataset_, std::move(field)), domain_(std::move(domain)) {
+    : dataset_(std::move(dataset)),
+      values_(*dataset_, std::move(field)),
+      domain_(std::move(domain)) {
   // One long step samples three intervals, which have six snapshots.
   const std::size_t bytes = 4 * sizeof(float) * dataset_->geometry(0)->point_count();
   capacity_ = std::clamp<std::size_t>(snapshot_budget / bytes, 6, 16);
@@ -53,8 +55,7 @@ Array FlowField::velocities(std::size_t snapshot) const {
   const std::shared_ptr<Slot> slot = slot_for(snapshot);
   const std::lock_guard lock(slot->reading);
   if (!slot->velocities.data) {
-    in_isolation(
-        [&] { slot->velocities = domain_->arrange(values_.read(snapshot)); });
+    in_isolation([&] { slot->velocities = domain_->arrange(values_.read(snapshot)); });
   }
   return slot->velocities;
 }

@@ -91,7 +91,8 @@ CellIndex MeshDomain::search(Vec3 point, double distance) const {
 
 CellIndex MeshDomain::find(Vec3 point) const {
   const Vec3 foot = plane_.foot(point);
-  if (!bounds_.holds(foot, tolerance_ + plane_.thickness + 8 * cell_slack * width())) return no_cell;
+  if (!bounds_.holds(foot, tolerance_ + plane_.thickness + 8 * cell_slack * width()))
+    return no_cell;
   const std::size_t near =
       std::lower_bound(point_keys_.begin(), point_keys_.end(), curve_.key(foot)) -
       point_keys_.begin();
@@ -120,7 +121,8 @@ Leg MeshDomain::walk(CellIndex cell, Vec3 from, Vec3 to) const {
   }
   for (Line line{from, to};; ++line.idle_hops) {
     const Leg leg = cross_cell(cell, line);
-    if (leg.end != Leg::unfinished || leg.cell == cell || line.idle_hops == max_idle_hops) return leg;
+    if (leg.end != Leg::unfinished || leg.cell == cell || line.idle_hops == max_idle_hops)
+      return leg;
     if (leg.fraction > line.reached + 1e-9) line.idle_hops = 0;
     line.reached = leg.fraction;
     cell = leg.cell;

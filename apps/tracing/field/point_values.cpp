@@ -20,7 +20,7 @@ Buffer<Vec3> side_by_side(std::span<const Array> parts) {
     const std::span<const double> values = wide.values<double>();
     for (std::size_t k = 0; k < part.components; ++k, ++axis) {
       for (std::size_t i = 0; i < vectors.size(); ++i) {
-        vectors[i].**axis = values[i * part.components + k];
+        vectors[i].** axis = values[i * part.components + k];
       }
     }
   }

@@ -29,7 +29,8 @@ constexpr StageWeights error_weights{71.0 / 57600,      0,          -71.0 / 1669
 
 constexpr int most_attempts = 100'000;
 
-// A move that leaves, or meets a bad value, is believed once it is this share of the domain's width.
+// A move that leaves, or meets a bad value, is believed once it is this share of the domain's
+// width.
 constexpr double short_move = 1e-3;
 
 class DormandPrince {
@@ -68,10 +69,10 @@ class DormandPrince {
       }
       move.duration *= std::clamp(0.85 * std::pow(error, -0.2), 0.2, 4.0);
     }
-    throw Error(ErrorKind::query,
-                fmt::format("rk45 needs more than {} steps within one dt of {}", most_attempts,
-                            course_.dt),
-                "give a smaller dt, or a larger tolerance");
+    throw Error(
+        ErrorKind::query,
+        fmt::format("rk45 needs more than {} steps within one dt of {}", most_attempts, course_.dt),
+        "give a smaller dt, or a larger tolerance");
   }
 
  private:

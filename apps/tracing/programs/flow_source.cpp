@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <codims/notes.hpp>
 #include <cstring>
 
 #include "apps/tracing/programs/flow_data.hpp"
@@ -32,7 +33,8 @@ Value flow_in(Plan relation, Planner& planner) {
 
 bool same_values(const Array& a, const Array& b) {
   return a.type == b.type && a.size() == b.size() &&
-(a.size() == 0 || std::memcmp(a.data.get(), b.data.get(), a.size() * scalar_size(a.type)) == 0);
+         (a.size() == 0 ||
+          std::memcmp(a.data.get(), b.data.get(), a.size() * scalar_size(a.type)) == 0);
 }
 
 }  // namespace
@@ -60,7 +62,12 @@ std::shared_ptr<const Dataset> bind_velocity(Plan& node, Planner& planner) {
   std::shared_ptr<const Dataset> dataset = bind_dataset(node, planner);
   Options& options = node.call.options;
   const std::string name = options.has("field") ? options["field"].text() : "";
-  options.set("field", choose_velocity(*dataset, name).name);
+  const std::string chosen = choose_velocity(*dataset, name).name;
+  const auto is_other = [&](const FieldInfo& field) { return field.name != chosen; };
+  if (name.empty() && std::any_of(dataset->fields().begin(), dataset->fields().end(), is_other)) {
+    Notes::of(planner.runtime()).add(fmt::format("the velocity is the field \"{}\"", chosen));
+  }
+  options.set("field", chosen);
   return dataset;
 }
 
@@ -110,7 +117,7 @@ bool same_geometry(const Geometry& a, const Geometry& b) {
   return same_values(first.points, second.points) &&
          same_values(first.cell_types, second.cell_types) &&
          same_values(first.cell_points.items, second.cell_points.items) &&
- same_values(first.face_points.items, second.face_points.items);
+         same_values(first.face_points.items, second.face_points.items);
 }
 
 }  // namespace codims::tracing
