@@ -114,10 +114,10 @@ std::string trace_query(const Options& given) {
   } catch (const Error& error) {
     throw Error(ErrorKind::usage, error.what(), error.hint());
   }
-  const std::string paths =
-      fmt::format("tally(trace({}, seeds => {}{}))", given["flow"].to_sql(), seeds_as_sql(given),
-                  named_options(given, {"field", "dt", "steps", "t0", "method", "tolerance", "sample", "ends", "every",
-                                        "until", "frozen", "period", "releases", "release-every"}));
+  const std::string paths = fmt::format(
+      "tally(trace({}, seeds => {}{}))", given["flow"].to_sql(), seeds_as_sql(given),
+      named_options(given, {"field", "dt", "steps", "t0", "method", "tolerance", "sample", "ends",
+                            "every", "until", "frozen", "period", "releases", "release-every"}));
   if (given.has("output") && lower_case(given["output"].text()).ends_with(".png")) {
     return fmt::format("SELECT * FROM draw_paths({}{})", paths, picture_options(given));
   }

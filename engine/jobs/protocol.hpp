@@ -51,7 +51,16 @@ auto parts(Is<JobSpec> auto& j) {
 
 // Asks for the manifest of a parcel, or for one of its pieces.
 struct Ask {
-  enum class Kind : std::uint8_t { offer, file, description, geometry, array, stored_block, patches, patch_values };
+  enum class Kind : std::uint8_t {
+    offer,
+    file,
+    description,
+    geometry,
+    array,
+    stored_block,
+    patches,
+    patch_values
+  };
   static constexpr std::int64_t manifest = -1;
 
   Kind kind = Kind::offer;

@@ -14,10 +14,10 @@ namespace codims::tracing {
 // 3 to 5 where it is 1.
 struct alignas(64) Brick {
   enum Form : std::uint8_t {
-    cube,      // a hexahedron; a pyramid has its apex in all of corners 4 to 7
-    prism,     // a wedge: side 3 is r + s = 1, and there are no terms in rs
-    simplex,   // a tetrahedron: side 3 is r + s + t = 1, and all terms are linear
-    square,    // the last two are flat: t is the depth, which has no bounds
+    cube,     // a hexahedron; a pyramid has its apex in all of corners 4 to 7
+    prism,    // a wedge: side 3 is r + s = 1, and there are no terms in rs
+    simplex,  // a tetrahedron: side 3 is r + s + t = 1, and all terms are linear
+    square,   // the last two are flat: t is the depth, which has no bounds
     triangle,
   };
 

@@ -25,7 +25,8 @@ struct Interval {
   Vec3 at(const Stencil& stencil, double time) const;
 };
 
-// A field of a data set on its indexed cells, most often the velocity. It keeps the snapshots used last.
+// A field of a data set on its indexed cells, most often the velocity. It keeps the snapshots used
+// last.
 class FlowField final : public Flow {
  public:
   FlowField(std::shared_ptr<const Dataset> dataset, FieldChoice field,

@@ -19,7 +19,7 @@ struct Arrival {
   double fraction = 1;     // of the duration; 0 if the move began on an outlet
   bool left = false;       // the point is where the move leaves the domain
   bool deflected = false;  // by a wall
-  FaceIndex face = 0;  // through which it left
+  FaceIndex face = 0;      // through which it left
 };
 
 // Follows a move as far as the domain allows. It crosses seams between cells that share no

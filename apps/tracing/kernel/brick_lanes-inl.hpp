@@ -86,10 +86,10 @@ struct BrickInverter {
     const Vector volume = hn::Mul(turn(across), a);
     const Vector low_rt = hn::InterleaveLower(wide, for_r, for_t);
     const Vector low_sv = hn::InterleaveLower(wide, for_s, volume);
-    const Vector sums = hn::Add(
-        hn::Add(hn::InterleaveLower(wide, low_rt, low_sv), hn::InterleaveUpper(wide, low_rt, low_sv)),
-        hn::InterleaveLower(wide, hn::InterleaveUpper(wide, for_r, for_t),
-                            hn::InterleaveUpper(wide, for_s, volume)));
+    const Vector sums = hn::Add(hn::Add(hn::InterleaveLower(wide, low_rt, low_sv),
+                                        hn::InterleaveUpper(wide, low_rt, low_sv)),
+                                hn::InterleaveLower(wide, hn::InterleaveUpper(wide, for_r, for_t),
+                                                    hn::InterleaveUpper(wide, for_s, volume)));
     return hn::Div(sums, hn::Broadcast<3>(sums));
   }
 

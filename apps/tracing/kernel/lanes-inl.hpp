@@ -102,18 +102,18 @@ HWY_INLINE Vector affine(Vector base, Vector xyz, Vector by_x, Vector by_y, Vect
       hn::MulAdd(hn::Broadcast<1>(xyz), by_y, hn::MulAdd(hn::Broadcast<0>(xyz), by_x, base)));
 }
 
-  // (x, y, z) becomes (y, z, x).
-  HWY_INLINE Vector turn(Vector v) {
-    alignas(16) static constexpr std::array<std::uint8_t, 16> order{4, 5, 6, 7, 8,  9,  10, 11,
-                                                                    0, 1, 2, 3, 12, 13, 14, 15};
-    constexpr hn::Repartition<std::uint8_t, Wide> bytes;
-    return hn::BitCast(
-        wide, hn::TableLookupBytes(hn::BitCast(bytes, v), hn::LoadDup128(bytes, order.data())));
-  }
+// (x, y, z) becomes (y, z, x).
+HWY_INLINE Vector turn(Vector v) {
+  alignas(16) static constexpr std::array<std::uint8_t, 16> order{4, 5, 6, 7, 8,  9,  10, 11,
+                                                                  0, 1, 2, 3, 12, 13, 14, 15};
+  constexpr hn::Repartition<std::uint8_t, Wide> bytes;
+  return hn::BitCast(
+      wide, hn::TableLookupBytes(hn::BitCast(bytes, v), hn::LoadDup128(bytes, order.data())));
+}
 
-  HWY_INLINE Vector turned_cross(Vector a, Vector b) {
-    return hn::MulSub(a, turn(b), hn::Mul(turn(a), b));
-  }
+HWY_INLINE Vector turned_cross(Vector a, Vector b) {
+  return hn::MulSub(a, turn(b), hn::Mul(turn(a), b));
+}
 
 // For each lane, the factors of 1, x, y, xy, z, xz, yz and xyz.
 using Trilinear = std::array<Quads<float>, 8>;
