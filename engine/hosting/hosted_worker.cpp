@@ -67,7 +67,8 @@ void HostedWorker::enter(State state) {
 
 HostedWorker::Status HostedWorker::status() const {
   const std::lock_guard lock(mutex_);
-  return {state_, since_, tasks_.empty() ? std::nullopt : std::optional(task_since_), job_};
+  return {state_, since_, tasks_.empty() ? std::nullopt : std::optional(task_since_), job_,
+          waking_};
 }
 
 void HostedWorker::begin_job(std::shared_ptr<const HostedJob> job) {
@@ -76,6 +77,7 @@ void HostedWorker::begin_job(std::shared_ptr<const HostedJob> job) {
   if (state_ != State::idle) return job->call->answer({.message = {"its worker did not start"}});
   send({Frame::Kind::begin_job, 0, {{}, job->call->request().body}});
   job_ = std::move(job);
+  waking_ = was_ever_ready_;
   enter(State::in_job);
 }
 
@@ -181,6 +183,8 @@ void HostedWorker::take(const Frame& frame) {
   }
   if (frame.kind == Frame::Kind::ready) {
     const auto unfit = decode<Fault>(frame.message.head);
+    was_ever_ready_ = true;
+    waking_ = false;
     lock.unlock();
     if (unfit) return kill(unfit);
     job->call->send({encode(Notice{})});

@@ -41,6 +41,7 @@ class HostedWorker {
     Clock::time_point since;
     std::optional<Clock::time_point> task_since;
     std::shared_ptr<const HostedJob> job;
+    bool waking;  // it has been ready for an earlier job, but not yet for this one
   };
 
   // `changed` is called when it becomes idle or dies.
@@ -82,6 +83,8 @@ class HostedWorker {
   Clock::time_point since_ = Clock::now();
   Clock::time_point task_since_;
   std::shared_ptr<const HostedJob> job_;
+  bool was_ever_ready_ = false;
+  bool waking_ = false;
   Fault fate_;
   std::map<std::uint64_t, CallPtr> tasks_;
   std::uint64_t tasks_started_ = 0;

@@ -181,6 +181,8 @@ class JobService::Keeper {
 
   void watch(HostedWorker& worker, const HostedWorker::Status& status) const {
     if (status.job->call->cancelled()) return worker.end_job();
+    // A warm worker has nothing to load, so it must have hung. The client then gets a new one.
+    if (status.waking && Clock::now() - status.since > usual_patience) return worker.kill();
     const bool guest = is_guest(status.job);
     const std::optional<Clock::time_point> since = guest ? status.since : status.task_since;
     if (!since || Clock::now() - *since <= options_.time_limit) return;

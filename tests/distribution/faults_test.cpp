@@ -84,6 +84,13 @@ TEST_CASE("a worker that is killed costs no rows") {
   CHECK_MESSAGE(finished.out == "s\n1000\n", finished.err);
 }
 
+TEST_CASE("a warm worker that has hung is replaced" * doctest::test_suite("slow")) {
+  const LocalNodes nodes(1);
+  check_alive(nodes);
+  kill(nodes.workers(0).at(0), SIGSTOP);
+  check_alive(nodes);
+}
+
 TEST_CASE("a plug-in cannot open a socket, read an unlisted file or exhaust memory") {
   const Scratch listed;
   const Scratch unlisted;
