@@ -31,26 +31,6 @@ constexpr std::chrono::milliseconds watch_period{100};
 
 bool is_guest(const JobPtr& job) { return job && !job->call->peer().member; }
 
-// Wakes the keeper. Calls may outlive it, so they share this.
-class Alarm {
- public:
-  void ring() {
-    const std::lock_guard lock(mutex_);
-    rung_ = true;
-    bell_.notify_one();
-  }
-  void wait(Clock::duration longest) {
-    std::unique_lock lock(mutex_);
-    bell_.wait_for(lock, longest, [&] { return rung_; });
-    rung_ = false;
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable bell_;
-  bool rung_ = false;
-};
-
 }  // namespace
 
 // Its thread starts, watches and ends workers, so that no handler waits for a process.
@@ -80,6 +60,26 @@ class JobService::Keeper {
   }
 
  private:
+  // Wakes the keeper. Calls may outlive it, so they share this.
+  class Alarm {
+   public:
+    void ring() {
+      const std::lock_guard lock(mutex_);
+      rung_ = true;
+      bell_.notify_one();
+    }
+    void wait(Clock::duration longest) {
+      std::unique_lock lock(mutex_);
+      bell_.wait_for(lock, longest, [&] { return rung_; });
+      rung_ = false;
+    }
+
+   private:
+    std::mutex mutex_;
+    std::condition_variable bell_;
+    bool rung_ = false;
+  };
+
   struct Running {
     std::shared_ptr<HostedWorker> worker;
     JobPtr job;

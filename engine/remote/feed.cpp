@@ -136,7 +136,7 @@ class RowsFeed final : public Feed {
     double count = 0;
     for (const Batch& batch : batches) count += static_cast<double>(batch.rows);
     Work work{.cost = count, .rows = Bytes::from(encode_packet(batches))};
-    return {{{0, 0, tasks_++}, std::move(work)}};
+    return {PlacedWork{{0, 0, tasks_++}, std::move(work)}};
   }
 
  private:

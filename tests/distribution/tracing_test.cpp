@@ -96,6 +96,15 @@ TEST_CASE(
   CHECK(lasting.total("messages") <= 2 * brief.total("messages"));
 }
 
+TEST_CASE("nodes know the velocity on a case's walls") {
+  const std::optional<std::string> cavity = shared_data("flows/cavity/case.foam");
+  if (!cavity) return;
+  const Scratch files;
+  const std::string seeds = files.write("seeds.csv", "x,y,z\n0.05,0.099,0.005\n0.001,0.05,0.005\n");
+  check_as_local(LocalNodes(1), {"trace", *cavity, "--seeds", seeds, "--field", "U", "--t0", "0.5",
+                                 "--dt", "0.002", "--steps", "300"});
+}
+
 TEST_CASE("a plug-in's integrator runs its loop on the nodes") {
   const LocalNodes nodes(2, with_plugin_folder);
   const StirredCube cube(100);

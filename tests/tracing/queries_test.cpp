@@ -86,8 +86,8 @@ TEST_CASE("seeds that all miss the flow get a warning") {
     return session->warnings().empty() ? "" : session->warnings()[0];
   };
   CHECK(warning(-1.5, 5).empty());
-  CHECK(shows(warning(1.5, 5), "none of 3 seeds starts within the flow's bounds"));
-  CHECK(shows(warning(-1.5, 0), "none of 3 seeds starts within the flow's times"));
+  CHECK(shows(warning(1.5, 5), "3 seeds in a row start outside the flow's bounds"));
+  CHECK(shows(warning(-1.5, 0), "3 seeds in a row start outside the flow's times"));
 }
 
 TEST_CASE("with no dt or steps, a particle goes round accurately and long enough") {

@@ -19,7 +19,8 @@ void add_fields(const XmlDocument& document, pugi::xml_node data, Location locat
     // Ghost marks are the bookkeeping of a parallel run; the cells that they mark are valid.
     if (!array || array->name == "vtkGhostLevels") continue;
     if (array->name == "vtkGhostType") {
-      piece.ghost_marks.push_back({{array->name, location}, *array});
+      const FieldInfo marks{array->name, location};
+      piece.ghost_marks.push_back({marks, *array});
       continue;
     }
     if (element.attribute("TimeStep")) {

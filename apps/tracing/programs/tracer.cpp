@@ -128,7 +128,7 @@ class Tracer final : public Stepper {
       any_inside |= status != Status::seed_outside;
     }
     runtime_.warn(
-        fmt::format("none of {} seeds starts within the flow's {}; codims info shows them",
+        fmt::format("{} seeds in a row start outside the flow's {}; codims info shows them",
                     seeds.rows, any_inside ? "times" : "bounds"));
   }
 

@@ -30,7 +30,7 @@ struct Id {
   auto operator<=>(const Id&) const = default;
 };
 
-using BlockHash = Id<struct BlockHashTag>;  // BLAKE2b-256 of a block; it grants nothing
+using BlockHash = Id<struct BlockHashTag>;  // SHA-256 of a block; it grants nothing
 using PublicKey = Id<struct PublicKeyTag>;
 using ReadToken = Id<struct ReadTokenTag>;
 
