@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <set>
 
+#include "wrappers/exnode/boundary_bytes.hpp"
 #include "wrappers/exnode/exnode_file.hpp"
 #include "wrappers/exnode/sources.hpp"
 #include "wrappers/install.hpp"
@@ -46,6 +47,12 @@ bool is_same_grid(const exnode::Shape& a, const exnode::Shape& b) {
   return grid != nullptr && *grid == std::get<UniformGrid>(b);
 }
 
+std::size_t first_snapshot_of(const exnode::ExNode& node, std::size_t shape) {
+  const auto first = std::find_if(node.snapshots.begin(), node.snapshots.end(),
+                                  [&](const auto& snapshot) { return snapshot.shape == shape; });
+  return static_cast<std::size_t>(first - node.snapshots.begin());
+}
+
 }  // namespace
 
 UploadSource::UploadSource(const std::string& path, bool as_files, Runtime& runtime)
@@ -73,13 +80,6 @@ UploadSource::UploadSource(const std::string& path, bool as_files, Runtime& runt
     paths_[0] = exnode::local_path(paths_[0], runtime);
   } else if (!is_mesh_in_one_file(paths_[0], runtime)) {
     dataset_ = runtime.open_dataset(paths_[0]);
-  }
-  const auto* boundary = dynamic_cast<const Boundary*>(dataset_.get());
-  if (boundary != nullptr && !boundary->patches(0).empty()) {
-    runtime.warn(
-        fmt::format("{}: an exNode keeps neither its patches nor the values on them, so "
-                    "paths near its walls may differ",
-                    path));
   }
 }
 
@@ -111,6 +111,22 @@ void UploadSource::describe(exnode::ExNode& node) const {
     if (!as_first && !is_same_grid(shape, node.shapes.back())) node.shapes.push_back(shape);
     node.snapshots.push_back({time, as_first ? 0 : node.shapes.size() - 1});
   }
+  describe_boundary(node);
+}
+
+void UploadSource::describe_boundary(exnode::ExNode& node) const {
+  const auto* boundary = dynamic_cast<const Boundary*>(dataset_.get());
+  if (boundary == nullptr || node.holds_volume()) return;
+  for (std::size_t i = 0; i < node.snapshots.size(); ++i) {
+    runtime_.check_cancelled();
+    exnode::StoredSnapshot& snapshot = node.snapshots[i];
+    std::size_t& patch_bytes = std::get<exnode::MeshShape>(node.shapes[snapshot.shape]).patch_bytes;
+    if (first_snapshot_of(node, snapshot.shape) == i)
+      patch_bytes = exnode::encode_patches(*boundary, i).size();
+    if (patch_bytes == 0) continue;
+    snapshot.patch_value_bytes =
+        exnode::encode_patch_values(*boundary, dataset_->fields(), i).size();
+  }
 }
 
 Array UploadSource::read(const exnode::ExNode& node, const exnode::Part& part) const {
@@ -120,12 +136,19 @@ Array UploadSource::read(const exnode::ExNode& node, const exnode::Part& part) c
     whole = {ScalarType::uint8, 1, file.size, file.data};
   } else if (part.of == exnode::Part::Of::field) {
     whole = read_unaligned(*dataset_, node.fields[part.index].info, part.owner);
+  } else if (part.of != exnode::Part::Of::mesh) {
+    const auto& boundary = dynamic_cast<const Boundary&>(*dataset_);
+    const Bytes bytes =
+        Bytes::from(part.of == exnode::Part::Of::patches
+                        ? exnode::encode_patches(boundary, first_snapshot_of(node, part.owner))
+                        : exnode::encode_patch_values(boundary, dataset_->fields(), part.owner));
+    whole = {ScalarType::uint8,
+             1,
+             bytes.size(),
+             {bytes.owner, reinterpret_cast<const std::byte*>(bytes.view.data())}};
   } else {
     if (part.owner != held_shape_) {
-      const auto user =
-          std::find_if(node.snapshots.begin(), node.snapshots.end(),
-                       [&](const auto& snapshot) { return snapshot.shape == part.owner; });
-      held_mesh_ = std::get<Mesh>(dataset_->geometry(user - node.snapshots.begin())->shape);
+      held_mesh_ = std::get<Mesh>(dataset_->geometry(first_snapshot_of(node, part.owner))->shape);
       held_shape_ = part.owner;
     }
     whole = *exnode::mesh_arrays(held_mesh_)[part.index];

@@ -27,6 +27,8 @@ class UploadSource {
   const std::vector<std::string>& paths() const { return paths_; }
 
  private:
+  void describe_boundary(exnode::ExNode& node) const;
+
   Runtime& runtime_;
   std::vector<std::string> paths_;
   std::shared_ptr<const Dataset> dataset_;

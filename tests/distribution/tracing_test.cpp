@@ -105,6 +105,23 @@ TEST_CASE("nodes know the velocity on a case's walls") {
                                  "--dt", "0.002", "--steps", "300"});
 }
 
+TEST_CASE("an exNode keeps a case's patches and the velocity on its walls") {
+  const std::optional<std::string> flow = shared_data("flows/pitzDaily/pitz_282.vtm");
+  if (!flow) return;
+  const LocalNodes nodes(1);
+  const Scratch files;
+  const std::string exnode = files.path("case.xnd");
+  REQUIRE(run_process(nodes.on_grid({"upload", *flow, "--replicas", "1", "-o", exnode})).status ==
+          0);
+  const auto ends = [&](const std::string& data) {
+    return run_codims({"trace", data, "--seeds", shared_data("flows/pitzDaily.seeds.csv").value(),
+                       "--field", "U", "--dt", "1e-4", "--steps", "3000", "--ends"})
+        .out;
+  };
+  CHECK(says(ends(exnode), "outlet"));
+  CHECK(ends(exnode) == ends(*flow));
+}
+
 TEST_CASE("a plug-in's integrator runs its loop on the nodes") {
   const LocalNodes nodes(2, with_plugin_folder);
   const StirredCube cube(100);

@@ -4,6 +4,7 @@
 #include <codims/stored_volume.hpp>
 #include <mutex>
 
+#include "wrappers/exnode/boundary_bytes.hpp"
 #include "wrappers/exnode/sources.hpp"
 #include "wrappers/exnode/stored_data.hpp"
 #include "wrappers/reading.hpp"
@@ -11,7 +12,7 @@
 namespace codims::exnode {
 namespace {
 
-class StoredDataset final : public Dataset, public StoredVolume {
+class StoredDataset final : public Dataset, public StoredVolume, public Boundary {
  public:
   explicit StoredDataset(std::shared_ptr<const StoredData> data)
       : data_(std::move(data)), node_(data_->node()) {
@@ -36,6 +37,21 @@ class StoredDataset final : public Dataset, public StoredVolume {
 
   Array read(const FieldInfo& field, std::size_t snapshot) const override {
     return data_->read_whole(parts_of(field, snapshot));
+  }
+
+  std::vector<Patch> patches(std::size_t snapshot) const override {
+    const std::size_t shape = node_.snapshots.at(snapshot).shape;
+    const std::span<const Part> stored = node_.parts_of(Part::Of::patches, shape, 0);
+    if (stored.empty()) return {};
+    return decode_patches(data_->read(stored[0]),
+                          std::get<MeshShape>(node_.shapes[shape]).tuples[0]);
+  }
+
+  std::vector<std::optional<Array>> read_on_patches(const FieldInfo& field,
+                                                    std::size_t snapshot) const override {
+    const std::span<const Part> stored = node_.parts_of(Part::Of::patch_values, snapshot, 0);
+    if (stored.empty()) return {};
+    return decode_patch_values(data_->read(stored[0]), patches(snapshot), field);
   }
 
   std::size_t block_count() const override { return node_.block_count; }

@@ -121,6 +121,15 @@ void ExNode::lay_out(const std::string& path) {
       add_field_parts(*this, snapshot, field, path);
     }
   }
+  const auto add_bytes = [&](Part::Of of, std::size_t owner, std::size_t size) {
+    if (size > 0) add_part(*this, {of, owner, 0, {ScalarType::uint8, 1, size}}, path);
+  };
+  for (std::size_t i = 0; i < shapes.size() && !holds_volume(); ++i) {
+    add_bytes(Part::Of::patches, i, std::get<MeshShape>(shapes[i]).patch_bytes);
+  }
+  for (std::size_t i = 0; i < snapshots.size() && !holds_volume(); ++i) {
+    add_bytes(Part::Of::patch_values, i, snapshots[i].patch_value_bytes);
+  }
 }
 
 bool ExNode::holds_volume() const {
@@ -151,6 +160,7 @@ std::string ExNode::describe(const Piece& piece) const {
   if (part.of == Part::Of::mesh) {
     return fmt::format("block {} of array {} of the mesh", number, part.index);
   }
+  if (part.of != Part::Of::field) return fmt::format("block {} of the boundary", number);
   const bool in_pieces = holds_volume() && part.end_piece - part.first_piece > 1;
   return fmt::format("block {}{} of \"{}\" at time {}", holds_volume() ? part.block : number,
                      in_pieces ? fmt::format(" (piece {})", number) : "",

@@ -27,6 +27,8 @@ struct MeshShape {
   ScalarType point_type = ScalarType::float32;
   std::array<std::size_t, array_count> tuples = {};  // in the order of mesh_arrays
 
+  std::size_t patch_bytes = 0;  // 0 for none
+
   // Without its values.
   Array array(std::size_t index) const;
 };
@@ -44,6 +46,7 @@ struct StoredField {
 struct StoredSnapshot {
   double time;
   std::size_t shape;
+  std::size_t patch_value_bytes = 0;  // 0 if its mesh has no patches
 };
 
 struct StoredFile {
@@ -51,9 +54,10 @@ struct StoredFile {
   std::size_t size;
 };
 
-// A file, an array of a mesh, a field on a mesh, or one block of a field on a grid.
+// A file, an array of a mesh, a field on a mesh, one block of a field on a grid, or the bytes of
+// a boundary.
 struct Part {
-  enum class Of : std::uint8_t { file, mesh, field };
+  enum class Of : std::uint8_t { file, mesh, field, patches, patch_values };
 
   Of of;
   std::size_t owner;  // the file, the shape or the snapshot

@@ -46,6 +46,7 @@ class ExNodeReader {
     read_fields();
     for (const pugi::xml_node shape : xml_.list(own_, "shapes")) read_shape(shape);
     read_snapshots();
+    read_patch_value_sizes();
     node_.lay_out(xml_.path());
     read_ranges();
     read_pieces();
@@ -152,6 +153,8 @@ class ExNodeReader {
     arrays.require(points > 0 && cell_ends == cells &&
                    (!has_faces || (cells > 0 && face_list_ends == cells)));
     arrays.finish();
+    if (xml_.find(element, "patches"))
+      mesh.patch_bytes = xml_.count(element, "patches", 1, most_declared);
     return mesh;
   }
 
@@ -181,6 +184,16 @@ class ExNodeReader {
       node_.snapshots.push_back(snapshot);
     }
     words.require(node_.holds_files() ? node_.shapes.empty() : node_.files.empty());
+  }
+
+  void read_patch_value_sizes() {
+    Words sizes = xml_.words(own_, "patch_values");
+    for (StoredSnapshot& snapshot : node_.snapshots) {
+      const auto* mesh = std::get_if<MeshShape>(&node_.shapes[snapshot.shape]);
+      if (mesh != nullptr && mesh->patch_bytes > 0)
+        snapshot.patch_value_bytes = sizes.count(1, most_declared);
+    }
+    sizes.finish();
   }
 
   void read_ranges() {

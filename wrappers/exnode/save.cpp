@@ -169,7 +169,8 @@ void save_snapshots(Download& source, const std::string& output) {
 
 Download::Download(const StoredData& data, Runtime& runtime) : data_(data), runtime_(runtime) {
   for (const Part& part : node().parts) {
-    if (part.of != Part::Of::mesh) total_ += static_cast<double>(part.size());
+    if (part.of == Part::Of::file || part.of == Part::Of::field)
+      total_ += static_cast<double>(part.size());
   }
 }
 

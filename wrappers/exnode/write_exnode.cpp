@@ -99,6 +99,7 @@ void write_shape(XmlText& xml, const Shape& shape) {
   if (const auto* mesh = std::get_if<MeshShape>(&shape)) {
     xml.string("point_type", scalar_name(mesh->point_type));
     xml.string("arrays", fmt::format("{}", fmt::join(mesh->tuples, " ")));
+    if (mesh->patch_bytes > 0) xml.integer("patches", mesh->patch_bytes);
     return;
   }
   const auto& grid = std::get<UniformGrid>(shape);
@@ -131,6 +132,9 @@ void write_description(XmlText& xml, const ExNode& node) {
   xml.list("shapes", node.shapes, write_shape);
   xml.table("snapshots", node.snapshots, [](const StoredSnapshot& snapshot) {
     return fmt::format("{} {}\n", snapshot.time, snapshot.shape);
+  });
+  xml.table("patch_values", node.snapshots, [](const StoredSnapshot& snapshot) {
+    return snapshot.patch_value_bytes > 0 ? fmt::format("{}\n", snapshot.patch_value_bytes) : "";
   });
   // Like stands with like, because that compresses best.
   xml.table("ranges", node.parts, range_line);

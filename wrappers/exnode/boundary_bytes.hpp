@@ -1,0 +1,19 @@
+#pragma once
+
+#include <codims/boundary.hpp>
+
+// A mesh's patches, and one snapshot's values on them, as the bytes of an exNode's parts.
+namespace codims::exnode {
+
+// Empty if there are no patches.
+std::string encode_patches(const Boundary& boundary, std::size_t snapshot);
+std::string encode_patch_values(const Boundary& boundary, const std::vector<FieldInfo>& fields,
+                                std::size_t snapshot);
+
+// The bytes may be a stranger's, so these check every count and index.
+std::vector<Patch> decode_patches(const Array& bytes, std::size_t point_count);
+std::vector<std::optional<Array>> decode_patch_values(const Array& bytes,
+                                                      const std::vector<Patch>& patches,
+                                                      const FieldInfo& field);
+
+}  // namespace codims::exnode
