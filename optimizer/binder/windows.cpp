@@ -105,6 +105,7 @@ Type Windows::bind_function(const ast::Expr& syntax, ExpressionBinder& binder,
   if (function == nullptr) {
     if (registry.aggregates_named(name.text).empty()) {
       std::vector<std::string> choices;
+      choices.reserve(std::size(window_functions) + registry.aggregates().size());
       for (const WindowFunction& known : window_functions) choices.emplace_back(known.name);
       for (const Program& known : registry.aggregates()) choices.push_back(known.name);
       fail(name.range, fmt::format("no window function or aggregate is named \"{}\"", name.text),

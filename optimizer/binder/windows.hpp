@@ -20,7 +20,7 @@ class Windows {
       : environment_(environment), named_(named) {}
 
   // Returns what stands for the call. Equal calls share a column.
-  Expr add(const ast::Expr& call, ExpressionBinder& binder);
+  Expr add(const ast::Expr& syntax, ExpressionBinder& binder);
   std::size_t calls_seen() const { return calls_seen_; }
 
   void partition_all_by(std::span<const Expr> keys);

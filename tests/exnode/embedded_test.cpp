@@ -298,7 +298,7 @@ TEST_CASE("a raw file of unknown shape, and a surface, keep their bytes") {
   CHECK(user.exnode("cube.xnd").holds_volume());
 }
 
-TEST_CASE("an upload says that it leaves boundary patches behind") {
+TEST_CASE("an exNode keeps boundary patches") {
   const User user;
   const auto write_cell = [&](std::string_view name, std::string_view corners, int count,
                               int type) {
@@ -318,7 +318,8 @@ TEST_CASE("an upload says that it leaves boundary patches behind") {
 </vtkMultiBlockDataSet></VTKFile>)");
   const Finished upload = user.run({"upload", "case.vtm", "-o", "case.xnd"});
   CHECK(upload.status == 0);
-  CHECK_MESSAGE(has(upload.err, "its patches"), upload.err);
+  const Finished info = user.run({"info", "case.xnd"});
+  CHECK_MESSAGE(has(info.out, "inlet"), info.out, info.err);
 }
 
 TEST_CASE("a new exNode is private, and a repair keeps the mode that its owner gave it") {
