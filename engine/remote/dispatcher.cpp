@@ -42,8 +42,9 @@ void Dispatcher::submit(std::vector<Work> tasks, bool more_to_come) {
   for (Work& task : tasks) {
     const std::uint64_t number = task.order.number;
     const Work& work = unfinished_.emplace(number, std::move(task)).first->second;
-    scheduler_ ? add_task(work) : start_scheduler();
+    if (scheduler_) add_task(work);
   }
+  if (!scheduler_) start_scheduler();
   pump();
 }
 
@@ -60,6 +61,7 @@ void Dispatcher::start_scheduler() {
   number_of_.clear();
   data_of_.clear();
   unsent_.clear();
+  tend_roster();  // so that the first tasks can prefer nodes
   for (const auto& entry : unfinished_) add_task(entry.second);
 }
 
@@ -229,7 +231,9 @@ void Dispatcher::on_task_end(InstanceId id, const Reply& reply, TaskResult resul
   const bool accepted = scheduler_->instance_finished(id, now);
   forget(id, accepted ? Outcome::accepted : Outcome::discarded);
   if (!accepted) return;
-  units_done_ += unfinished_.extract(instance.number).mapped().cost;
+  Service& service = services_[instance.member];
+  service.units += units_done(unfinished_.extract(instance.number).mapped(), result.report);
+  service.seconds += now - std::max(instance.begin, std::exchange(service.last_end, now));
   std::erase_if(number_of_, [&](const auto& entry) { return entry.second == instance.number; });
   result.member = instance.member;
   results_.push_back(std::move(result));
@@ -277,20 +281,20 @@ std::size_t Dispatcher::wanted_tasks(bool tied_to_data) {
 
 void Dispatcher::close(bool ran_to_end) {
   std::vector<std::pair<Member, double>> speeds;
+  double units = 0;
   {
     const std::lock_guard lock(manager_->mutex);
     closed_ = true;
     if (watcher_) manager_->watchers.erase(*watcher_);
     while (!instances_.empty()) forget(instances_.begin()->first, Outcome::discarded);
     for (const auto& copy : copies_) manager_->caller.cancel(copy.second);
-    for (NodeId node = 0; roster_ && node < roster_->members().size(); ++node) {
-      const std::optional<double> speed = scheduler_->measured_seconds_per_unit(node);
-      if (speed) speeds.emplace_back(member_of(node), *speed);
+    for (const auto& [member, service] : services_) {
+      speeds.emplace_back(members_[member], service.seconds / service.units);
+      units += service.units;
     }
   }
   for (const auto& [member, speed] : speeds) {
-    deployment_.forecast.record(member, speed,
-                                ran_to_end ? std::optional(units_done_) : std::nullopt);
+    deployment_.forecast.record(member, speed, ran_to_end ? std::optional(units) : std::nullopt);
   }
 }
 

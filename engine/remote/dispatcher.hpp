@@ -39,6 +39,12 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   void close(bool ran_to_end);
 
  private:
+  // What a node has done in the whole run, which says more of the next than its last few tasks do.
+  struct Service {
+    double units = 0;
+    double seconds = 0;
+    double last_end = 0;
+  };
   struct Instance {
     std::uint64_t number;  // of the task
     std::size_t member;
@@ -80,8 +86,8 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   std::exception_ptr failure_;
   std::string last_crash_;
   bool more_to_come_ = true;
-  bool ties_ = true;  // false once some task's holders have all gone
-  double units_done_ = 0;
+  bool ties_ = true;                         // false once some task's holders have all gone
+  std::map<std::size_t, Service> services_;  // by member
   double started_at_ = now_seconds();
 
   // These are in the scheduler's numbers.

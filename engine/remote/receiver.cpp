@@ -156,10 +156,8 @@ class Receiver final : public Split {
     const TaskReport& report = result.report;
     if (slot.work.order.skip_rows > 0) --cut_tasks_;
     if (!report.fault) {
-      // A leg may end early, and then its unit is the wave that it did run.
-      const TaskOrder& order = slot.work.order;
-      const double share = report.waves > 0 ? static_cast<double>(report.waves) / order.count : 1;
-      pace_.learn(slot.work.reads ? static_cast<double>(order.count) : slot.work.cost * share,
+      const Work& work = slot.work;
+      pace_.learn(work.reads ? static_cast<double>(work.order.count) : units_done(work, report),
                   result);
       if (report.cut || report.rows_left > 0) place(continuation({position, slot.work}, result));
     }

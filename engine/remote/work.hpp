@@ -17,6 +17,12 @@ struct Work {
   double move_seconds = 0;                      // what it takes longer on any other
 };
 
+// A leg may end early, and then costs only the waves that it ran.
+inline double units_done(const Work& work, const TaskReport& report) {
+  return report.waves > 0 ? work.cost * static_cast<double>(report.waves) / work.order.count
+                          : work.cost;
+}
+
 struct TaskResult {
   std::uint64_t number = 0;  // of its order
   std::size_t member = 0;
