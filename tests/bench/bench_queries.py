@@ -2,6 +2,7 @@
 
 import csv
 import math
+from dataclasses import replace
 from functools import partial
 from itertools import permutations
 
@@ -27,6 +28,8 @@ QUERIES = {
           (SELECT (j.range * 613) % 1000003 AS id, j.range % 100 AS weight FROM range(900000) j) d
           ON key = id""",
 }
+
+SETTINGS = ["", "SET eddy = false;"]
 
 # Cheap or costly, and passing few rows or most.
 FOUR_PREDICATES = [
@@ -71,8 +74,14 @@ class Numbers:
             for order in permutations(predicates)
         ]
         expected = self.duckdb(queries[0])["rows"]
-        eddy = max(self.seconds(query, expected) for query in queries)
-        fixed = min(self.seconds(query, expected, "SET eddy = false;") for query in queries)
+        # The runs are short, so they take turns: a busy second then spoils no order's best time.
+        once = Numbers(replace(self.bench, repeats=1, quick=False), self.rows)
+        rounds = [
+            [once.seconds(query, expected, setting) for query in queries for setting in SETTINGS]
+            for _ in range(2 * self.bench.repeats)
+        ]
+        best = [min(times) for times in zip(*rounds, strict=True)]
+        eddy, fixed = max(best[0::2]), min(best[1::2])
         return eddy, fixed
 
 
