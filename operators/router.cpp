@@ -5,7 +5,7 @@
 namespace codims {
 namespace {
 
-constexpr double exploring_share = 0.02;     // of the eddy's time, for each step
+constexpr double exploring_share = 0.02;     // of the eddy's time, for all steps together
 constexpr std::int64_t fewest_batches = 32;  // between two trials of a step
 constexpr std::int64_t most_batches = 256;  // after which a trial takes just the rows it can afford
 constexpr double fewest_trial_rows = 16;
@@ -42,11 +42,11 @@ std::optional<Router::Trial> Router::explore(std::span<const std::size_t> candid
     estimates_[step].tried_at_ns = spent_ns_;
   };
   note_tried(lowest_rank(candidates));
+  const double share = exploring_share / std::max(static_cast<double>(candidates.size()) - 1, 1.0);
   for (const std::size_t step : candidates) {
     const Estimate& estimate = estimates_[step];
     const std::int64_t waited = batches_ - estimate.tried_at_batch;
-    const double affordable =
-        exploring_share * (spent_ns_ - estimate.tried_at_ns) / estimate.cost_ns;
+    const double affordable = share * (spent_ns_ - estimate.tried_at_ns) / estimate.cost_ns;
     const double wanted = waited < most_batches ? static_cast<double>(rows) : fewest_trial_rows;
     if (waited < fewest_batches || affordable < wanted) continue;
     note_tried(step);
