@@ -73,6 +73,13 @@ Interval FlowField::interval_at(double time, double dt) const {
 
 void FlowField::preload(std::size_t first, std::size_t last) const {
   if (last - first >= capacity_) return;
+  {
+    // Otherwise a new snapshot could push out a wanted one that no thread has come to yet.
+    const std::lock_guard lock(mutex_);
+    std::stable_partition(slots_.begin(), slots_.end(), [&](const auto& slot) {
+      return slot->snapshot >= first && slot->snapshot <= last;
+    });
+  }
   for_each_index(last - first + 1, 1, [&](std::size_t i) { velocities(first + i); });
 }
 
