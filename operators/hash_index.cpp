@@ -15,6 +15,7 @@ namespace {
 constexpr std::size_t fewest_rows_per_partition = std::size_t{1} << 16;
 constexpr std::size_t most_index_partitions = 16;  // each reads all the hashes
 constexpr std::size_t most_places_per_key = 8;     // where an array is as large as a hash table
+constexpr std::size_t keys_between_checks = std::size_t{1} << 18;  // for cancellation
 constexpr std::size_t sparse_keys = std::size_t{1} << 13;
 
 std::vector<Type> column_types(const Batch& batch) {
@@ -25,8 +26,8 @@ std::vector<Type> column_types(const Batch& batch) {
 
 }  // namespace
 
-HashIndex::HashIndex(Batch keys)
-    : keys_(std::move(keys)), format_(column_types(keys_)), next_(keys_.rows) {
+HashIndex::HashIndex(Batch keys, const Runtime& runtime)
+    : runtime_(runtime), keys_(std::move(keys)), format_(column_types(keys_)), next_(keys_.rows) {
   if (!index_dense_integers()) index_hashes();
 }
 
@@ -50,6 +51,7 @@ bool HashIndex::index_dense_integers() {
   dense_ = Buffer<Row>(span + 2);  // the last stands for all keys outside the range
   std::fill(dense_.begin(), dense_.end(), no_row);
   for (auto row = static_cast<Row>(values.size()); row-- > 0;) {
+    if (row % keys_between_checks == 0) runtime_.check_cancelled();
     if (column.is_null(row)) continue;
     next_[row] = std::exchange(dense_[static_cast<std::uint64_t>(values[row]) - least_], row);
     has_repeats_ |= next_[row] != no_row;
@@ -64,15 +66,19 @@ void HashIndex::index_hashes() {
                                              std::min(threads, most_index_partitions)));
   const Selection complete = Selection::complete_rows(keys_);
   std::atomic<bool> repeats = false;
-  tbb::parallel_for(std::size_t{0}, partitions_.size(), [&](std::size_t partition) {
+  const auto index_partition = [&](std::size_t partition) {
+    runtime_.check_cancelled();
     const Selection rows = complete.subset(Selection::where(complete.size(), [&](std::size_t i) {
       return partition_of(packed_.hashes[complete[i]], partitions_.size()) == partition;
     }));
+    runtime_.check_cancelled();
     // A small table is kept sparse, as a collision is a mispredicted branch.
     Buffer<HashSlot>& slots = partitions_[partition];
     slots = free_slots(std::max(rows.size(), std::min(4 * rows.size(), sparse_keys)));
     if (format_.exact() ? fill<true>(slots, rows) : fill<false>(slots, rows)) repeats = true;
-  });
+  };
+  tbb::task_group_context group(tbb::task_group_context::isolated);
+  tbb::parallel_for(std::size_t{0}, partitions_.size(), index_partition, group);
   has_repeats_ = repeats;
   packed_.hashes = {};
   if (format_.exact()) packed_.words = {};
@@ -97,6 +103,7 @@ template <bool exact>
 bool HashIndex::fill(Buffer<HashSlot>& slots, std::span<const Row> rows) {
   bool repeats = false;
   for (std::size_t i = rows.size(); i-- > 0;) {
+    if (i % keys_between_checks == 0) runtime_.check_cancelled();
     const Row ahead = rows[i - std::min(i, prefetch_distance)];
     __builtin_prefetch(&slots[packed_.hashes[ahead] & (slots.size() - 1)]);
     const Row row = rows[i];

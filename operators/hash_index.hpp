@@ -1,5 +1,7 @@
 #pragma once
 
+#include <codims/runtime.hpp>
+
 #include "operators/keys.hpp"
 
 namespace codims {
@@ -8,7 +10,7 @@ namespace codims {
 // threads, and then safe to read from several.
 class HashIndex {
  public:
-  explicit HashIndex(Batch keys);
+  HashIndex(Batch keys, const Runtime& runtime);
 
   // For each probe, the first row with its key, or no_row.
   Buffer<Row> find(const Batch& probes) const;
@@ -30,6 +32,7 @@ class HashIndex {
   template <bool exact>
   void find_all(const KeyFormat::Packed& probes, Row* found) const;
 
+  const Runtime& runtime_;
   Batch keys_;
   KeyFormat format_;
   KeyFormat::Packed packed_;

@@ -59,7 +59,8 @@ class HashLookup final : public Lookup {
   HashLookup(const Plan& input, const Sides& keys, Layout layout, const Context& context)
       : Lookup(input, context),
         probe_keys_(compile_all(keys.probing, layout, context)),
-        indexed_keys_(compile_all(keys.indexed, input.columns, context)) {}
+        indexed_keys_(compile_all(keys.indexed, input.columns, context)),
+        runtime_(context.runtime) {}
 
   bool multiplies() const override { return index_->has_repeats(); }
 
@@ -87,10 +88,11 @@ class HashLookup final : public Lookup {
   }
 
  private:
-  void build_index() override { index_.emplace(indexed_keys_(rows())); }
+  void build_index() override { index_.emplace(indexed_keys_(rows()), runtime_); }
 
   Projection probe_keys_;
   Projection indexed_keys_;
+  const Runtime& runtime_;
   std::optional<HashIndex> index_;
 };
 

@@ -9,8 +9,8 @@ namespace {
 
 class Members {
  public:
-  explicit Members(const Batch& values)
-      : index_(values),
+  Members(const Batch& values, const Runtime& runtime)
+      : index_(values, runtime),
         empty_(values.empty()),
         has_null_(Selection::complete_rows(values).size() < values.rows) {}
 
@@ -38,12 +38,12 @@ class Members {
 }  // namespace
 
 Prepared prepare_mark_join(const Plan& plan, const Context& context) {
-  return [&list = plan.inputs[1], input = prepare(plan.inputs[0], context),
-          open_list = prepare(plan.inputs[1], context),
+  return [&list = plan.inputs[1], &runtime = context.runtime,
+          input = prepare(plan.inputs[0], context), open_list = prepare(plan.inputs[1], context),
           value = compile(plan.expressions[0], plan.inputs[0].columns, context),
           members = std::make_shared<std::optional<Members>>()] {
     if (!*members || list.reads_loop_input())
-      members->emplace(collect(*open_list(), list.schema()));
+      members->emplace(collect(*open_list(), list.schema()), runtime);
     return transform_batches(input(), [&](Batch batch) {
       batch.columns.push_back((*members)->contain(value(batch)));
       return batch;
