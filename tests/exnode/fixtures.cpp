@@ -108,6 +108,7 @@ LocalNodes::LocalNodes(const User& member, std::size_t count, const std::vector<
 void LocalNodes::start(std::size_t node, const std::vector<std::string>& flags) {
   std::vector<std::string> arguments = {"node", "--dir", folder(node)};
   arguments.insert(arguments.end(), flags.begin(), flags.end());
+  processes_.resize(std::max(processes_.size(), node + 1));
   kill(node);
   Process& process = *(processes_[node] = std::make_unique<Process>(member_.launch(arguments)));
   REQUIRE(eventually([&] { return has(process.out(), "\n") || !process.running(); }));
