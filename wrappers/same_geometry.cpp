@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "wrappers/mesh_arrays.hpp"
+
 namespace codims {
 namespace {
 
@@ -19,14 +21,10 @@ bool is_same_geometry(const Geometry& a, const Geometry& b) {
   if (const auto* grid = std::get_if<UniformGrid>(&a.shape)) {
     return *grid == std::get<UniformGrid>(b.shape);
   }
-  const auto arrays = [](const Geometry& geometry) {
-    const Mesh& mesh = std::get<Mesh>(geometry.shape);
-    return std::array{
-        mesh.points,          mesh.cell_types,       mesh.cell_points.ends, mesh.cell_points.items,
-        mesh.cell_faces.ends, mesh.cell_faces.items, mesh.face_points.ends, mesh.face_points.items};
-  };
-  const auto of_a = arrays(a);
-  return std::equal(of_a.begin(), of_a.end(), arrays(b).begin(), same_values);
+  const auto of_a = mesh_arrays(std::get<Mesh>(a.shape));
+  const auto of_b = mesh_arrays(std::get<Mesh>(b.shape));
+  return std::equal(of_a.begin(), of_a.end(), of_b.begin(),
+                    [](const Array* x, const Array* y) { return same_values(*x, *y); });
 }
 
 }  // namespace codims

@@ -3,6 +3,7 @@
 #include <tbb/parallel_for.h>
 
 #include "engine/grid/keys.hpp"
+#include "wrappers/mesh_arrays.hpp"
 
 namespace codims::jobs {
 namespace {
@@ -11,13 +12,6 @@ namespace {
 constexpr std::size_t most_inline_bytes = 32 << 10;
 
 enum class Shape : std::uint8_t { as_first, grid, mesh };
-
-auto arrays_of(Is<Mesh> auto& mesh) {
-  return std::array{&mesh.points,           &mesh.cell_types,
-                    &mesh.cell_points.ends, &mesh.cell_points.items,
-                    &mesh.cell_faces.ends,  &mesh.cell_faces.items,
-                    &mesh.face_points.ends, &mesh.face_points.items};
-}
 
 void transfer_grid(auto& wire, Is<UniformGrid> auto& grid) {
   for (auto& size : grid.size) wire.field(size);
@@ -109,7 +103,7 @@ Parcel pack(const Geometry* geometry) {
     transfer_grid(wire, *grid);
   } else {
     wire.field(Shape::mesh);
-    for (const Array* array : arrays_of(std::get<Mesh>(geometry->shape))) {
+    for (const Array* array : mesh_arrays(std::get<Mesh>(geometry->shape))) {
       bulks.push_back(write_array(wire, *array));
     }
   }
@@ -127,7 +121,7 @@ std::shared_ptr<const Geometry> unpack_geometry(const Parcel& parcel) {
   }
   Mesh mesh;
   std::size_t bulk = 0;
-  for (Array* array : arrays_of(mesh)) *array = read_array(wire, parcel.bulks.at(bulk++));
+  for (Array* array : mesh_arrays(mesh)) *array = read_array(wire, parcel.bulks.at(bulk++));
   return std::make_shared<const Geometry>(Geometry{mesh});
 }
 

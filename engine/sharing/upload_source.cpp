@@ -151,7 +151,7 @@ Array UploadSource::read(const exnode::ExNode& node, const exnode::Part& part) c
       held_mesh_ = std::get<Mesh>(dataset_->geometry(first_snapshot_of(node, part.owner))->shape);
       held_shape_ = part.owner;
     }
-    whole = *exnode::mesh_arrays(held_mesh_)[part.index];
+    whole = *mesh_arrays(held_mesh_)[part.index];
   }
   const Index3 size = node.box_of(part).whole;
   if (whole.type != part.form.type || whole.components != part.form.components ||

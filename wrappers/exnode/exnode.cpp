@@ -73,13 +73,6 @@ Array MeshShape::array(std::size_t index) const {
   return {index == 1 ? ScalarType::uint8 : ScalarType::uint32, 1, tuples[index]};
 }
 
-std::array<Array*, MeshShape::array_count> mesh_arrays(Mesh& mesh) {
-  return {&mesh.points,           &mesh.cell_types,
-          &mesh.cell_points.ends, &mesh.cell_points.items,
-          &mesh.cell_faces.ends,  &mesh.cell_faces.items,
-          &mesh.face_points.ends, &mesh.face_points.items};
-}
-
 Shape shape_of(const Geometry& geometry) {
   if (const auto* grid = std::get_if<UniformGrid>(&geometry.shape)) return *grid;
   Mesh mesh = std::get<Mesh>(geometry.shape);

@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "wrappers/mesh_arrays.hpp"
 #include "wrappers/tables/info.hpp"
 
 // What an exNode says. A data set is a list of parts, and a part is a run of pieces, each of which
@@ -35,7 +36,6 @@ struct MeshShape {
 
 using Shape = std::variant<UniformGrid, MeshShape>;
 
-std::array<Array*, MeshShape::array_count> mesh_arrays(Mesh& mesh);
 Shape shape_of(const Geometry& geometry);
 
 struct StoredField {
