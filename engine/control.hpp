@@ -48,6 +48,7 @@ class Control {
   void warn_of_unread_parameters();
 
   const Registry& registry() const { return registry_; }
+  const std::map<std::string, std::string>& plugin_files() const { return plugin_files_; }
   Scope& scope() { return scope_; }
   Catalog& catalog() { return *catalog_; }
 

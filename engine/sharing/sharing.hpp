@@ -24,6 +24,7 @@ struct UploadOptions {
   bool as_files = false;                     // even if they are meshes or volumes
   std::map<PublicKey, double> weights = {};  // a depot's share of the replicas; 1 if not given
   Summarizer summarize = {};                 // so that readers need not sample the volume
+  std::shared_ptr<const Dataset> data = {};  // from memory; `source` is then only its name
 };
 
 struct Outcome {

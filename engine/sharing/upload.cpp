@@ -98,7 +98,8 @@ class Upload {
   Upload(const UploadOptions& options, Runtime& runtime)
       : options_(options),
         runtime_(runtime),
-        source_(options.source, options.as_files, runtime),
+        source_(options.data ? UploadSource(options.data, runtime)
+                             : UploadSource(options.source, options.as_files, runtime)),
         depots_(options.grid.empty() ? std::vector{embedded_depot()}
                                      : grid_addresses(options.grid)),
         client_(client_options(runtime, user_identity(), depots_)) {}

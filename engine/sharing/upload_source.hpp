@@ -14,6 +14,8 @@ class UploadSource {
  public:
   // A path that names no file is a pattern, whose matches are taken in natural order.
   UploadSource(const std::string& path, bool as_files, Runtime& runtime);
+  UploadSource(const std::shared_ptr<const Dataset>& dataset, Runtime& runtime)
+      : runtime_(runtime), dataset_(dataset) {}
 
   // Null for plain files.
   const std::shared_ptr<const Dataset>& dataset() const { return dataset_; }

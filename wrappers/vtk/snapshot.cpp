@@ -15,6 +15,8 @@ namespace {
 class SnapshotReader {
  public:
   void add_file(const BlockFile& file) {
+    pieces_.insert(pieces_.end(), file.pieces.begin(), file.pieces.end());
+    if (!file.pieces.empty()) return;
     if (!is_imported(file.path)) return add_document(XmlDocument(file.path), file.block);
     const Import import = run_importer(file.path, file.step.value_or(0));
     if (!file.step && import.times.size() > 1) {

@@ -19,6 +19,7 @@ struct BlockFile {
   std::string path;
   std::string block = {};                // the name of whatever in it has none of its own
   std::optional<std::size_t> step = {};  // among the file's own times, if it may have several
+  std::vector<Piece> pieces = {};        // in place of the file's, for a mesh that is in memory
 };
 
 using Series = std::map<double, std::vector<BlockFile>>;

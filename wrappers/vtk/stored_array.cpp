@@ -178,6 +178,9 @@ Array StoredArray::read_all(Alignment alignment) const {
                               file.text().substr(begin, end - begin));
   }
   if (begin == end) return {type, 1, 0, allocate(0, 1)};
+  if (format == Format::bare) {
+    return {type, 1, (end - begin) / scalar_size(type), bytes_at(file.data, begin)};
+  }
   ByteStream stream(*this, file);
   const Layout layout = read_layout(*this, stream);
   const std::size_t width = scalar_size(type);

@@ -27,7 +27,7 @@ struct Storage {
 
 // A DataArray element: where its values are in the file, and how they are written.
 struct StoredArray {
-  enum class Format : std::uint8_t { ascii, base64, raw };
+  enum class Format : std::uint8_t { ascii, base64, raw, bare };  // bare has no header
 
   std::shared_ptr<const Storage> storage;
   std::string name;
