@@ -29,8 +29,14 @@ struct Command {
   std::function<int(const Options& given)> action = {};
 };
 
-// The bytes in a size such as 500M or 4G. Throws a usage error that names the flag.
-std::size_t parse_size(std::string_view flag, const std::string& text);
+std::string key_of(const Flag& flag);
+
+// These throw a usage error that names the flag.
+Value typed_value(const Flag& flag, const std::string& text);
+std::size_t parse_size(std::string_view flag, const std::string& text);  // such as 500M or 4G
+std::size_t thread_count(std::int64_t threads);
+[[noreturn]] void refuse_value(std::string_view flag, std::string_view wanted,
+                               std::string_view text);
 
 // Each is in the file of its name.
 Command query_command();

@@ -3,36 +3,13 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
-#include <cmath>
 #include <codims/text.hpp>
 
 namespace codims::cli {
 namespace {
 
-constexpr std::int64_t most_threads = 4096;
-
-[[noreturn]] void refuse(std::string_view flag, std::string_view wanted, std::string_view text) {
-  throw Error(ErrorKind::usage, fmt::format("{} takes {}, not \"{}\"", flag, wanted, text));
-}
-
-Value typed_value(const Flag& flag, const std::string& text) {
-  if (flag.type == Type::text) return text;
-  const std::optional<double> real = parse_real(text);
-  if (flag.type == Type::real) {
-    if (!real || !std::isfinite(*real)) refuse(flag.spelling, "a number", text);
-    return *real;
-  }
-  if (const auto integer = parse_integer(text)) return *integer;
-  // Large counts are often typed as 1e6.
-  if (!real || *real != std::trunc(*real) || std::abs(*real) > 1e15) {
-    refuse(flag.spelling, "a whole number", text);
-  }
-  return static_cast<std::int64_t>(*real);
-}
-
 void add_flag(CLI::App& app, const Flag& flag, Options& given) {
-  std::string key = lower_case(flag.spelling.substr(flag.spelling.rfind(',') + 1));
-  key.erase(0, key.find_first_not_of('-'));
+  const std::string key = key_of(flag);
   if (flag.type == Type::boolean) {
     app.add_flag_callback(
         flag.spelling, [key, &given] { given.set(key, true); }, flag.help);
@@ -66,18 +43,12 @@ void add_query_flags(CLI::App& app, Invocation& invocation, std::vector<std::str
 void settle(Invocation& invocation, const std::vector<std::string>& parameters) {
   for (const std::string& parameter : parameters) {
     const std::size_t sign = parameter.find('=');
-    if (sign == 0 || sign == std::string::npos) refuse("-p", "NAME=VALUE", parameter);
+    if (sign == 0 || sign == std::string::npos) refuse_value("-p", "NAME=VALUE", parameter);
     invocation.parameters.emplace_back(trim(parameter.substr(0, sign)),
                                        parse_parameter(parameter.substr(sign + 1)));
   }
   const Options& given = invocation.given;
-  if (given.has("threads")) {
-    const std::int64_t threads = given["threads"].integer();
-    if (threads < 1 || threads > most_threads) {
-      refuse("--threads", fmt::format("1 to {}", most_threads), std::to_string(threads));
-    }
-    invocation.control.threads = static_cast<std::size_t>(threads);
-  }
+  if (given.has("threads")) invocation.control.threads = thread_count(given["threads"].integer());
   if (given.has("memory"))
     invocation.control.memory_limit = parse_size("--memory", given["memory"].text());
   if (given.has("grid")) invocation.control.grid = given["grid"].text();
@@ -137,21 +108,6 @@ std::vector<std::string> words_of(std::span<char*> arguments) {
 }
 
 }  // namespace
-
-std::size_t parse_size(std::string_view flag, const std::string& text) {
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789. "), text.size());
-  const std::optional<double> number = parse_real(text.substr(0, digits));
-  const std::string unit = lower_case(text.substr(digits));
-  double scale = 1;
-  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
-    const bool matches = unit == prefix || unit == prefix + "b" || unit == prefix + "ib";
-    if (matches && number && *number * scale >= 1 << 20 && *number * scale < 1e18) {
-      return static_cast<std::size_t>(*number * scale);
-    }
-    scale *= 1024;
-  }
-  refuse(flag, "a size of at least 1M, such as 500M or 4G", text);
-}
 
 std::optional<Invocation> read_command_line(std::span<char*> arguments,
                                             std::span<const Command> commands) {
