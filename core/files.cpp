@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <codims/buffer.hpp>
 #include <codims/error.hpp>
 #include <codims/files.hpp>
@@ -12,6 +11,8 @@
 #include <cstring>
 #include <filesystem>
 #include <utility>
+
+#include "drafts.hpp"
 
 namespace codims {
 namespace {
@@ -113,12 +114,14 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
     // A link keeps pointing to the result.
     const std::filesystem::path target =
         exists ? std::filesystem::canonical(path_) : std::filesystem::path(path_);
-    static std::atomic<unsigned> drafts{0};
     final_path_ = target;
-    do {
-      draft_path_ = target.parent_path() / fmt::format(".codims-{}-{}.part", getpid(), drafts++);
+    const std::filesystem::path folder = target.has_parent_path() ? target.parent_path() : ".";
+    draft_path_ = new_draft_path(folder);
+    // A draft with no name goes with a process that is killed. Network file systems have none.
+    descriptor_ = ::open(folder.c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, 0666);
+    if (descriptor_ < 0) {
       descriptor_ = ::open(draft_path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    } while (descriptor_ < 0 && errno == EEXIST);
+    }
     if (descriptor_ >= 0 && exists) fchmod(descriptor_, earlier.st_mode & 0777);
   }
   if (descriptor_ < 0) fail();
@@ -138,6 +141,12 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::close() {
+  struct stat status {};
+  if (!draft_path_.empty() && fstat(descriptor_, &status) == 0 && status.st_nlink == 0 &&
+      linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", descriptor_).c_str(), AT_FDCWD,
+             draft_path_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+    fail();
+  }
   if (descriptor_ >= 0 && ::close(std::exchange(descriptor_, -1)) != 0) fail();
 }
 

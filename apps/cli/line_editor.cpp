@@ -200,6 +200,7 @@ bool LineEditor::remember(const std::string& entry) {
     on_history(saved, H_ENTER, entry.c_str());
     make_private_folder(codims_home());
     OutputFile file(history_path());
+    file.close();
     if (!on_history(saved, H_SAVE, file.draft_path().c_str())) return false;
     file.commit();
     return true;

@@ -1,8 +1,11 @@
 #include <doctest/doctest.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <codims/buffer.hpp>
 #include <codims/error.hpp>
 #include <codims/files.hpp>
+#include <csignal>
 #include <filesystem>
 
 #include "tests/support/test_files.hpp"
@@ -16,6 +19,29 @@ TEST_CASE("an output that is not committed leaves the earlier file and nothing e
   OutputFile(path).write("later");
   CHECK(testing::read_file(path) == "earlier");
   CHECK(std::distance(fs::directory_iterator(scratch.path()), {}) == 1);
+}
+
+TEST_CASE("the draft of a killed writer goes when another writes there, and a live one's stays") {
+  const testing::Scratch scratch;
+  const auto write_and = [&](const char* name, int signal) {
+    const pid_t child = fork();
+    if (child == 0) {
+      OutputFile file(scratch.path(name));
+      file.close();
+      raise(signal);
+      file.commit();
+      _exit(0);
+    }
+    waitpid(child, nullptr, WUNTRACED);
+    return child;
+  };
+  const pid_t alive = write_and("slow.csv", SIGSTOP);
+  write_and("killed.csv", SIGKILL);
+  scratch.write("next.csv", "");
+  kill(alive, SIGCONT);
+  waitpid(alive, nullptr, 0);
+  CHECK(fs::exists(scratch.path("slow.csv")));
+  CHECK(std::distance(fs::directory_iterator(scratch.path()), {}) == 2);
 }
 
 TEST_CASE("replacing a file keeps links to it and its permissions") {
