@@ -38,8 +38,10 @@ void Connection::connect(const std::string& address) {
 }
 
 void Connection::start(Call call) {
-  unsent_.push_back(call.request.call);
-  calls_.emplace(unsent_.back(), std::move(call));
+  const Caller::CallId id = call.request.call;
+  const auto kind = static_cast<RequestKind>(call.request.kind);
+  (kind == RequestKind::job_task ? unsent_tasks_ : unsent_).push_back(id);
+  calls_.emplace(id, std::move(call));
 }
 
 void Connection::cancel(Caller::CallId id) {
@@ -67,16 +69,22 @@ void Connection::take_receipt(Caller::CallId id, std::size_t cost) {
 }
 
 void Connection::flush() {
-  for (; !unsent_.empty(); unsent_.pop_front()) {
-    const auto found = calls_.find(unsent_.front());
+  send_within(request_credit, unsent_);
+  // A task may wait for a supply, which must find room however many tasks are open.
+  send_within(request_credit - 2 * most_body_bytes, unsent_tasks_);
+  if (connected_) link_.flush(socket_);
+}
+
+void Connection::send_within(std::size_t credit, std::deque<Caller::CallId>& unsent) {
+  for (; !unsent.empty(); unsent.pop_front()) {
+    const auto found = calls_.find(unsent.front());
     if (found == calls_.end()) continue;
     Call& call = found->second;
     const std::size_t cost = request_cost(call.request.message);
-    if (credit_used_ + cost > request_credit) break;
+    if (credit_used_ + cost > credit) break;
     credit_used_ += call.cost = cost;
     link_.send(std::move(call.request));
   }
-  if (connected_) link_.flush(socket_);
 }
 
 void Connection::add_poll_items(std::vector<zmq_pollitem_t>& items) const {

@@ -43,6 +43,7 @@ class Connection {
   bool ended() const { return ended_; }
 
  private:
+  void send_within(std::size_t credit, std::deque<Caller::CallId>& unsent);
   void receive_frames(std::size_t most);
   void take(Packet packet);
   void end_broken(const std::string& cause);
@@ -54,6 +55,7 @@ class Connection {
   MakeReceipt make_receipt_;
   std::map<Caller::CallId, Call> calls_;
   std::deque<Caller::CallId> unsent_;
+  std::deque<Caller::CallId> unsent_tasks_;
   std::size_t credit_used_ = 0;
   bool connected_ = false;
   bool ended_ = false;

@@ -35,7 +35,6 @@ class Server::Loop {
   std::uint16_t port() const { return listener_.port(); }
 
   std::map<RequestKind, Service> services;
-  std::vector<std::function<void(const Peer&)>> gone_notices;
 
  private:
   struct Client {
@@ -65,14 +64,14 @@ class Server::Loop {
       blocked = flush();
       start_handlers();
     }
-    while (!clients_.empty()) forget(clients_.begin());
+    clients_.clear();
   }
 
   void take(Listener::Arrival& arrival) {
     const std::string_view route = arrival.route.bytes();
     auto client = clients_.find(route);
     if (client != clients_.end() && client->second.user != arrival.frame.user()) {
-      forget(std::exchange(client, clients_.end()));
+      clients_.erase(std::exchange(client, clients_.end()));
     }
     if (client == clients_.end()) {
       const std::optional<PublicKey> key = PublicKey::parse(arrival.frame.user());
@@ -150,7 +149,7 @@ class Server::Loop {
       const Sent sent = served.link().flush(listener_.socket(), client->first);
       served.pass_on_receipts();
       blocked = blocked || sent == Sent::no_room;
-      if (sent == Sent::no_peer) forget(client);
+      if (sent == Sent::no_peer) clients_.erase(client);
     }
     return blocked;
   }
@@ -203,20 +202,14 @@ class Server::Loop {
   void on_closed(int descriptor) {
     for (auto next = clients_.begin(); next != clients_.end();) {
       const auto client = next++;
-      if (client->second.descriptor == descriptor) forget(client);
+      if (client->second.descriptor == descriptor) clients_.erase(client);
     }
   }
 
   void cut_off(Clients::iterator client, const std::string& reason) {
     log(fmt::format("cut off {}: {}", client->second.user, reason));
     Link::say_goodbye(listener_.socket(), client->first, reason);
-    forget(client);
-  }
-
-  void forget(Clients::iterator client) {
-    const Peer peer = client->second.served->peer();
     clients_.erase(client);
-    for (const auto& notice : gone_notices) notice(peer);
   }
 
   bool is_member(const PublicKey& key) const {
@@ -247,10 +240,6 @@ Server::~Server() = default;
 
 void Server::serve(RequestKind kind, Audience audience, Handler handler) {
   loop_->services[kind] = {audience, std::move(handler)};
-}
-
-void Server::on_peer_gone(std::function<void(const Peer&)> notice) {
-  loop_->gone_notices.push_back(std::move(notice));
 }
 
 void Server::start() { loop_->start(); }

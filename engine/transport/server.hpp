@@ -63,9 +63,8 @@ class Server {
   // Cancels open calls and waits for running handlers.
   ~Server();
 
-  // These two are for use before `start`. A notice must be brief.
+  // For use before `start`.
   void serve(RequestKind kind, Audience audience, Handler handler);
-  void on_peer_gone(std::function<void(const Peer&)> notice);
 
   void start();
   std::uint16_t port() const;

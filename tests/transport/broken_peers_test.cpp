@@ -148,7 +148,6 @@ TEST_CASE("what ZeroMQ allows beyond the protocol is refused") {
     RawClient client(node.address, false);
     client.socket.send(raw_hello());
     CHECK(client.is_disconnected());
-    CHECK(node.gone.all().empty());
   }
   SUBCASE("an oversized frame") {
     RawClient client(node.address);
@@ -179,7 +178,6 @@ TEST_CASE("a peer that falls silent counts as dead, on both sides") {
   RawClient client(node.address);
   client.socket.send(raw_hello());
   CHECK(client.goodbye() == "the client fell silent");
-  CHECK_FALSE(node.gone.await().member);
 
   const StallingProxy proxy(node.server->port(), 0);
   const Reply reply = Caller(node.member, brief).ask({node.key.public_key, proxy.address}, echo);

@@ -103,6 +103,17 @@ TEST_CASE("a node holds no more requests than the credit allows, and the rest fo
   CHECK(eventually([&] { return answered == fit + 10; }));
 }
 
+TEST_CASE("open tasks leave room for the supplies that they wait for") {
+  TestServer node;
+  Caller caller(node.member, ample_patience);
+  for (std::size_t i = 0; i <= request_credit / request_cost({}); ++i) {
+    caller.start(node.address, RequestKind::job_task, {}, {});
+  }
+  const Bytes largest = Bytes::from(std::string(most_body_bytes, 'x'));
+  node.held.await();
+  CHECK(cause_of(caller.ask(node.address, echo, {{}, largest})) == "");
+}
+
 TEST_CASE("a service learns of a cancelled call, a caller that is gone, and its server's end") {
   TestServer node;
   Collected<Reply> replies;
@@ -127,7 +138,6 @@ TEST_CASE("a service learns of a cancelled call, a caller that is gone, and its 
   SUBCASE("gone") {
     caller.reset();
     service.join();
-    CHECK(node.gone.await().connection == call->peer().connection);
     CHECK(replies.all().empty());
   }
   SUBCASE("ended") {

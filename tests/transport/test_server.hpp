@@ -58,8 +58,9 @@ struct TestServer {
                       .patience = patience});
     server->serve(echo, Audience::anyone,
                   [](const auto& call) { call->answer({.message = call->request()}); });
-    server->serve(hold, Audience::anyone, [this](const auto& call) { held.add(call); });
-    server->on_peer_gone([this](const Peer& peer) { gone.add(peer); });
+    for (const RequestKind kind : {hold, RequestKind::job_task}) {
+      server->serve(kind, Audience::anyone, [this](const auto& call) { held.add(call); });
+    }
     if (extend) extend(*server);
     server->start();
     address = {key.public_key, fmt::format("127.0.0.1:{}", server->port())};
@@ -73,7 +74,6 @@ struct TestServer {
   KeyPair member = KeyPair::generate();
   Collected<std::string> log;
   Collected<std::shared_ptr<ServedCall>> held;
-  Collected<Peer> gone;
   NodeAddress address;
   std::unique_ptr<Server> server;
 };
