@@ -5,14 +5,12 @@
 #include <codims/registry.hpp>
 #include <codims/wire.hpp>
 
+#include "optimizer/codec_fields.hpp"
+
 namespace codims {
 namespace {
 
 constexpr std::uint32_t format_version = 1;
-
-// Each lists the fields of a structure once, for both directions.
-template <class T, class Of>
-concept Is = std::same_as<std::remove_const_t<T>, Of>;
 
 template <class Wire>
 class Transfer {

@@ -34,6 +34,13 @@ bool is_deterministic(const Expr& expression, const Registry& registry) {
                      [&](const Expr& argument) { return is_deterministic(argument, registry); });
 }
 
+const std::string* path_of(const Plan& table, const Registry& registry) {
+  const std::vector<Option>& options = registry.table(table.call).options;
+  if (options.empty()) return nullptr;
+  const Value& first = table.call.options[options[0].name];
+  return first.type() == Type::text ? &first.text() : nullptr;
+}
+
 bool only_passes_columns(const Plan& plan) {
   return plan.kind == Plan::Kind::project &&
          std::equal(plan.columns.begin(), plan.columns.end(), plan.expressions.begin(),

@@ -14,6 +14,9 @@ bool reads_only(const Expr& expression, const Plan& plan);
 
 bool is_deterministic(const Expr& expression, const Registry& registry);
 
+// The text of a table's first option, which for a reader of files is the path; or null.
+const std::string* path_of(const Plan& table, const Registry& registry);
+
 // Whether a project only passes on columns of its input.
 bool only_passes_columns(const Plan& plan);
 

@@ -8,6 +8,7 @@
 #include "engine/catalog/scan_observer.hpp"
 #include "metadata/column_sketch.hpp"
 #include "metadata/file_stamp.hpp"
+#include "optimizer/plan_edits.hpp"
 
 namespace codims {
 namespace {
@@ -65,12 +66,10 @@ Knowledge JobRecorder::knowledge_for(const Plan& bound) {
 std::optional<metadata::Source> JobRecorder::source_of(const Plan& node) const {
   if (node.kind != Plan::Kind::table || !node.inputs.empty()) return std::nullopt;
   const TableProgram& program = registry_.table(node.call);
-  if (program.options.empty() || !program.traits.deterministic) return std::nullopt;
+  const std::string* path = path_of(node, registry_);
+  if (path == nullptr || !program.traits.deterministic) return std::nullopt;
   const std::string& first = program.options.front().name;
-  const Value& path = node.call.options[first];
-  if (path.type() != Type::text) return std::nullopt;
-
-  metadata::Source source{absolute_path(path.text()), program.name, {}};
+  metadata::Source source{absolute_path(*path), program.name, {}};
   for (const auto& [name, value] : node.call.options) {
     if (value.type().kind() == Type::handle) return std::nullopt;
     if (name != first) source.reader += fmt::format(", {} => {}", name, value.to_sql());

@@ -14,11 +14,9 @@
 #include <tuple>
 
 #include "engine/catalog/scan_observer.hpp"
+#include "optimizer/codec_fields.hpp"
 
 namespace codims::jobs {
-
-template <class T, class Of>
-concept Is = std::same_as<std::remove_const_t<T>, Of>;
 
 auto parts(Is<NodeAddress> auto& n) { return std::tie(n.key, n.address); }
 auto parts(Is<DataSetAccess> auto& s) { return std::tie(s.owner, s.token); }

@@ -4,16 +4,10 @@
 #include <filesystem>
 
 #include "metadata/file_stamp.hpp"
+#include "optimizer/plan_edits.hpp"
 
 namespace codims::jobs {
 namespace {
-
-const std::string* path_of(const Plan& source, const Registry& registry) {
-  const std::vector<Option>& options = registry.table(source.call).options;
-  if (options.empty()) return nullptr;
-  const Value& first = source.call.options[options[0].name];
-  return first.type() == Type::text ? &first.text() : nullptr;
-}
 
 void add_datasets(const Options& options, const std::set<std::string>& datasets,
                   std::set<std::string>& paths) {
