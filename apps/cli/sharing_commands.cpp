@@ -1,6 +1,7 @@
 #include "apps/cli/command.hpp"
 #include "apps/cli/terminal.hpp"
 #include "apps/standard/standard_registry.hpp"
+#include "engine/catalog/catalog.hpp"
 #include "engine/sharing/sharing.hpp"
 #include "wrappers/exnode/save.hpp"
 #ifdef CODIMS_WITH_RENDERING
@@ -22,7 +23,7 @@ std::optional<std::size_t> count_if_given(const Options& given, std::string_view
 }
 
 Command transfer_command(std::string name, std::string summary, std::vector<Flag> flags,
-                         Outcome (*job)(const Options& given, Runtime&)) {
+                         Outcome (*job)(const Options& given, Control&, Runtime&)) {
   flags.push_back(
       {"--threads", Type::integer, "How many threads to use; by default, one for each core"});
   const auto action = [name, job](const Options& given) {
@@ -32,7 +33,7 @@ Command transfer_command(std::string name, std::string summary, std::vector<Flag
                     {.threads = count_if_given(given, "threads").value_or(0),
                      .grid = text_or_empty(given, "grid")});
     terminal.attend(control, name, [&] {
-      control.perform([&](Runtime& runtime) { outcome = job(given, runtime); });
+      control.perform([&](Runtime& runtime) { outcome = job(given, control, runtime); });
     });
     if (!outcome.sound) throw Error(ErrorKind::data, outcome.summary);
     if (!outcome.summary.empty()) terminal.tell(outcome.summary + "\n");
@@ -44,31 +45,32 @@ Command transfer_command(std::string name, std::string summary, std::vector<Flag
           .action = action};
 }
 
-Outcome run_upload(const Options& given, Runtime& runtime) {
+Outcome run_upload(const Options& given, Control& control, Runtime& runtime) {
   sharing::UploadOptions options{given["data"].text(),
                                  given["output"].text(),
                                  text_or_empty(given, "grid"),
                                  count_if_given(given, "replicas"),
                                  count_if_given(given, "blocks"),
-                                 given.has("as-files")};
+                                 given.has("as-files"),
+                                 &control.catalog().history()};
 #ifdef CODIMS_WITH_RENDERING
   options.summarize = summary_to_store;
 #endif
   return sharing::upload(options, runtime);
 }
 
-Outcome run_download(const Options& given, Runtime& runtime) {
+Outcome run_download(const Options& given, Control& /*control*/, Runtime& runtime) {
   exnode::download(given["exnode"].text(), given["output"].text(), runtime);
   return {};
 }
 
 template <auto Job>
-Outcome run_with_replicas(const Options& given, Runtime& runtime) {
+Outcome run_with_replicas(const Options& given, Control& /*control*/, Runtime& runtime) {
   return Job(given["exnode"].text(), text_or_empty(given, "grid"),
              count_if_given(given, "replicas"), runtime);
 }
 
-Outcome run_rm(const Options& given, Runtime& runtime) {
+Outcome run_rm(const Options& given, Control& /*control*/, Runtime& runtime) {
   const auto which =
       given.has("unfinished") ? sharing::Removal::unfinished : sharing::Removal::exnode;
   return sharing::remove(given["exnode"].text(), text_or_empty(given, "grid"), which, runtime);

@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <map>
 
 #include "engine/depot/byte_budget.hpp"
@@ -125,14 +126,22 @@ void Depot::put(const DataSetAccess& set, const BlockHash& hash, const Bytes& by
     const std::uint64_t growth = bytes.size() - std::min(bytes.size(), present.bytes.size());
     auto written = std::make_shared<Draft>(*this, growth, keep);
     written->write(bytes.view);
-    if (keep == Keep::cache) written->place(path);
+    if (keep == Keep::cache) place(set, path, written.get());
     draft = std::move(written);
   });
   if (error || keep == Keep::cache) return done(error);
   // A file that is there already may be one whose name has not reached the disk yet.
   const std::lock_guard lock(mutex_);
-  unsynced_.push_back({path, std::move(draft), done});
+  unsynced_.push_back({set, path, std::move(draft), done});
   if (unsynced_.size() == 1) committer_.post([this] { commit_unsynced(); });
+}
+
+void Depot::place(const DataSetAccess& set, const std::string& path, Draft* draft) {
+  const std::lock_guard lock(removal_mutex_);
+  if (std::count(removed_.begin(), removed_.end(), std::pair(set.owner, set.token)) > 0) {
+    throw Error(ErrorKind::resource, "the data set has been removed");
+  }
+  if (draft != nullptr) draft->place(path);
 }
 
 // A block gets its name only once its bytes are on the disk, so after a crash every name is of a
@@ -147,8 +156,9 @@ void Depot::commit_unsynced() {
     if (block.draft) block.error = error_from([&] { block.draft->sync(); });
   }
   for (Unsynced& block : batch) {
-    if (block.draft && !block.error)
-      block.error = error_from([&] { block.draft->place(block.path); });
+    if (!block.error) {
+      block.error = error_from([&] { place(block.set, block.path, block.draft.get()); });
+    }
     block.draft.reset();
   }
   std::map<std::string, std::optional<Error>> synced;
@@ -179,6 +189,12 @@ void Depot::uncache_older_blocks(const std::string& newest) {
 }
 
 std::size_t Depot::remove(const DataSetAccess& set) {
+  {
+    constexpr std::size_t most_remembered = 1024;
+    const std::lock_guard lock(removal_mutex_);
+    if (removed_.size() == most_remembered) removed_.pop_front();
+    removed_.emplace_back(set.owner, set.token);
+  }
   std::size_t count = 0;
   for (const Keep keep : {Keep::durable, Keep::cache}) {
     for (const std::string& path : hash_named_entries(folder_.set_path(set, keep))) {

@@ -38,7 +38,8 @@ class Depot {
   void put(const DataSetAccess& set, const BlockHash& hash, const Bytes& bytes, Keep keep,
            const Stored& done);
 
-  // Returns how many blocks went.
+  // Returns how many blocks went. The set then takes no more, since a client that has died may
+  // still have puts and copies on their way, and nothing would ever free those.
   std::size_t remove(const DataSetAccess& set);
 
   DepotUsage usage() { return space_.usage(); }
@@ -46,17 +47,21 @@ class Depot {
  private:
   class Draft;
   struct Unsynced {
+    DataSetAccess set;
     std::string path;
     std::shared_ptr<Draft> draft;  // null if the file was there already
     Stored done;
     std::optional<Error> error = {};
   };
 
+  void place(const DataSetAccess& set, const std::string& path, Draft* draft);
   void commit_unsynced();
   void uncache_older_blocks(const std::string& newest);
 
   const DepotFolder folder_;
   DepotSpace space_;
+  std::mutex removal_mutex_;
+  std::deque<std::pair<PublicKey, ReadToken>> removed_;  // the latest sets
   std::mutex mutex_;
   std::vector<Unsynced> unsynced_;
   std::deque<std::pair<std::string, std::size_t>> recent_;  // paths and costs; the committer's

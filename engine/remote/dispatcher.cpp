@@ -14,7 +14,8 @@ using scheduling::InstanceId;
 using scheduling::NodeId;
 using Outcome = scheduling::Timeline::Kind;
 
-constexpr double longest_wait = 0.02;  // so that the user's cancelling is seen
+constexpr double telling_seconds = 0.5;  // of work on a node; less shows only its latency
+constexpr double longest_wait = 0.02;    // so that the user's cancelling is seen
 
 }  // namespace
 
@@ -281,6 +282,7 @@ std::size_t Dispatcher::wanted_tasks(bool tied_to_data) {
 
 void Dispatcher::close(bool ran_to_end) {
   std::vector<std::pair<Member, double>> speeds;
+  std::map<PublicKey, double> comparable;
   double units = 0;
   {
     const std::lock_guard lock(manager_->mutex);
@@ -291,11 +293,15 @@ void Dispatcher::close(bool ran_to_end) {
     for (const auto& [member, service] : services_) {
       speeds.emplace_back(members_[member], service.seconds / service.units);
       units += service.units;
+      if (service.seconds >= telling_seconds && service.units > 0) {
+        comparable[members_[member].where.key] = speeds.back().second;
+      }
     }
   }
   for (const auto& [member, speed] : speeds) {
     deployment_.forecast.record(member, speed, ran_to_end ? std::optional(units) : std::nullopt);
   }
+  record_standings(deployment_.forecast.history(), comparable);
 }
 
 }  // namespace codims::jobs

@@ -1,6 +1,7 @@
 #include "engine/remote/forecast.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace codims::jobs {
@@ -15,6 +16,11 @@ constexpr double opening_seconds = 0.002;
 
 // A node that is this late, beyond twice its usual start-up, may never come.
 constexpr double overdue_seconds = 0.2;
+
+// Speeds that differ by less count as equal, or one run's noise would unbalance the next.
+constexpr double noise = 1.5;
+
+constexpr const char* against_peers = "any work, beside other nodes";
 
 std::string against_estimate(const std::string& work) { return work + ", by estimate"; }
 
@@ -77,8 +83,6 @@ scheduling::Allocation Forecast::allocate(std::span<const Member> members, std::
 }
 
 std::vector<double> Forecast::speeds() const {
-  // One run's noise would otherwise unbalance equal nodes in the next.
-  constexpr double noise = 1.5;
   double least = mean_slowness_;
   for (const NodeForecast& node : nodes_) least = std::min(least, node.slowness);
   std::vector<double> speeds;
@@ -101,6 +105,22 @@ void Forecast::record(const Member& member, double seconds_per_unit,
   history_.record_node(key, work_, speed);
   if (units)
     history_.record_node(key, against_estimate(work_), {seconds_per_unit * *units / estimate_});
+}
+
+void record_standings(metadata::History& history, const std::map<PublicKey, double>& unit_seconds) {
+  if (unit_seconds.size() < 2) return;
+  double logarithms = 0;
+  for (const auto& [node, seconds] : unit_seconds) logarithms += std::log(seconds);
+  const double mean = std::exp(logarithms / static_cast<double>(unit_seconds.size()));
+  for (const auto& [node, seconds] : unit_seconds) {
+    history.record_node(node.hex(), against_peers, {seconds / mean});
+  }
+}
+
+double standing(metadata::History& history, const PublicKey& node) {
+  const double slowness =
+      history.node_speed(node.hex(), against_peers).seconds_per_unit.value_or(1);
+  return std::abs(std::log(slowness)) < std::log(noise) / 2 ? 1 : 1 / slowness;
 }
 
 }  // namespace codims::jobs

@@ -21,6 +21,7 @@ class Forecast {
   // Of each member, as shares of their sum.
   std::vector<double> speeds() const;
 
+  metadata::History& history() const { return history_; }
   double estimate() const { return estimate_; }
   double startup(std::size_t member) const { return nodes_[member].startup; }
   std::optional<double> seconds_per_unit(std::size_t member) const {
@@ -43,5 +44,12 @@ class Forecast {
   double mean_slowness_ = 1;
   std::vector<NodeForecast> nodes_;
 };
+
+// Notes how the nodes that shared one fragment compare, given each one's seconds for a unit of
+// work.
+void record_standings(metadata::History& history, const std::map<PublicKey, double>& unit_seconds);
+
+// A node's speed over that of the nodes that it has worked beside; 1 unless it clearly differs.
+double standing(metadata::History& history, const PublicKey& node);
 
 }  // namespace codims::jobs

@@ -3,11 +3,14 @@
 #include <codims/block.hpp>
 #include <codims/runtime.hpp>
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 
 #include "engine/grid/keys.hpp"
+
+namespace codims::metadata {
+class History;
+}  // namespace codims::metadata
 
 // Puts data sets on depots, and looks after them. wrappers/exnode reads them back.
 namespace codims::sharing {
@@ -22,7 +25,7 @@ struct UploadOptions {
   std::optional<std::size_t> replicas = {};  // by default three, or one on each of fewer depots
   std::optional<std::size_t> blocks = {};    // of each snapshot of a volume
   bool as_files = false;                     // even if they are meshes or volumes
-  std::map<PublicKey, double> weights = {};  // a depot's share of the replicas; 1 if not given
+  metadata::History* history = nullptr;      // so that faster depots get more replicas
   Summarizer summarize = {};                 // so that readers need not sample the volume
   std::shared_ptr<const Dataset> data = {};  // from memory; `source` is then only its name
 };

@@ -164,6 +164,12 @@ Outcome remove(const std::string& path, const std::string& grid, Removal which, 
   std::vector<bool> holds(node.depots.size(), unfinished);
   for (const Replica& replica : listed_replicas(node)) holds[replica.depot] = true;
 
+  if (unfinished) {
+    // A removed set takes no more blocks, so no upload may find its source named here and resume.
+    node.name = "removed";
+    save_private_file(note, exnode::format_exnode(node, false), IfPresent::replace);
+  }
+
   const auto faults = opened.client.remove(node.access, node.depots);
   std::size_t left = 0;
   bool all_answered = true;

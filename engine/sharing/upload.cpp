@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "engine/grid/private_files.hpp"
+#include "engine/remote/forecast.hpp"
 #include "engine/sharing/replicator.hpp"
 #include "engine/sharing/sharing.hpp"
 #include "engine/sharing/upload_source.hpp"
@@ -108,12 +109,7 @@ class Upload {
     describe();
     const std::vector<DepotId> open = add_depots(node_, depots_);
     begin_or_resume();
-    std::vector<double> weights;
-    for (const NodeAddress& depot : depots_) {
-      const auto given = options_.weights.find(depot.key);
-      weights.push_back(given == options_.weights.end() ? 1 : given->second);
-    }
-    Replicator replicator(node_, client_, runtime_, open, weights);
+    Replicator replicator(node_, client_, runtime_, open, weights());
     replicator.plan_placement();
     replicator.refresh(CheckDepth::presence);
     try {
@@ -145,6 +141,16 @@ class Upload {
     BlockHash hash;
     Range range;
   };
+
+  // The bounds keep one odd measurement from filling a disk.
+  std::vector<double> weights() const {
+    std::vector<double> weights;
+    if (options_.history == nullptr) return weights;
+    for (const NodeAddress& depot : depots_) {
+      weights.push_back(std::clamp(jobs::standing(*options_.history, depot.key), 0.25, 4.0));
+    }
+    return weights;
+  }
 
   void describe() {
     node_.name = fs::path(options_.source).filename();

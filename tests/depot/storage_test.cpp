@@ -58,7 +58,21 @@ TEST_CASE("a full quota gives up the cache, then refuses, and loses nothing") {
   CHECK(user.reads(first, noise(5000, 2)));
   CHECK(std::filesystem::is_empty(grid.folder(0) + "/drafts"));
   CHECK(user.try_remove(grid.depots[0]) == "");
-  user.put(grid.depots, noise(10'000, 5));
+  User({}, user.identity).put(grid.depots, noise(10'000, 5));
+}
+
+TEST_CASE("puts that are on their way when their set is removed leave nothing behind") {
+  TestGrid grid(1);
+  const auto writer = grid.owner.client.write(grid.owner.set);
+  for (unsigned i = 0; i < 30; ++i) {
+    const Bytes bytes = noise(300'000, i);
+    writer->put(grid.depots[0], hash_block(bytes.view), bytes, {});
+  }
+  grid.nodes[0]->depot().remove(grid.owner.set);
+  writer->finish();
+  CHECK(mentions(grid.owner.try_put(grid.depots[0], noise(9, 1), Keep::cache), "has been removed"));
+  CHECK_FALSE(grid.nodes[0]->depot().holds(grid.owner.set));
+  CHECK(grid.usage(0).stored_bytes + grid.usage(0).cached_bytes == 0);
 }
 
 TEST_CASE("puts that race for the last of a quota do not pass it") {

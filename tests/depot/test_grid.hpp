@@ -11,6 +11,7 @@
 #include "engine/depot/depot_client.hpp"
 #include "engine/node/node.hpp"
 #include "tests/support/test_files.hpp"
+#include "tests/support/text.hpp"
 
 namespace codims::testing {
 
@@ -25,10 +26,6 @@ inline Bytes noise(std::size_t size, unsigned seed) {
   while (bytes.size() < size) bytes += pattern;
   bytes.resize(size);
   return Bytes::from(std::move(bytes));
-}
-
-inline bool mentions(const std::string& text, std::string_view part) {
-  return text.find(part) != std::string::npos;
 }
 
 inline std::string failure_of(const std::function<void()>& action) {

@@ -13,7 +13,7 @@ Launch unruly_query(const LocalNodes& nodes, const std::string& query) {
 void check_fails_with(const Launch& launch, const Arguments& words) {
   const Finished failed = run_process(launch);
   CHECK(failed.status == 1);
-  for (const std::string& part : words) CHECK_MESSAGE(says(failed.err, part), failed.err);
+  for (const std::string& part : words) CHECK_MESSAGE(mentions(failed.err, part), failed.err);
 }
 
 void check_alive(const LocalNodes& nodes) {
@@ -43,7 +43,7 @@ TEST_CASE("a node that is killed and one that is stopped cost no rows") {
   for (int task = 0; task < 200; ++task) expected += std::to_string(task * 32768 + 20) + "\n";
   CHECK(finished.status == 0);
   CHECK(finished.out == expected);
-  CHECK_MESSAGE(says(finished.err, "without node n1"), finished.err);
+  CHECK_MESSAGE(mentions(finished.err, "without node n1"), finished.err);
 }
 
 TEST_CASE("with no node left, the query says why and leaves its output alone") {
@@ -56,7 +56,7 @@ TEST_CASE("with no node left, the query says why and leaves its output alone") {
   for (const std::size_t i : {0, 1}) nodes.node(i).signal(SIGKILL);
   const Finished finished = query.wait();
   CHECK(finished.status == 1);
-  CHECK_MESSAGE(says(finished.err, "no node is left"), finished.err);
+  CHECK_MESSAGE(mentions(finished.err, "no node is left"), finished.err);
   CHECK(read_file(files.path("out.csv")) == "earlier");
   check_fails_with(launch, {"no node is left", "n1 at 127.0.0.1", "n2 at 127.0.0.1"});
 }

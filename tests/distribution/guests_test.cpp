@@ -25,7 +25,7 @@ TEST_CASE("a guest does not wait for other guests, and members are served") {
   const Launch launch = guest_query(exnode, "point.x + 1");
   const Finished fifth = run_process(launch);
   CHECK(fifth.out == "m\n2.0\n");
-  CHECK_MESSAGE(says(fifth.err, "too many guests"), fifth.err);
+  CHECK_MESSAGE(mentions(fifth.err, "too many guests"), fifth.err);
   CHECK(ProfiledRun(nodes.alone(launch.arguments)).total("tasks") == 1);
 }
 

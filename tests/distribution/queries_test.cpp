@@ -84,14 +84,14 @@ TEST_CASE("EXPLAIN shows fragments, nodes, shares and the predicted time") {
     return run_process(nodes.on_grid({"query", query})).out;
   };
   const std::string large = plan("EXPLAIN SELECT sum(i * i) FROM range(100000000000)");
-  CHECK(says(large, "[Receiver of partial groups from fragment 1]"));
-  CHECK(says(large, "Shares on 3 of 3 nodes: n1 33%, n2 33%, n3 33%"));
-  CHECK(says(large, "Predicted time: "));
-  CHECK(says(plan("EXPLAIN SELECT sum(i * i) FROM range(100)"), "Shares on 1 of 3 nodes"));
-  CHECK(says(plan("EXPLAIN ANALYZE SELECT sum(i) FROM range(100000) WHERE i % 10 = 0"),
-             "rows: 100000 in, 10000 out"));
+  CHECK(mentions(large, "[Receiver of partial groups from fragment 1]"));
+  CHECK(mentions(large, "Shares on 3 of 3 nodes: n1 33%, n2 33%, n3 33%"));
+  CHECK(mentions(large, "Predicted time: "));
+  CHECK(mentions(plan("EXPLAIN SELECT sum(i * i) FROM range(100)"), "Shares on 1 of 3 nodes"));
+  CHECK(mentions(plan("EXPLAIN ANALYZE SELECT sum(i) FROM range(100000) WHERE i % 10 = 0"),
+                 "rows: 100000 in, 10000 out"));
   CHECK_FALSE(
-      says(plan("SET distribute = false; EXPLAIN SELECT sum(i) FROM range(100)"), "Fragment"));
+      mentions(plan("SET distribute = false; EXPLAIN SELECT sum(i) FROM range(100)"), "Fragment"));
 }
 
 TEST_CASE("a file is shipped once, and a change to it is seen by a warm worker") {

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "tests/support/local_nodes.hpp"
+#include "tests/support/text.hpp"
 
 namespace codims::testing {
 
@@ -16,10 +17,6 @@ inline const Arguments with_plugin_folder{"--plugins", CODIMS_PLUGINS};
 
 inline std::string plugin_path(const std::string& name) {
   return CODIMS_PLUGINS "/" + name + ".so";
-}
-
-inline bool says(const std::string& text, std::string_view part) {
-  return text.find(part) != std::string::npos;
 }
 
 inline std::vector<std::string> sorted_lines(const std::string& text) {

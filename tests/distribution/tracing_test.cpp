@@ -118,7 +118,7 @@ TEST_CASE("an exNode keeps a case's patches and the velocity on its walls") {
                        "--field", "U", "--dt", "1e-4", "--steps", "3000", "--ends"})
         .out;
   };
-  CHECK(says(ends(exnode), "outlet"));
+  CHECK(mentions(ends(exnode), "outlet"));
   CHECK(ends(exnode) == ends(*flow));
 }
 
@@ -204,9 +204,9 @@ TEST_CASE("a guest with only an exNode traces on its depots, and sends them no o
   const std::string join = "SELECT name, count(*) AS n FROM " + paths(exnode) + " JOIN '" + names +
                            "' ON id = part_id GROUP BY name";
   const std::string plan = run_codims({"query", "EXPLAIN " + join}).out;
-  CHECK_MESSAGE(says(plan, "[Receiver of rows from fragment 1]"), plan);
-  CHECK_FALSE(says(plan, "whole]"));
-  CHECK_FALSE(says(plan, "partial groups"));
+  CHECK_MESSAGE(mentions(plan, "[Receiver of rows from fragment 1]"), plan);
+  CHECK_FALSE(mentions(plan, "whole]"));
+  CHECK_FALSE(mentions(plan, "partial groups"));
 
   // This flow is read from its file while the query is bound, and so lies in the plan.
   const std::string own_flow =
@@ -215,7 +215,7 @@ TEST_CASE("a guest with only an exNode traces on its depots, and sends them no o
                             own_flow + ") c WHERE contains(p.point, c.cell)";
   const Finished explained = run_codims({"query", mixed});
   CHECK_MESSAGE(explained.status == 0, explained.err);
-  CHECK_FALSE(says(explained.out, "partial groups"));
+  CHECK_FALSE(mentions(explained.out, "partial groups"));
 }
 
 }  // namespace codims::testing

@@ -1,3 +1,3 @@
 if(CODIMS_TRACING AND CODIMS_RENDERING)
-  codims_unit_tests(exnode codims_test_process codims_test_session)
+  codims_unit_tests(exnode codims_test_nodes codims_test_session)
 endif()

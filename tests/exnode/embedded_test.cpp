@@ -82,7 +82,7 @@ TEST_CASE("a volume comes back in every format, and looks as it did") {
          picture_of(user, {"a.nrrd", "view.xml", "--blocks", "13"})));
   CHECK((picture_of(user, {"a.xnd.gz", "view.xml", "--blocks", "1"}) ==
          picture_of(user, {"a.nrrd", "view.xml"})));
-  CHECK(has(user.fails({"download", "a.xnd.gz", "-o", "b.csv"}, 2), ".nhdr"));
+  CHECK(mentions(user.fails({"download", "a.xnd.gz", "-o", "b.csv"}, 2), ".nhdr"));
 }
 
 TEST_CASE("every field of an image is kept, also of a single slice") {
@@ -100,7 +100,7 @@ TEST_CASE("every field of an image is kept, also of a single slice") {
       CHECK((picture_of(user, {"a.xnd", "view.xml", "--field", field}) ==
              picture_of(user, {"b.vti", "view.xml", "--field", field, "--blocks", "6"})));
     }
-    CHECK(has(user.fails({"download", "a.xnd", "-o", "b.nhdr"}, 2), "3 fields"));
+    CHECK(mentions(user.fails({"download", "a.xnd", "-o", "b.nhdr"}, 2), "3 fields"));
   }
 }
 
@@ -149,11 +149,11 @@ TEST_CASE("a pattern is a series in natural order") {
   CHECK(user.ok({"info", "b.nhdr"}) == user.ok({"info", "a.xnd"}));
   user.ok({"download", "a.xnd", "-o", "c{frame:02}.nhdr"});
   CHECK((user.read("c02.raw") == random_bytes(2 * 5 * 6 * 7, 10)));
-  CHECK(has(user.fails({"download", "a.xnd", "-o", "b.vti"}, 2), "3 snapshots"));
+  CHECK(mentions(user.fails({"download", "a.xnd", "-o", "b.vti"}, 2), "3 snapshots"));
 
   user.folder.write("step_11.nrrd", nrrd_text("uchar", {2, 2, 2}, "12345678"));
-  CHECK(has(user.fails({"upload", "step_*.nrrd", "-o", "b.xnd"}), "step_11.nrrd"));
-  CHECK(has(user.fails({"upload", "none_*.nrrd", "-o", "b.xnd"}), "no file matches"));
+  CHECK(mentions(user.fails({"upload", "step_*.nrrd", "-o", "b.xnd"}), "step_11.nrrd"));
+  CHECK(mentions(user.fails({"upload", "none_*.nrrd", "-o", "b.xnd"}), "no file matches"));
 }
 
 TEST_CASE("a block that is ruled out is never fetched") {
@@ -182,10 +182,10 @@ TEST_CASE("a block that is ruled out is never fetched") {
   user.ok({"query", "SELECT raycast(block, visspec()) FROM blocks('a.xnd') WHERE max_value > 0.9"});
 
   const std::string error = user.fails({"download", "a.xnd", "-o", "b.nhdr"});
-  CHECK(has(error, "of \"value\" at time 0"));
-  CHECK(has(error, user.home.path("depot")));
+  CHECK(mentions(error, "of \"value\" at time 0"));
+  CHECK(mentions(error, user.home.path("depot")));
   CHECK((!user.exists("b.nhdr") && !user.exists("b.raw")));
-  CHECK(has(user.fails({"verify", "a.xnd"}), fmt::format("{} with none", 27 - kept)));
+  CHECK(mentions(user.fails({"verify", "a.xnd"}), fmt::format("{} with none", 27 - kept)));
 
   // A scheduler learns from each task which blocks it needs.
   std::vector<StoredReads> reads;
@@ -248,7 +248,7 @@ TEST_CASE("a table in an exNode is read as the table") {
     CHECK(user.ok({"download", "t.xnd", "-o", "-"}) == user.read(table));
   }
   user.folder.write("t.sqlite-wal", "rows that are not yet in the database");
-  CHECK(has(user.fails({"upload", "t.sqlite", "-o", "u.xnd"}), "-wal"));
+  CHECK(mentions(user.fails({"upload", "t.sqlite", "-o", "u.xnd"}), "-wal"));
   // The second upload set the first exNode aside.
   CHECK(rows_of(user, "SELECT a FROM read_csv('t.1.xnd', as_text => 'a') LIMIT 1") == "a\n1\n");
 }
@@ -259,13 +259,13 @@ TEST_CASE("files come back byte for byte, and only into a new folder") {
   user.folder.write("large.bin", large);
   user.folder.write("empty &.bin", "");
   user.ok({"upload", "*.bin", "-o", "a.xnd"});
-  CHECK(has(user.ok({"info", "a.xnd"}), "file large.bin,4194309 bytes"));
+  CHECK(mentions(user.ok({"info", "a.xnd"}), "file large.bin,4194309 bytes"));
   user.ok({"download", "a.xnd", "-o", "out/"});
   CHECK((user.read("out/large.bin") == large));
   CHECK(user.read("out/empty &.bin").empty());
-  CHECK(has(user.fails({"download", "a.xnd", "-o", "."}, 2), "not a new or empty folder"));
-  CHECK(has(user.fails({"download", "a.xnd", "-o", "a.xnd"}, 2), "the exNode itself"));
-  CHECK(has(user.fails({"query", "SELECT * FROM 'a.xnd'"}), "codims download"));
+  CHECK(mentions(user.fails({"download", "a.xnd", "-o", "."}, 2), "not a new or empty folder"));
+  CHECK(mentions(user.fails({"download", "a.xnd", "-o", "a.xnd"}, 2), "the exNode itself"));
+  CHECK(mentions(user.fails({"query", "SELECT * FROM 'a.xnd'"}), "codims download"));
 }
 
 TEST_CASE("removing a data set spares another with equal blocks") {
@@ -288,7 +288,7 @@ TEST_CASE("a raw file of unknown shape, and a surface, keep their bytes") {
       "endloop\nendfacet\nendsolid t\n";
   for (const std::string name : {"scan.raw", "part.stl"}) {
     user.folder.write(name, triangle);
-    CHECK(has(user.run({"upload", name, "-o", name + ".xnd"}).err, "only this machine"));
+    CHECK(mentions(user.run({"upload", name, "-o", name + ".xnd"}).err, "only this machine"));
     CHECK(user.ok({"download", name + ".xnd", "-o", "-"}) == triangle);
   }
   CHECK(user.ok({"info", "part.stl.xnd"}) == user.ok({"info", "part.stl"}));
@@ -319,7 +319,7 @@ TEST_CASE("an exNode keeps boundary patches") {
   const Finished upload = user.run({"upload", "case.vtm", "-o", "case.xnd"});
   CHECK(upload.status == 0);
   const Finished info = user.run({"info", "case.xnd"});
-  CHECK_MESSAGE(has(info.out, "inlet"), info.out, info.err);
+  CHECK_MESSAGE(mentions(info.out, "inlet"), info.out, info.err);
 }
 
 TEST_CASE("a new exNode is private, and a repair keeps the mode that its owner gave it") {
@@ -348,14 +348,14 @@ TEST_CASE("an upload through a link keeps the exNode that the link led to") {
 TEST_CASE("a wrong upload is refused before anything is stored") {
   const User user;
   user.folder.write("a.bin", "bytes");
-  CHECK(has(user.fails({"upload", "a.bin", "--replicas", "2", "-o", "a.xnd"}),
-            "2 replicas on 1 depot"));
+  CHECK(mentions(user.fails({"upload", "a.bin", "--replicas", "2", "-o", "a.xnd"}),
+                 "2 replicas on 1 depot"));
   user.fails({"upload", "a.bin", "--replicas", "0", "-o", "a.xnd"}, 2);
   user.fails({"upload", "a.bin", "--blocks", "-1", "-o", "a.xnd"}, 2);
   user.fails({"upload", "a.bin", "-o", "a.bin"}, 2);
-  CHECK(has(user.fails({"upload", "b.bin", "-o", "a.xnd"}), "b.bin"));
-  CHECK(has(user.fails({"upload", ".", "-o", "a.xnd"}), "pattern"));
-  CHECK(has(user.fails({"upload", "a.bin", "-o", "no/a.xnd"}), "no/a.xnd"));
+  CHECK(mentions(user.fails({"upload", "b.bin", "-o", "a.xnd"}), "b.bin"));
+  CHECK(mentions(user.fails({"upload", ".", "-o", "a.xnd"}), "pattern"));
+  CHECK(mentions(user.fails({"upload", "a.bin", "-o", "no/a.xnd"}), "no/a.xnd"));
   CHECK(!user.exists("a.xnd"));
   CHECK(block_files(user.home.path()).empty());
 }

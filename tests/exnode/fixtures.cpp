@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <codims/text.hpp>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -23,10 +22,6 @@ std::string random_bytes(std::size_t size, unsigned seed) {
   }
   bytes.resize(size);
   return bytes;
-}
-
-bool has(const std::string& text, std::string_view part) {
-  return text.find(part) != std::string::npos;
 }
 
 std::string ball_values(Index3 size, double centre) {
@@ -84,6 +79,7 @@ std::multimap<BlockHash, std::string> block_files(const std::string& folder) {
   std::error_code changed;
   for (std::filesystem::recursive_directory_iterator entry(folder, changed), end;
        !changed && entry != end; entry.increment(changed)) {
+    if (entry->path().filename() == "drafts") entry.disable_recursion_pending();
     const auto hash = BlockHash::parse(entry->path().filename().string());
     if (std::error_code gone; hash && entry->is_regular_file(gone)) {
       files.emplace(*hash, entry->path());
@@ -98,27 +94,6 @@ void flip_a_byte(const std::string& path) {
   const int byte = file.seekg(middle).get();
   file.seekp(middle).put(static_cast<char>(byte + 1));
   REQUIRE(file.good());
-}
-
-LocalNodes::LocalNodes(const User& member, std::size_t count, const std::vector<std::string>& flags)
-    : member_(member), processes_(count) {
-  for (std::size_t node = 0; node < count; ++node) start(node, flags);
-}
-
-void LocalNodes::start(std::size_t node, const std::vector<std::string>& flags) {
-  std::vector<std::string> arguments = {"node", "--dir", folder(node)};
-  arguments.insert(arguments.end(), flags.begin(), flags.end());
-  processes_.resize(std::max(processes_.size(), node + 1));
-  kill(node);
-  Process& process = *(processes_[node] = std::make_unique<Process>(member_.launch(arguments)));
-  REQUIRE(eventually([&] { return has(process.out(), "\n") || !process.running(); }));
-  REQUIRE_MESSAGE(process.running(), process.err());
-  const std::string line = process.out();
-  const std::size_t space = line.find(' ');
-  grid_.nodes.resize(std::max(grid_.nodes.size(), node + 1));
-  grid_.nodes[node] = {fmt::format("n{}", node), PublicKey::parse(line.substr(0, space)).value(),
-                       std::string(trim(line.substr(space)))};
-  grid_.write(member_.folder.path("grid.json"));
 }
 
 }  // namespace codims::testing

@@ -1,18 +1,16 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <string>
 #include <vector>
 
-#include "engine/grid/grid_file.hpp"
-#include "tests/support/process.hpp"
+#include "tests/support/local_nodes.hpp"
+#include "tests/support/text.hpp"
 #include "wrappers/exnode/exnode.hpp"
 
 namespace codims::testing {
 
 std::string random_bytes(std::size_t size, unsigned seed);
-bool has(const std::string& text, std::string_view part);
 
 // A ball of floats whose values fall from 1 at `centre` to 0 outside.
 std::string ball_values(Index3 size, double centre = 0.5);
@@ -33,6 +31,11 @@ class User {
   // Fails the test unless the command ends with that status. Returns its standard error.
   std::string fails(std::vector<std::string> arguments, int status = 1) const;
 
+  // Their one member is this user, who finds them listed in "grid.json".
+  LocalNodes start_nodes(std::size_t count, const std::vector<std::string>& options = {}) const {
+    return {count, options, home.path(), folder.path("grid.json")};
+  }
+
   std::string read(std::string_view name) const { return read_file(folder.path(name)); }
   bool exists(std::string_view name) const;
   exnode::ExNode exnode(std::string_view name) const;
@@ -41,22 +44,5 @@ class User {
 // The files of a depot's folder that hold blocks, by their hashes.
 std::multimap<BlockHash, std::string> block_files(const std::string& folder);
 void flip_a_byte(const std::string& path);
-
-// Nodes on loopback, listed in the file "grid.json" of their one member.
-class LocalNodes {
- public:
-  LocalNodes(const User& member, std::size_t count, const std::vector<std::string>& flags = {});
-
-  void start(std::size_t node, const std::vector<std::string>& flags = {});
-  void kill(std::size_t node) { processes_[node].reset(); }
-  std::string folder(std::size_t node) const { return folders_.path(std::to_string(node)); }
-  const std::string& address(std::size_t node) const { return grid_.nodes[node].address; }
-
- private:
-  const User& member_;
-  Scratch folders_;
-  GridFile grid_;
-  std::vector<std::unique_ptr<Process>> processes_;
-};
 
 }  // namespace codims::testing

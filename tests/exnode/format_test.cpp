@@ -46,7 +46,7 @@ std::string small_exnode() {
 }
 
 std::string replaced(std::string text, const std::string& from, const std::string& to) {
-  REQUIRE_MESSAGE(has(text, from), from);
+  REQUIRE_MESSAGE(mentions(text, from), from);
   for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
     text.replace(at, from.size(), to);
   }
@@ -70,7 +70,7 @@ TEST_CASE("an exNode reads back as it was written, plain or gzipped, with any pr
   CHECK(reread(exnode::format_exnode(node, true)) == xml);
   CHECK(reread(replaced(replaced(xml, "exnode:", "lors:"), "xmlns:exnode", "xmlns:lors")) == xml);
   CHECK(reread("\xef\xbb\xbf" + replaced(xml, "\n", "\r\n")) == xml);
-  CHECK(has(xml, "<exnode:write/><exnode:manage/>"));
+  CHECK(mentions(xml, "<exnode:write/><exnode:manage/>"));
 
   const Scratch scratch;
   const exnode::StoredSet set = exnode::list_stored_blocks(scratch.write("a.xnd", xml));
@@ -92,27 +92,27 @@ TEST_CASE("a damaged or hostile exNode is refused with its fault") {
   const auto complaint = [&](const std::string& from, const std::string& to) {
     return reread(replaced(xml, from, to));
   };
-  CHECK(has(reread(""), "not a whole exNode"));
-  CHECK(has(reread(xml.substr(0, xml.size() / 2)), "not a whole exNode"));
-  CHECK(has(reread("<visSpec/>"), "not an exNode"));
-  CHECK(has(complaint("name=\"codims\"", "name=\"other\""), "not written by CoDIMS"));
-  CHECK(has(complaint("\"version\" type=\"integer\">1", "\"version\" type=\"integer\">2"),
-            "version 2"));
-  CHECK(has(complaint(">9 9 9<", ">4000000000 4000000000 4000000000<"), "more values than"));
-  CHECK(has(complaint(">9 9 9<", ">90000 90000 90000<"), "at most 600000"));
-  CHECK(has(complaint(">9 9 9<", ">9 0 9<"), "\"size\""));
-  CHECK(has(complaint(">0.1 0 0<", ">nan 0 0<"), "\"origin\""));
-  CHECK(has(complaint("\n0.1 0\n", "\n0 0\n"), "\"snapshots\""));
-  CHECK(has(complaint("\n0.1 0\n", "\n0.1 1\n"), "\"snapshots\""));
-  CHECK(has(complaint(">float32<", ">float128<"), "\"type\""));
-  CHECK(has(complaint("/codims/4/READ", "/codims/5/READ"), "\"read\""));
-  CHECK(
-      has(complaint("\"exnode_offset\" type=\"integer\">0", "\"exnode_offset\" type=\"integer\">1"),
-          "\"mapping\""));
-  CHECK(
-      has(complaint("<exnode:write/>", "<exnode:function name=\"des_encrypt\"/>"), "des_encrypt"));
-  CHECK(has(reread(replaced(xml, "</exnode>", "") + xml.substr(xml.find("<exnode:mapping>"))),
-            "\"mapping\""));
+  CHECK(mentions(reread(""), "not a whole exNode"));
+  CHECK(mentions(reread(xml.substr(0, xml.size() / 2)), "not a whole exNode"));
+  CHECK(mentions(reread("<visSpec/>"), "not an exNode"));
+  CHECK(mentions(complaint("name=\"codims\"", "name=\"other\""), "not written by CoDIMS"));
+  CHECK(mentions(complaint("\"version\" type=\"integer\">1", "\"version\" type=\"integer\">2"),
+                 "version 2"));
+  CHECK(mentions(complaint(">9 9 9<", ">4000000000 4000000000 4000000000<"), "more values than"));
+  CHECK(mentions(complaint(">9 9 9<", ">90000 90000 90000<"), "at most 600000"));
+  CHECK(mentions(complaint(">9 9 9<", ">9 0 9<"), "\"size\""));
+  CHECK(mentions(complaint(">0.1 0 0<", ">nan 0 0<"), "\"origin\""));
+  CHECK(mentions(complaint("\n0.1 0\n", "\n0 0\n"), "\"snapshots\""));
+  CHECK(mentions(complaint("\n0.1 0\n", "\n0.1 1\n"), "\"snapshots\""));
+  CHECK(mentions(complaint(">float32<", ">float128<"), "\"type\""));
+  CHECK(mentions(complaint("/codims/4/READ", "/codims/5/READ"), "\"read\""));
+  CHECK(mentions(
+      complaint("\"exnode_offset\" type=\"integer\">0", "\"exnode_offset\" type=\"integer\">1"),
+      "\"mapping\""));
+  CHECK(mentions(complaint("<exnode:write/>", "<exnode:function name=\"des_encrypt\"/>"),
+                 "des_encrypt"));
+  CHECK(mentions(reread(replaced(xml, "</exnode>", "") + xml.substr(xml.find("<exnode:mapping>"))),
+                 "\"mapping\""));
 
   std::string nested;
   for (int i = 0; i < 200'000; ++i) nested += "<a>";
@@ -120,10 +120,10 @@ TEST_CASE("a damaged or hostile exNode is refused with its fault") {
   CHECK(complaint("</exnode>", nested + "</exnode>") == xml);
 
   std::string gzipped = exnode::format_exnode(series_on_depots(9, 2, 4, 5, 400), true);
-  CHECK(has(reread(gzipped.substr(0, gzipped.size() - 9)), "truncated or damaged"));
+  CHECK(mentions(reread(gzipped.substr(0, gzipped.size() - 9)), "truncated or damaged"));
   gzipped[gzipped.size() - 3] = 0;
-  CHECK(has(reread(gzipped), "truncated or damaged"));
-  CHECK(has(reread("\x1f\x8b" + std::string(4 << 20, '\x7f')), "at most 512 MiB"));
+  CHECK(mentions(reread(gzipped), "truncated or damaged"));
+  CHECK(mentions(reread("\x1f\x8b" + std::string(4 << 20, '\x7f')), "at most 512 MiB"));
 }
 
 TEST_CASE("a file's name in an exNode cannot lead out of a folder") {
@@ -132,7 +132,7 @@ TEST_CASE("a file's name in an exNode cannot lead out of a folder") {
   const std::string xml = exnode::format_exnode(node, false);
   CHECK(reread(xml) == xml);
   for (const char* name : {"..", "../a", "/a", "a%2Fb", "a%00", ""}) {
-    CHECK(has(reread(replaced(xml, "a%20b%26%3C%FF%25.csv", name)), "cannot be the name"));
+    CHECK(mentions(reread(replaced(xml, "a%20b%26%3C%FF%25.csv", name)), "cannot be the name"));
   }
 }
 
@@ -144,7 +144,7 @@ TEST_CASE("an exNode with any digit changed is refused, or is consistent") {
     const std::size_t at = xml.find_first_of("0123456789", random() % (xml.size() / 3));
     changed.replace(at, 1, std::to_string(random() >> (random() % 32)));
     const std::string result = reread(changed);
-    CHECK((result.starts_with("<?xml") ? reread(result) == result : has(result, "a.xnd: ")));
+    CHECK((result.starts_with("<?xml") ? reread(result) == result : mentions(result, "a.xnd: ")));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "engine/grid/grid_file.hpp"
 #include "tests/support/process.hpp"
+#include "tests/support/text.hpp"
 
 namespace codims::testing {
 
@@ -51,9 +52,5 @@ bool is_alive(pid_t pid);
 // Returns once the process has ended.
 void kill_node(const ShownNode& node);
 void freeze_node(const ShownNode& node);
-
-inline bool mentions(const std::string& text, const std::string& part) {
-  return text.find(part) != std::string::npos;
-}
 
 }  // namespace codims::testing

@@ -4,29 +4,44 @@
 #include <fstream>
 #include <sstream>
 
-#include "engine/grid/grid_file.hpp"
 #include "engine/grid/keys.hpp"
 
 namespace codims::testing {
+namespace {
+
+std::string node_name(std::size_t index) { return "n" + std::to_string(index + 1); }
+
+}  // namespace
 
 LocalNodes::LocalNodes(std::size_t count, const std::vector<std::string>& options) {
-  GridFile grid;
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::string name = "n" + std::to_string(i + 1);
-    std::vector<std::string> arguments{"node", "--dir", files_.path(name), "--threads", "1"};
-    arguments.insert(arguments.end(), options.begin(), options.end());
-    Process& node = *nodes_.emplace_back(std::make_unique<Process>(alone(arguments)));
-    if (!eventually([&] { return node.out().ends_with('\n') || !node.running(); }) ||
-        !node.running()) {
-      throw std::runtime_error("a node did not start: " + node.err());
-    }
-    std::string key;
-    std::string address;
-    std::istringstream(node.out()) >> key >> address;
-    grid.nodes.push_back({name, parse_public_key(key, name), address});
-  }
-  grid.write(grid_file());
+  for (std::size_t i = 0; i < count; ++i) start(i, options);
 }
+
+LocalNodes::LocalNodes(std::size_t count, const std::vector<std::string>& options,
+                       const std::string& home, const std::string& grid_file)
+    : home_(home), grid_file_(grid_file) {
+  for (std::size_t i = 0; i < count; ++i) start(i, options);
+}
+
+void LocalNodes::start(std::size_t index, const std::vector<std::string>& options) {
+  nodes_.resize(std::max(nodes_.size(), index + 1));
+  grid_.nodes.resize(nodes_.size());
+  kill(index);
+  std::vector<std::string> arguments{"node", "--dir", folder(index), "--threads", "1"};
+  arguments.insert(arguments.end(), options.begin(), options.end());
+  Process& node = *(nodes_[index] = std::make_unique<Process>(alone(arguments)));
+  if (!eventually([&] { return node.out().ends_with('\n') || !node.running(); }) ||
+      !node.running()) {
+    throw std::runtime_error("a node did not start: " + node.err());
+  }
+  std::string key;
+  std::string address;
+  std::istringstream(node.out()) >> key >> address;
+  grid_.nodes[index] = {node_name(index), parse_public_key(key, node_name(index)), address};
+  grid_.write(grid_file_);
+}
+
+std::string LocalNodes::folder(std::size_t index) const { return files_.path(node_name(index)); }
 
 Launch LocalNodes::alone(std::vector<std::string> arguments) const {
   return {.arguments = std::move(arguments), .environment = {{"CODIMS_HOME", home()}}};
