@@ -17,8 +17,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-math-errno
                     -fno-semantic-interposition)
 
-find_package(fmt REQUIRED)
-find_package(TBB REQUIRED)
+include(cmake/libraries.cmake)
 
 # A library from all sources under the current folder.
 function(codims_module name)

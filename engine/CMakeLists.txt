@@ -1,8 +1,7 @@
 find_package(nlohmann_json REQUIRED)
-# Of OpenSSL only SHA-256 is used, and loading all of it would add a millisecond to each start.
 codims_module(engine USES codims_metadata codims_optimizer codims_operators
               codims_scheduler codims_wrappers
-              PRIVATE nlohmann_json::nlohmann_json seccomp sodium libcrypto.a zmq deflate
+              PRIVATE nlohmann_json::nlohmann_json seccomp sodium crypto zmq deflate
                       ${CMAKE_DL_LIBS})
 set_source_files_properties(node/node.cpp jobs/protocol.cpp PROPERTIES
                             COMPILE_DEFINITIONS CODIMS_VERSION="${PROJECT_VERSION}")

@@ -1,5 +1,4 @@
 find_package(CLI11 REQUIRED)
-find_library(EDIT_LIBRARY edit REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 if(NOT CODIMS_TRACING)
@@ -13,7 +12,7 @@ if(NOT CODIMS_TRACING AND NOT CODIMS_RENDERING)
 endif()
 
 add_executable(codims ${sources})
-target_link_libraries(codims PRIVATE codims_standard CLI11::CLI11 ${EDIT_LIBRARY})
+target_link_libraries(codims PRIVATE codims_standard CLI11::CLI11 edit)
 set_target_properties(codims PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1
                             COMPILE_DEFINITIONS CODIMS_VERSION="${PROJECT_VERSION}")

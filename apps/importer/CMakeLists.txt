@@ -1,27 +1,28 @@
 # VTK's own CMake package looks for MPI, Qt, Java and Python, of which these readers need none.
-set(vtk_versions 9.1 9.2 9.3)
-list(TRANSFORM vtk_versions PREPEND vtk- OUTPUT_VARIABLE vtk_folders)
+foreach(minor RANGE 1 9)
+  list(PREPEND vtk_folders vtk-9.${minor})
+endforeach()
 find_path(VTK_HEADERS vtkOpenFOAMReader.h PATH_SUFFIXES ${vtk_folders})
-find_path(NIFTI_HEADERS nifti2_io.h PATH_SUFFIXES nifti)
-if(NOT VTK_HEADERS OR NOT NIFTI_HEADERS)
-  message(WARNING "Without libvtk9-dev and libnifti2-dev, legacy VTK, OpenFOAM, EnSight, Exodus, "
-                  "MetaImage and NIfTI files will be refused.")
+if(NOT VTK_HEADERS)
+  message(WARNING "Without VTK 9, legacy VTK, OpenFOAM, EnSight, Exodus, MetaImage and NIfTI files "
+                  "will be refused.")
   return()
 endif()
+codims_find_library(netcdf netcdf_mem.h)
+codims_find_library(z zlib.h)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(codims_importer ${sources})
-target_include_directories(codims_importer SYSTEM PRIVATE ${VTK_HEADERS} ${NIFTI_HEADERS})
+target_include_directories(codims_importer SYSTEM PRIVATE ${VTK_HEADERS})
 target_include_directories(codims_importer PRIVATE ${PROJECT_SOURCE_DIR}
                            ${PROJECT_SOURCE_DIR}/core/include)
+target_link_libraries(codims_importer PRIVATE netcdf z)
 
-set(libraries vtkIOEnSight vtkIOExodus vtkIOGeometry vtkIOLegacy vtkIOXML vtkCommonExecutionModel
-    vtkCommonDataModel vtkCommonCore vtkmetaio vtksys)
 string(REGEX MATCH "-[0-9.]+$" vtk_suffix ${VTK_HEADERS})
-list(TRANSFORM libraries APPEND "${vtk_suffix}")
-foreach(name ${libraries} netcdf nifti2 z)
-  find_library(IMPORTER_${name} ${name} REQUIRED)
-  target_link_libraries(codims_importer PRIVATE ${IMPORTER_${name}})
+foreach(name IOEnSight IOExodus IOGeometry IOImage IOLegacy IOXML CommonExecutionModel
+             CommonDataModel CommonCore metaio sys)
+  find_library(IMPORTER_vtk${name} vtk${name}${vtk_suffix} REQUIRED)
+  target_link_libraries(codims_importer PRIVATE ${IMPORTER_vtk${name}})
 endforeach()
 
 # Whatever uses the core library finds the importer beside it.

@@ -1,6 +1,9 @@
-#include <nifti2_io.h>
+#include <vtkByteSwap.h>
 #include <vtkDataArray.h>
 #include <vtkImageData.h>
+#include <vtkMath.h>
+#include <vtkNIFTIImageHeader.h>
+#include <vtkNIFTIImageReader.h>
 #include <vtkNew.h>
 #include <vtkPointData.h>
 #include <vtkmetaio/metaImage.h>
@@ -12,6 +15,7 @@
 #include <cstring>
 #include <filesystem>
 #include <map>
+#include <utility>
 
 #include "apps/importer/readers.hpp"
 
@@ -46,7 +50,8 @@ std::size_t size_in_bytes(const Values& values) {
 
 void swap_bytes(const Values& values) {
   const int width = values->GetDataTypeSize();
-  if (width > 1) nifti_swap_Nbytes(values->GetNumberOfValues(), width, values->GetVoidPointer(0));
+  if (width > 1)
+    vtkByteSwap::SwapVoidRange(values->GetVoidPointer(0), values->GetNumberOfValues(), width);
 }
 
 Step volume_step(const Placement& place, const Values& values, std::vector<double> times) {
@@ -100,18 +105,45 @@ Values scaled(const Values& stored, const Placement& place, double slope, double
   return values;
 }
 
-// The library's own reading turns NaN into zero.
-void read_brick(const nifti_image& header, std::int64_t brick, const Values& values) {
+// VTK's own reading reverses the slices of a mirrored image, and takes all steps at once.
+void read_brick(const std::string& path, std::int64_t offset, const Values& values) {
   const std::size_t size = size_in_bytes(values);
-  gzFile file = gzopen(header.iname, "rb");
-  if (file == nullptr) fail(std::string("cannot read ") + header.iname);
+  gzFile file = gzopen(path.c_str(), "rb");
+  if (file == nullptr) fail("it cannot be opened");
   gzdirect(file);
-  if (gzseek(file, header.iname_offset + brick * static_cast<std::int64_t>(size), SEEK_SET) < 0 ||
+  if (gzseek(file, offset, SEEK_SET) < 0 ||
       gzfread(values->GetVoidPointer(0), 1, size, file) != size) {
     fail("the file is truncated: it has too few bytes for its values");
   }
   gzclose(file);
-  if (header.byteorder != nifti_short_order()) swap_bytes(values);
+}
+
+// The standard's three methods, of which the last one given counts.
+void place_nifti(vtkNIFTIImageHeader& header, Placement& place) {
+  if (header.GetSFormCode() > 0) {
+    const std::array rows = {header.GetSRowX(), header.GetSRowY(), header.GetSRowZ()};
+    for (std::size_t row = 0; row < 3; ++row) {
+      std::copy_n(rows[row], 3, &place.axes[3 * row]);
+      place.origin[row] = rows[row][3];
+    }
+    return;
+  }
+  double turn[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+  double handedness = 1;
+  if (header.GetQFormCode() > 0) {
+    std::array<double, 4> q = {0, header.GetQuaternB(), header.GetQuaternC(), header.GetQuaternD()};
+    // Stored in single precision, a half turn leaves a remainder that is only rounding.
+    const double rest = 1 - vtkMath::Dot(&q[1], &q[1]);
+    q[0] = rest < 1e-7 ? 0 : std::sqrt(rest);
+    vtkMath::QuaternionToMatrix3x3(q.data(), turn);
+    place.origin = {header.GetQOffsetX(), header.GetQOffsetY(), header.GetQOffsetZ()};
+    handedness = header.GetPixDim(0) < 0 ? -1 : 1;
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    const double stated = std::abs(header.GetPixDim(axis + 1));
+    const double step = (stated > 0 ? stated : 1) * (axis == 2 ? handedness : 1);
+    for (int row = 0; row < 3; ++row) place.axes[3 * row + axis] = turn[row][axis] * step;
+  }
 }
 
 }  // namespace
@@ -163,46 +195,50 @@ Step read_metaimage(const std::string& path, std::size_t step) {
 }
 
 Step read_nifti(const std::string& path, std::size_t step) {
-  const std::map<int, int> types = {
-      {DT_INT8, VTK_SIGNED_CHAR},    {DT_UINT8, VTK_UNSIGNED_CHAR},
-      {DT_INT16, VTK_SHORT},         {DT_UINT16, VTK_UNSIGNED_SHORT},
-      {DT_INT32, VTK_INT},           {DT_UINT32, VTK_UNSIGNED_INT},
-      {DT_INT64, VTK_LONG_LONG},     {DT_UINT64, VTK_UNSIGNED_LONG_LONG},
-      {DT_FLOAT32, VTK_FLOAT},       {DT_FLOAT64, VTK_DOUBLE},
-      {DT_RGB24, VTK_UNSIGNED_CHAR}, {DT_RGBA32, VTK_UNSIGNED_CHAR}};
-  const nifti_image* header = nifti_image_read(path.c_str(), 0);
-  if (header == nullptr) fail("its header is not understood");
-  if (!types.contains(header->datatype)) {
-    fail(std::string("values of type ") + nifti_datatype_string(header->datatype) +
-         " are not supported");
+  const vtkNew<vtkNIFTIImageReader> reader;
+  reader->SetFileName(path.c_str());
+  reader->UpdateInformation();
+  vtkNIFTIImageHeader& header = *reader->GetNIFTIHeader();
+  const int code = header.GetDataType();
+  if (code == vtkNIFTIImageHeader::TypeComplex64 || code == vtkNIFTIImageHeader::TypeComplex128) {
+    fail("complex values are not supported");
   }
-  const auto size_of = [&](int axis) { return axis <= header->ndim ? header->dim[axis] : 1; };
+  const auto size_of = [&](int axis) -> std::int64_t {
+    return axis <= header.GetDim(0) ? header.GetDim(axis) : 1;
+  };
   const std::int64_t steps = size_of(4);
   const std::int64_t planes = size_of(5);
   if (size_of(6) > 1 || size_of(7) > 1) fail("more than five dimensions are not supported");
+  if (std::cmp_less_equal(steps, step)) fail("it declares " + std::to_string(steps) + " steps");
 
   Placement place{{size_of(1), size_of(2), size_of(3)}};
-  const nifti_dmat44& matrix = header->sform_code > 0 ? header->sto_xyz : header->qto_xyz;
-  for (int row = 0; row < 3; ++row) {
-    place.origin[row] = matrix.m[row][3];
-    std::copy_n(matrix.m[row], 3, &place.axes[3 * row]);
-  }
+  place_nifti(header, place);
   if (size_of(3) == 1 && std::hypot(place.axes[2], place.axes[5], place.axes[8]) == 0) {
     place.axes[8] = 1;
   }
 
-  const int type = types.at(header->datatype);
-  const bool coloured = header->datatype == DT_RGB24 || header->datatype == DT_RGBA32;
-  if (coloured && planes > 1) fail("vectors of colours are not supported");
-  const Values brick = new_values(place, type, coloured ? header->nbyper : 1);
+  const int type = reader->GetDataScalarType();
+  const int colours = code == vtkNIFTIImageHeader::TypeRGB24    ? 3
+                      : code == vtkNIFTIImageHeader::TypeRGBA32 ? 4
+                                                                : 1;
+  if (colours > 1 && planes > 1) fail("vectors of colours are not supported");
+  const Values brick = new_values(place, type, colours);
   const Values values = planes == 1 ? brick : new_values(place, type, planes);
+  // Some writers leave the offset at zero, and put the values right after the header.
+  const std::int64_t start = std::max<std::int64_t>(header.GetVoxOffset(), 352);
   for (int plane = 0; plane < planes; ++plane) {
-    read_brick(*header, plane * steps + static_cast<std::int64_t>(step), brick);
+    const std::size_t before = (plane * steps + step) * size_in_bytes(brick);
+    read_brick(path, start + static_cast<std::int64_t>(before), brick);
+    if (reader->GetSwapBytes() != 0) swap_bytes(brick);
     if (planes > 1) values->CopyComponent(plane, brick, 0);
   }
-  return volume_step(
-      place, coloured ? values : scaled(values, place, header->scl_slope, header->scl_inter),
-      even_times(steps, header->toffset, header->dt));
+  // A scale that is not a number stands for none.
+  const auto stated = [](double number) { return std::isfinite(number) ? number : 0; };
+  return volume_step(place,
+                     colours > 1 ? values
+                                 : scaled(values, place, stated(header.GetSclSlope()),
+                                          stated(header.GetSclInter())),
+                     even_times(steps, stated(header.GetTOffset()), header.GetPixDim(4)));
 }
 
 }  // namespace codims::importer

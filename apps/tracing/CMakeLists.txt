@@ -1,8 +1,10 @@
 find_package(hwy REQUIRED)
-find_library(STB_LIBRARY libstb.a REQUIRED)
-find_file(CODIMS_FONT DejaVuSans.ttf PATHS /usr/share/fonts/truetype/dejavu REQUIRED)
-codims_module(tracing PRIVATE hwy::hwy codims_wrappers ${STB_LIBRARY})
+find_package(Freetype REQUIRED)
+find_file(CODIMS_FONT DejaVuSans.ttf PATH_SUFFIXES fonts share/fonts/truetype/dejavu REQUIRED)
+codims_module(tracing PRIVATE hwy::hwy codims_wrappers ${FREETYPE_LIBRARIES})
 target_compile_definitions(codims_tracing PRIVATE CODIMS_FONT="${CODIMS_FONT}")
+set_source_files_properties(picture/sheet.cpp PROPERTIES
+                            COMPILE_OPTIONS "-isystem;${FREETYPE_INCLUDE_DIR_ft2build}")
 
 # A particle's path must not depend on which pass computed a value, so only explicit multiply-adds
 # are fused.

@@ -176,6 +176,18 @@ TEST_CASE("a turned and mirrored volume lands in one place from NRRD, MetaImage 
   }
 }
 
+TEST_CASE("a NIfTI file may give its place as a quaternion") {
+  const Scratch scratch;
+  std::string header = nifti_header({3, 3, 2, 2});
+  put_at<float>(header, 76, {-1});
+  put_at<std::int16_t>(header, 252, {1, 0});
+  // A third of a turn about the diagonal takes x to y, y to z and z to x.
+  put_at<float>(header, 256, {0.5F, 0.5F, 0.5F, 5, 6, 7});
+  const auto dataset = open_dataset_files(scratch.write("a.nii", header + std::string(48, '\0')));
+  CHECK(std::get<UniformGrid>(dataset->geometry(0)->shape) ==
+        UniformGrid{{3, 2, 2}, {5, 6, 7}, {{{0, 2, 0}, {0, 0, 1}, {-3, 0, 0}}}});
+}
+
 TEST_CASE("a fourth axis is time, and stored values are converted") {
   const Scratch scratch;
   const auto nifti = open_dataset_files(scratch.write(

@@ -1,3 +1,3 @@
 find_package(pugixml REQUIRED)
 find_package(SQLite3 REQUIRED)
-codims_unit_tests(wrappers codims_test_session pugixml::pugixml SQLite::SQLite3 ${DEFLATE_LIBRARY})
+codims_unit_tests(wrappers codims_test_session pugixml::pugixml SQLite::SQLite3 deflate)

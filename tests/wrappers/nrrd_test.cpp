@@ -160,6 +160,21 @@ TEST_CASE("a slip in a typed NRRD file is never read as something else") {
   };
   const std::string ascii = "encoding: ascii\n";
   check_mentions(error(ascii + "spacings: 1,5 1 1\n", "1 2 3 4"), "\"1,5\" in \"spacings\"");
+  for (const auto& [line, complaint] : std::vector<std::array<std::string, 2>>{
+           {"spacings: 1 1", "has 2 entries, and not 3"},
+           {"spacings: 1 0 1", "\"0\" in \"spacings\""},
+           {"spacing: 1 1 1", "not a field of NRRD"},
+           {"kinds: space spcae space", "\"spcae\""},
+           {"encoding: raw", "twice"},
+           {"space origin: (1,2,3)", "needs \"space\""},
+           {"space: RAS\nspace origin: (1,5,2,3)", "not a vector of 3 numbers"},
+           {"space: RAS\nspace origin: (1,nan,3)", "partly known"},
+           {"space: RAS\nspace directions: (1,0,0) (0,1,0)", "has 2 entries"}}) {
+    check_mentions(error(ascii + line + '\n', "1 2 3 4"), complaint);
+  }
+  check_mentions(error("encoding: raw\n", counting(0, 4)), "no \"endian\"");
+  check_mentions(error("encoding: hex\nendian: big\n", "000100020003000g"), "hexadecimal");
+  check_mentions(error("encoding: bz2\nendian: big\n", "BZh91AY&SY"), "truncated or damaged");
   check_mentions(error(ascii, "1 2,5 3 4"), "\"2,5\"");
   check_mentions(error(ascii, "1 2 3 70000"), "\"70000\"");
   check_mentions(error(ascii, "1 2 3 4 5"), "5 values where its sizes call for 4");

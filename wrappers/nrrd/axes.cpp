@@ -12,44 +12,35 @@ enum class Role : std::uint8_t { none, components, space, time, undecided };
 
 constexpr std::array<Vec3, 3> unit_axes = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
-// The first three coordinates of a vector in the file's space, which may have two, or time as well.
-Vec3 in_space(const Nrrd& nrrd, const double* vector) {
-  const auto at = [&](unsigned i) {
-    return i < nrrd.spaceDim && std::isfinite(vector[i]) ? vector[i] : 0.0;
-  };
-  return {at(0), at(1), at(2)};
-}
+using Kind = AxisFields::Kind;
 
-bool has_direction(const Nrrd& nrrd, const NrrdAxisInfo& axis) {
-  return nrrd.spaceDim > 0 && std::isfinite(axis.spaceDirection[0]);
-}
+Vec3 in_space(const SpaceVector& vector) { return {vector[0], vector[1], vector[2]}; }
 
-Role declared_role(const Nrrd& nrrd, const NrrdAxisInfo& axis) {
-  if (axis.kind == nrrdKindTime) return Role::time;
-  if (has_direction(nrrd, axis)) {
-    const bool along_time = nrrd.spaceDim == 4 && in_space(nrrd, axis.spaceDirection) == Vec3{};
+Role declared_role(const SpaceFields& space, const AxisFields& axis) {
+  if (axis.kind == Kind::time) return Role::time;
+  if (axis.direction) {
+    const bool along_time = space.dimension == 4 && in_space(*axis.direction) == Vec3{};
     return along_time ? Role::time : Role::space;
   }
-  if (axis.kind == nrrdKindSpace) return Role::space;
-  if (axis.kind == nrrdKindUnknown || axis.kind == nrrdKindDomain) return Role::undecided;
+  if (axis.kind == Kind::space) return Role::space;
+  if (axis.kind == Kind::domain) return Role::undecided;
   if (axis.size == 1) return Role::none;
-  return axis.kind == nrrdKindList ? Role::undecided : Role::components;
+  return axis.kind == Kind::list ? Role::undecided : Role::components;
 }
 
 // Where the header leaves it open, a short first axis holds components, the next three are space,
 // and one more is time.
-std::vector<Role> roles_of(const Nrrd& nrrd) {
-  const std::span<const NrrdAxisInfo> axes(nrrd.axis, nrrd.dim);
+std::vector<Role> roles_of(const SpaceFields& space) {
+  const std::vector<AxisFields>& axes = space.axes;
   std::vector<Role> roles;
-  for (const NrrdAxisInfo& axis : axes) roles.push_back(declared_role(nrrd, axis));
+  for (const AxisFields& axis : axes) roles.push_back(declared_role(space, axis));
   const auto count = [&](Role role) { return std::count(roles.begin(), roles.end(), role); };
-  const bool oriented = std::any_of(axes.begin(), axes.end(), [&](const NrrdAxisInfo& axis) {
-    return has_direction(nrrd, axis);
-  });
+  const bool oriented = std::any_of(
+      axes.begin(), axes.end(), [&](const AxisFields& axis) { return axis.direction.has_value(); });
   constexpr std::size_t most_components = 4;
   for (std::size_t i = 0; i < roles.size(); ++i) {
     if (roles[i] != Role::undecided) continue;
-    const bool may_be_space = !oriented && axes[i].kind != nrrdKindList && count(Role::space) < 3;
+    const bool may_be_space = !oriented && axes[i].kind != Kind::list && count(Role::space) < 3;
     const std::ptrdiff_t spare = count(Role::space) + count(Role::undecided) - 3;
     const bool leads = i == 0 && count(Role::components) == 0 &&
                        (axes[0].size <= most_components || spare + count(Role::time) > 1);
@@ -64,25 +55,24 @@ std::vector<Role> roles_of(const Nrrd& nrrd) {
 }
 
 // The position of the first sample along an axis without a direction, and the step to the next.
-std::array<double, 2> samples_along(const NrrdAxisInfo& axis) {
-  const bool on_nodes = axis.center == nrrdCenterNode;
+std::array<double, 2> samples_along(const AxisFields& axis) {
+  const bool on_nodes = axis.centre == AxisFields::Centre::node;
   double step = axis.spacing;
   if (!std::isfinite(step)) {
     step = (axis.max - axis.min) / static_cast<double>(on_nodes ? axis.size - 1 : axis.size);
   }
   if (!std::isfinite(step) || step == 0) step = 1;
-  const bool in_cells = axis.center == nrrdCenterCell ||
+  const bool in_cells = axis.centre == AxisFields::Centre::cell ||
                         (!on_nodes && !std::isfinite(axis.spacing) && std::isfinite(axis.max));
   if (!std::isfinite(axis.min)) return {0, step};
   return {axis.min + (in_cells ? step / 2 : 0), step};
 }
 
-void place_space_axis(const Nrrd& nrrd, const NrrdAxisInfo& axis, std::size_t index,
-                      Header& header) {
+void place_space_axis(const AxisFields& axis, std::size_t index, Header& header) {
   UniformGrid& grid = header.grid;
   grid.size[index] = axis.size;
-  if (has_direction(nrrd, axis)) {
-    grid.axes[index] = in_space(nrrd, axis.spaceDirection);
+  if (axis.direction) {
+    grid.axes[index] = in_space(*axis.direction);
     if (grid.axes[index] == Vec3{}) bad_file(header.path, "a space direction has no length");
     return;
   }
@@ -91,11 +81,11 @@ void place_space_axis(const Nrrd& nrrd, const NrrdAxisInfo& axis, std::size_t in
   grid.origin = grid.origin + first * unit_axes[index];
 }
 
-void place_time_axis(const Nrrd& nrrd, const NrrdAxisInfo& axis, Header& header) {
+void place_time_axis(const SpaceFields& space, const AxisFields& axis, Header& header) {
   auto [first, step] = samples_along(axis);
-  if (has_direction(nrrd, axis) && nrrd.spaceDim == 4) {
-    first = std::isfinite(nrrd.spaceOrigin[3]) ? nrrd.spaceOrigin[3] : 0;
-    step = axis.spaceDirection[3];
+  if (axis.direction && space.dimension == 4) {
+    first = space.origin[3];
+    step = (*axis.direction)[3];
   }
   if (axis.size > 1 && !(first + step > first)) {
     bad_file(header.path, fmt::format("time must run forward, but its step is {}", step));
@@ -112,37 +102,36 @@ Vec3 unit_normal(Vec3 a, Vec3 b) {
 
 }  // namespace
 
-void interpret_axes(const Nrrd& nrrd, Header& header) {
-  const std::vector<Role> roles = roles_of(nrrd);
+void interpret_axes(const SpaceFields& space, Header& header) {
+  const std::vector<Role> roles = roles_of(space);
   const auto count = [&](Role role) { return std::count(roles.begin(), roles.end(), role); };
   if (count(Role::space) > 3 || count(Role::components) > 1 || count(Role::time) > 1) {
-    bad_file(header.path, fmt::format("its {} axes do not form a volume", nrrd.dim),
+    bad_file(header.path, fmt::format("its {} axes do not form a volume", space.axes.size()),
              "a volume has up to three axes of space, one of components and one of time; the "
              "field \"kinds\" says which is which");
   }
-  header.grid = {{1, 1, 1}, in_space(nrrd, nrrd.spaceOrigin), unit_axes};
+  header.grid = {{1, 1, 1}, in_space(space.origin), unit_axes};
   std::size_t stride = 1;
   std::size_t spatial = 0;
   for (std::size_t i = 0; i < roles.size(); ++i) {
-    const Axis axis{nrrd.axis[i].size, stride};
+    const Axis axis{space.axes[i].size, stride};
     stride = declared_product(header.path, stride, axis.size);
     if (roles[i] == Role::components) {
       header.components = axis;
     } else if (roles[i] == Role::time) {
       header.time = axis;
-      place_time_axis(nrrd, nrrd.axis[i], header);
+      place_time_axis(space, space.axes[i], header);
     } else if (roles[i] == Role::space) {
       header.space[spatial] = axis;
-      place_space_axis(nrrd, nrrd.axis[i], spatial++, header);
+      place_space_axis(space.axes[i], spatial++, header);
     }
   }
   header.bytes = declared_product(header.path, stride, scalar_size(header.type));
   if (spatial == 2) header.grid.axes[2] = unit_normal(header.grid.axes[0], header.grid.axes[1]);
 
-  if (header.components.size == 3 && nrrd.spaceDim >= 3 &&
-      std::isfinite(nrrd.measurementFrame[0][0])) {
+  if (header.components.size == 3 && space.measurement_frame.size() >= 3) {
     std::array<Vec3, 3> frame{};
-    for (std::size_t i = 0; i < 3; ++i) frame[i] = in_space(nrrd, nrrd.measurementFrame[i]);
+    for (std::size_t i = 0; i < 3; ++i) frame[i] = in_space(space.measurement_frame[i]);
     if (frame != unit_axes) header.vector_frame = frame;
   }
 }

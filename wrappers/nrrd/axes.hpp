@@ -1,12 +1,10 @@
 #pragma once
 
-#include <teem/nrrd.h>
-
-#include "wrappers/nrrd/header.hpp"
+#include "wrappers/nrrd/fields.hpp"
 
 namespace codims::nrrd {
 
 // Decides which axes are components, space and time, and fills in the geometry.
-void interpret_axes(const Nrrd& nrrd, Header& header);
+void interpret_axes(const SpaceFields& space, Header& header);
 
 }  // namespace codims::nrrd

@@ -1,5 +1,7 @@
+#include <bzlib.h>
 #include <fmt/core.h>
 #include <libdeflate.h>
+#include <sodium.h>
 
 #include <algorithm>
 #include <codims/unaligned.hpp>
@@ -68,11 +70,45 @@ InputFile gunzip_at_least(const std::string& path, const InputFile& in, std::siz
   }
 }
 
+// The first `size` bytes. Parallel compressors write several streams.
+InputFile bunzip(const std::string& path, std::string_view in, std::size_t size) {
+  const Buffer<char> out(size);
+  constexpr std::size_t most_at_once = std::size_t{1} << 30;
+  for (std::size_t written = 0; written < size;) {
+    bz_stream stream{};
+    int state = BZ2_bzDecompressInit(&stream, 0, 0);
+    stream.next_in = const_cast<char*>(in.data());
+    stream.next_out = out.data() + written;
+    while (state == BZ_OK && written < size) {
+      stream.avail_in = static_cast<unsigned>(std::min(in.size(), most_at_once));
+      stream.avail_out = static_cast<unsigned>(std::min(size - written, most_at_once));
+      state = BZ2_bzDecompress(&stream);
+      in.remove_prefix(static_cast<std::size_t>(stream.next_in - in.data()));
+      written = static_cast<std::size_t>(stream.next_out - out.data());
+      if (state == BZ_OK && in.empty()) state = BZ_UNEXPECTED_EOF;
+    }
+    BZ2_bzDecompressEnd(&stream);
+    if (state < 0) bad_file(path, "its bzip2 data is truncated or damaged");
+  }
+  return {out.owner(), size};
+}
+
+SharedBytes decode_hex(const std::string& path, std::string_view text, std::size_t size) {
+  const Buffer<unsigned char> out(text.size() / 2);
+  std::size_t written = 0;
+  if (sodium_hex2bin(out.data(), out.size(), text.data(), text.size(), " \t\r\n", &written,
+                     nullptr) != 0) {
+    bad_file(path, "its values are not pairs of hexadecimal digits");
+  }
+  if (written < size) cut_short(path, "its values");
+  return out.owner();
+}
+
 SharedBytes decode_text(const Header& header, const std::string& path, std::string_view text,
                         std::size_t size) {
   const std::size_t count = size / scalar_size(header.type);
   if (text.size() < count) cut_short(path, "its values");
-  if (header.encoding == Encoding::hex) return decode_with_teem(path, "hex", text, size).data;
+  if (header.encoding == Encoding::hex) return decode_hex(path, text, size);
   const Array values = parse_ascii_values(path, "it", header.type, text);
   if (values.size() != count) {
     bad_file(path,
@@ -91,7 +127,7 @@ SharedBytes load_share(const Header& header, const DataFile& file, std::size_t s
   if (header.encoding == Encoding::gzip) {
     payload = gunzip_at_least(file.path, payload, skip + size);
   } else if (header.encoding == Encoding::bzip2) {
-    payload = decode_with_teem(file.path, "bzip2", payload.text(), skip + size);
+    payload = bunzip(file.path, payload.text(), skip + size);
   } else if (header.encoding != Encoding::raw) {
     return decode_text(header, file.path, payload.text().substr(std::min(skip, payload.size)),
                        size);

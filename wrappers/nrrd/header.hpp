@@ -49,8 +49,4 @@ struct Header {
 
 Header read_header(const std::string& path);
 
-// The first `size` bytes that `stored` stands for in "hex" or "bzip2".
-InputFile decode_with_teem(const std::string& path, std::string_view encoding,
-                           std::string_view stored, std::size_t size);
-
 }  // namespace codims::nrrd

@@ -7,24 +7,17 @@
 #include <functional>
 #include <numeric>
 #include <optional>
+#include <utility>
 
 namespace codims::nrrd {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
 
-std::vector<std::string_view> words_of(std::string_view text) {
-  std::vector<std::string_view> words;
-  while (!(text = trim(text)).empty()) {
-    words.push_back(text.substr(0, text.find_first_of(" \t")));
-    text.remove_prefix(words.back().size());
-  }
-  return words;
-}
-
-bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
+constexpr std::string_view known_fields =
+    "type dimension sizes encoding endian space spacedimension spaceunits spaceorigin "
+    "spacedirections measurementframe spacings thicknesses axismins axismaxs centers centerings "
+    "labels units kinds content number blocksize min max oldmin oldmax sampleunits";
 
 // The pattern "slice%03d.raw" in parts.
 struct NamePattern {
@@ -52,6 +45,26 @@ struct NamePattern {
 
 }  // namespace
 
+std::vector<std::string_view> words_of(std::string_view text) {
+  std::vector<std::string_view> words;
+  while (!(text = trim(text)).empty()) {
+    words.push_back(text.substr(0, text.find_first_of(" \t")));
+    text.remove_prefix(words.back().size());
+  }
+  return words;
+}
+
+bool is_among(std::string_view name, std::string_view names) {
+  const std::vector<std::string_view> words = words_of(names);
+  return std::find(words.begin(), words.end(), name) != words.end();
+}
+
+std::string plain_spelling(std::string_view name) {
+  std::string plain = lower_case(name);
+  std::erase_if(plain, [](char letter) { return letter == ' ' || letter == '-' || letter == '_'; });
+  return plain;
+}
+
 HeaderText::HeaderText(std::string path) : path_(std::move(path)) {
   const InputFile file = InputFile::open(path_);
   const std::string_view text = file.text();
@@ -60,6 +73,7 @@ HeaderText::HeaderText(std::string path) : path_(std::move(path)) {
     bad_file(path_, text.empty() ? "the file is empty" : "this is not a NRRD file");
   }
   const bool detached = lower_case(path_).ends_with(".nhdr");
+  bool first = true;
   while (end_ < text.size()) {
     const std::string_view whole = text.substr(end_, text.find_first_of("\r\n", end_) - end_);
     end_ += whole.size();
@@ -67,14 +81,16 @@ HeaderText::HeaderText(std::string path) : path_(std::move(path)) {
     if (whole.empty() && !detached && data_file_.empty()) break;
     const std::string_view line = trim(whole);
     if (line.empty() || line.starts_with('#')) continue;
-    if (fields_.empty())
-      fields_ = excerpt(line) + '\n';
-    else if (is_list())
+    if (std::exchange(first, false)) {
+      if (is_among(line, "NRRD00.01 NRRD0001 NRRD0002 NRRD0003 NRRD0004 NRRD0005 NRRD0006"))
+        continue;
+      bad_file(path_, fmt::format("\"{}\" is not a known version of NRRD", excerpt(line)));
+    }
+    if (is_list())
       listed_.emplace_back(line);
     else
       add_field(line);
   }
-  fields_ += '\n';
 }
 
 void HeaderText::add_field(std::string_view line) {
@@ -86,8 +102,7 @@ void HeaderText::add_field(std::string_view line) {
   if (line.substr(colon).starts_with(":=")) return;
   const std::string_view name = trim(line.substr(0, colon));
   const std::string_view value = trim(line.substr(colon + 1));
-  std::string key = lower_case(name);
-  std::erase(key, ' ');
+  const std::string key = plain_spelling(name);
   if (key == "datafile") {
     data_file_ = value;
   } else if (key == "lineskip") {
@@ -96,34 +111,40 @@ void HeaderText::add_field(std::string_view line) {
     line_skip_ = static_cast<std::size_t>(lines);
   } else if (key == "byteskip") {
     byte_skip_ = integer(value, name);
-  } else if (key != "content") {
-    // teem copies a field into a buffer of fixed size, and would take "1,5" for 1.
-    constexpr std::size_t longest_field = 480;
-    if (line.size() > longest_field) {
-      bad_file(path_, fmt::format("the header line \"{}\" is longer than {} characters",
-                                  excerpt(line), longest_field));
-    }
-    for (const std::string_view word : words_of(value)) {
-      if (is_among(key, {"dimension", "sizes"})) integer(word, name);
-      if (is_among(key, {"spacings", "axismins", "axismaxs"}) && !parse_real(word)) {
-        bad_file(path_, fmt::format(R"("{}" in "{}" is not a number)", excerpt(word), name),
-                 "write numbers with a decimal point and no unit, and blanks between them");
-      }
-    }
-    fields_ += fmt::format("{}: {}\n", name, value);
+  } else if (!is_among(key, known_fields)) {
+    bad_file(path_, fmt::format("\"{}\" is not a field of NRRD", excerpt(name)),
+             "a note of your own reads \"name:=value\"");
+  } else if (!fields_.emplace(key, value).second) {
+    bad_file(path_, fmt::format("the header has \"{}\" twice", name));
   }
 }
 
+std::optional<std::string_view> HeaderText::field(std::string_view name) const {
+  const auto found = fields_.find(plain_spelling(name));
+  if (found == fields_.end()) return std::nullopt;
+  return found->second;
+}
+
+std::string_view HeaderText::required(std::string_view name) const {
+  if (const auto value = field(name)) return *value;
+  bad_file(path_, fmt::format("the header is incomplete: it has no \"{}\"", name));
+}
+
+void HeaderText::bad_word(std::string_view word, std::string_view field, std::string_view problem,
+                          std::string hint) const {
+  bad_file(path_, fmt::format(R"("{}" in "{}" {})", excerpt(word), field, problem),
+           std::move(hint));
+}
+
 bool HeaderText::is_list() const {
-  return is_among(data_file_.substr(0, data_file_.find_first_of(" \t")), {"LIST", "SKIPLIST"});
+  return is_among(data_file_.substr(0, data_file_.find_first_of(" \t")), "LIST SKIPLIST");
 }
 
 std::int64_t HeaderText::integer(std::string_view word, std::string_view field) const {
   constexpr std::int64_t limit = std::int64_t{1} << 56;
   const std::int64_t number = parse_integer(word).value_or(limit);
   if (number > -limit && number < limit) return number;
-  bad_file(path_, fmt::format(R"("{}" in "{}" is not a whole number of a usable size)",
-                              excerpt(word), field));
+  bad_word(word, field, "is not a whole number of a usable size");
 }
 
 // `rest` may say how many axes each file holds. By default that is all but the last.

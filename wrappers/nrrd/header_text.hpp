@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,14 +12,25 @@
 
 namespace codims::nrrd {
 
-// The lines of a header. Those that say where the values are stay with us, so that teem opens no
-// file: on a node, a file may have to come from the client.
+std::vector<std::string_view> words_of(std::string_view text);
+
+// `names` has blanks between them.
+bool is_among(std::string_view name, std::string_view names);
+
+// In lower case, without blanks, hyphens and underscores.
+std::string plain_spelling(std::string_view name);
+
+// The fields of a header, and the files that they name.
 class HeaderText {
  public:
   explicit HeaderText(std::string path);
 
-  // The other fields, spelled as teem wants them, as a header that ends with an empty line.
-  const std::string& fields() const { return fields_; }
+  const std::string& path() const { return path_; }
+  std::optional<std::string_view> field(std::string_view name) const;
+  std::string_view required(std::string_view name) const;
+  std::int64_t integer(std::string_view word, std::string_view field) const;
+  [[noreturn]] void bad_word(std::string_view word, std::string_view field,
+                             std::string_view problem, std::string hint = {}) const;
 
   std::size_t line_skip() const { return line_skip_; }
 
@@ -29,10 +42,9 @@ class HeaderText {
   bool is_list() const;
   void check_file_count(std::int64_t count, std::span<const std::string_view> rest,
                         std::span<const std::size_t> sizes) const;
-  std::int64_t integer(std::string_view word, std::string_view field) const;
 
   std::string path_;
-  std::string fields_;
+  std::map<std::string, std::string> fields_;
   std::size_t end_ = 0;
   std::size_t line_skip_ = 0;
   std::int64_t byte_skip_ = 0;

@@ -4,7 +4,6 @@
 #include <libdeflate.h>
 #include <lz4.h>
 #include <lzma.h>
-#include <modp_b64.h>
 
 #include <algorithm>
 #include <array>
@@ -16,6 +15,7 @@
 #include "wrappers/ascii_values.hpp"
 #include "wrappers/parallel.hpp"
 #include "wrappers/reading.hpp"
+#include "wrappers/vtk/base64.hpp"
 
 namespace codims::vtk {
 namespace {
@@ -48,12 +48,12 @@ class ByteStream {
     // Whole groups are decoded, after a gap that leaves the first wanted byte aligned.
     constexpr std::size_t alignment = 8;
     const std::size_t lead = offset % 3;
-    const Buffer<char> out(alignment + size + 2);
+    const Buffer<char> out(alignment + size);
     const char* in = text_.data() + offset / 3 * 4;
     for_blocks(lead + size, std::size_t{3} << 18, [&](std::size_t begin, std::size_t end) {
-      const std::size_t decoded = modp_b64_decode(&out[alignment - lead + begin],
-                                                  in + begin / 3 * 4, (end - begin + 2) / 3 * 4);
-      if (decoded == SIZE_MAX || decoded < end - begin) damaged(array_, "is not valid base64");
+      if (!decode_base64(in + begin / 3 * 4, {&out[alignment - lead + begin], end - begin})) {
+        damaged(array_, "is not valid base64");
+      }
     });
     return bytes_at(out.owner(), alignment);
   }

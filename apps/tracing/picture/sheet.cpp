@@ -1,20 +1,26 @@
 #include "apps/tracing/picture/sheet.hpp"
 
-#include <stb/stb_truetype.h>
+#include <freetype/freetype.h>
+#include <freetype/ftadvanc.h>
 
 #include <codims/error.hpp>
 
 #include "apps/tracing/field/vectors.hpp"
 #include "wrappers/unicode.hpp"
 
+// The font is part of the program, so that a picture looks the same on a machine with no fonts.
+asm(".pushsection .rodata\ncodims_font_begin: .incbin \"" CODIMS_FONT
+    "\"\ncodims_font_end:\n.popsection");
+extern "C" [[gnu::visibility("hidden")]] const FT_Byte codims_font_begin[], codims_font_end[];
+
 namespace codims::tracing {
 
-Sheet::Sheet(int width, int height)
-    : image_(std::make_shared<Image>(width, height)),
-      font_file_(InputFile::open_here(CODIMS_FONT)),
-      font_(std::make_shared<stbtt_fontinfo>()) {
-  if (stbtt_InitFont(font_.get(), reinterpret_cast<const unsigned char*>(font_file_.data.get()),
-                     0) == 0) {
+Sheet::Sheet(int width, int height) : image_(std::make_shared<Image>(width, height)) {
+  FT_Library library = nullptr;
+  if (FT_Init_FreeType(&library) != 0) throw std::bad_alloc();
+  freetype_.reset(library, FT_Done_FreeType);
+  if (FT_New_Memory_Face(library, codims_font_begin, codims_font_end - codims_font_begin, 0,
+                         &font_) != 0) {
     throw Error(ErrorKind::data, "\"" CODIMS_FONT "\" is not a TrueType font");
   }
   fill(0, 0, width, height, {1, 1, 1});
@@ -56,30 +62,28 @@ void Sheet::write(std::string_view text, double left, double middle, double size
   constexpr std::size_t most_letters = 200;
   const std::u32string letters =
       decode_utf8(text).value_or(std::u32string(text.begin(), text.end())).substr(0, most_letters);
-  std::vector<int> starts{0};
+  std::vector<FT_Fixed> starts{0};
   for (const char32_t letter : letters) {
-    int advance = 0;
-    stbtt_GetCodepointHMetrics(font_.get(), static_cast<int>(letter), &advance, nullptr);
+    FT_Fixed advance = 0;
+    FT_Get_Advance(font_, FT_Get_Char_Index(font_, letter), FT_LOAD_NO_SCALE, &advance);
     starts.push_back(starts.back() + advance);
   }
-  const double per_em = stbtt_ScaleForMappingEmToPixels(font_.get(), 1);
-  const double scale = std::min(size * per_em, room / std::max(starts.back(), 1));
-  const auto baseline = static_cast<int>(std::lround(middle + 0.36 * scale / per_em));
+  const double em = std::min(size, room * font_->units_per_EM / std::max(starts.back(), 1L));
+  const auto baseline = static_cast<int>(std::lround(middle + 0.36 * em));
+  constexpr double parts_of_pixel = 64;
+  FT_Set_Char_Size(font_, 0, std::lround(std::max(em, 1.0) * parts_of_pixel), 0, 0);
   for (std::size_t i = 0; i < letters.size(); ++i) {
-    const double pen = left + scale * starts[i];
-    int width = 0;
-    int height = 0;
-    int x = 0;
-    int y = 0;
-    unsigned char* cover = stbtt_GetCodepointBitmapSubpixel(
-        font_.get(), static_cast<float>(scale), static_cast<float>(scale),
-        static_cast<float>(pen - std::floor(pen)), 0, static_cast<int>(letters[i]), &width, &height,
-        &x, &y);
-    for (int at = 0; cover != nullptr && at < width * height; ++at) {
-      blend(static_cast<int>(pen) + x + at % width, baseline + y + at / width, colour,
-            cover[at] / 255.0);
+    const double pen = left + em * starts[i] / font_->units_per_EM;
+    FT_Vector shift{std::lround((pen - std::floor(pen)) * parts_of_pixel), 0};
+    FT_Set_Transform(font_, nullptr, &shift);
+    if (FT_Load_Char(font_, letters[i], FT_LOAD_RENDER | FT_LOAD_NO_HINTING) != 0) continue;
+    const FT_GlyphSlotRec& glyph = *font_->glyph;
+    for (int y = 0; std::cmp_less(y, glyph.bitmap.rows); ++y) {
+      for (int x = 0; std::cmp_less(x, glyph.bitmap.width); ++x) {
+        blend(static_cast<int>(pen) + glyph.bitmap_left + x, baseline - glyph.bitmap_top + y,
+              colour, glyph.bitmap.buffer[y * glyph.bitmap.pitch + x] / 255.0);
+      }
     }
-    stbtt_FreeBitmap(cover, nullptr);
   }
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <codims/files.hpp>
 #include <codims/image.hpp>
 
-struct stbtt_fontinfo;
+struct FT_LibraryRec_;
+struct FT_FaceRec_;
 
 namespace codims::tracing {
 
@@ -26,8 +26,8 @@ class Sheet {
 
  private:
   std::shared_ptr<Image> image_;
-  InputFile font_file_;
-  std::shared_ptr<stbtt_fontinfo> font_;
+  std::shared_ptr<FT_LibraryRec_> freetype_;
+  FT_FaceRec_* font_ = nullptr;  // owned by freetype_
 };
 
 }  // namespace codims::tracing
