@@ -49,3 +49,4 @@ if(CODIMS_TESTS)
 endif()
 
 include(cmake/folder_units.cmake)
+include(cmake/debian_package.cmake)

@@ -1,5 +1,5 @@
-# The program, the headers, and the package that plug-ins are built with. No path in them is
-# absolute, so an installed folder may be moved.
+# The program, its manual, the headers, and the package that plug-ins are built with. No path in
+# them is absolute, so an installed folder may be moved.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
@@ -22,3 +22,12 @@ install(EXPORT codims NAMESPACE codims:: FILE codims-targets.cmake DESTINATION $
 install(FILES cmake/codims-config.cmake cmake/codims-plugin.cmake
               ${PROJECT_BINARY_DIR}/codims-config-version.cmake
         DESTINATION ${package_folder})
+
+install(FILES ${PROJECT_BINARY_DIR}/codims.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${PROJECT_BINARY_DIR}/codims.bash RENAME codims
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+
+set(manual_folder ${CMAKE_INSTALL_DATAROOTDIR}/doc/codims)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION ${manual_folder})
+install(DIRECTORY docs examples DESTINATION ${manual_folder}
+        PATTERN __pycache__ EXCLUDE PATTERN build EXCLUDE)

@@ -4,7 +4,7 @@ if(EXISTS ${compiler_prefix}conda-meta)
   list(APPEND CMAKE_PREFIX_PATH ${compiler_prefix})
 endif()
 
-# Makes NAME a target, for a library that has no CMake package in Debian or in conda-forge. Further
+# Makes NAME a target, for a library whose CMake package is missing or differs between systems. Further
 # arguments are names of its file to prefer.
 function(codims_find_library name header)
   find_path(${name}_HEADERS ${header} REQUIRED)
@@ -22,6 +22,7 @@ codims_find_library(edit histedit.h)
 codims_find_library(lz4 lz4.h)
 codims_find_library(seccomp seccomp.h)
 codims_find_library(sodium sodium.h)
+codims_find_library(sqlite3 sqlite3.h)
 codims_find_library(zmq zmq.h)
 codims_find_library(zstd zstd.h)
 # Of OpenSSL only SHA-256 is used, and loading all of it would add a millisecond to each start.

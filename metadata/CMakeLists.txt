@@ -1,2 +1,1 @@
-find_package(SQLite3 REQUIRED)
-codims_module(metadata PRIVATE SQLite::SQLite3)
+codims_module(metadata PRIVATE sqlite3)

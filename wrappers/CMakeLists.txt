@@ -1,10 +1,9 @@
 find_package(pugixml REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(SQLite3 REQUIRED)
 find_package(LibLZMA REQUIRED)
 
-codims_module(wrappers PRIVATE pugixml::pugixml FastFloat::fast_float SQLite::SQLite3
+codims_module(wrappers PRIVATE pugixml::pugixml FastFloat::fast_float sqlite3
               LibLZMA::LibLZMA bz2 deflate lz4 sodium zstd nlohmann_json::nlohmann_json)
 # Checking and converting arrays needs the vectorizer.
 target_compile_options(codims_wrappers PRIVATE $<$<CONFIG:Release>:-O3>)

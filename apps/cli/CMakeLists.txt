@@ -16,3 +16,7 @@ target_link_libraries(codims PRIVATE codims_standard CLI11::CLI11 edit)
 set_target_properties(codims PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1
                             COMPILE_DEFINITIONS CODIMS_VERSION="${PROJECT_VERSION}")
+
+add_custom_command(TARGET codims POST_BUILD
+                   COMMAND codims --man-page > ${PROJECT_BINARY_DIR}/codims.1
+                   COMMAND codims --bash-completion > ${PROJECT_BINARY_DIR}/codims.bash VERBATIM)

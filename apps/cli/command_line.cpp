@@ -5,6 +5,8 @@
 #include <CLI/CLI.hpp>
 #include <codims/text.hpp>
 
+#include "apps/cli/usage.hpp"
+
 namespace codims::cli {
 namespace {
 
@@ -69,6 +71,35 @@ std::string full_name(const CLI::App& app) {
   return (app.get_parent() == nullptr ? "" : full_name(*app.get_parent()) + " ") + app.get_name();
 }
 
+void add_usages(const CLI::App& app, std::vector<Usage>& usages) {
+  Usage usage{full_name(app), app.get_description()};
+  for (const CLI::Option* option : app.get_options()) {
+    Usage::Argument argument{{}, "", option->get_description(), option->get_required()};
+    for (const std::string& name : option->get_snames()) argument.spellings.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) argument.spellings.push_back("--" + name);
+    if (option->get_expected_min() > 0) {
+      argument.value = option->nonpositional() ? option->get_type_name() : option->get_name();
+    }
+    usage.arguments.push_back(std::move(argument));
+  }
+  const std::vector<const CLI::App*> commands = app.get_subcommands({});
+  for (const CLI::App* command : commands) usage.subcommands.push_back(command->get_name());
+  usages.push_back(std::move(usage));
+  for (const CLI::App* command : commands) add_usages(*command, usages);
+}
+
+// Like --help, the flag prints a text and ends the call.
+void add_usage_flag(CLI::App& app, const std::string& flag, const std::string& help,
+                    std::string (*text_of)(std::span<const Usage>)) {
+  const auto print = [&app, text_of] {
+    std::vector<Usage> usages;
+    add_usages(app, usages);
+    fmt::print("{}", text_of(usages));
+    throw CLI::Success();
+  };
+  app.add_flag_callback(flag, print, help);
+}
+
 std::string help_hint(const CLI::App& app) {
   return fmt::format("see `{} --help`", full_name(command_used(app)));
 }
@@ -115,6 +146,10 @@ std::optional<Invocation> read_command_line(std::span<char*> arguments,
   std::vector<std::string> parameters;
   CLI::App app("Particle tracing and volume rendering as queries over your own files.", "codims");
   app.set_version_flag("--version", "codims " CODIMS_VERSION);
+  add_usage_flag(app, "--man-page", "Print the man page",
+                 [](std::span<const Usage> usages) { return man_page(usages, CODIMS_VERSION); });
+  add_usage_flag(app, "--bash-completion", "Print the script that completes commands in bash",
+                 bash_completion);
   app.footer("With no command, codims is a shell for queries, or runs the script piped into it.");
   app.allow_extras()->require_subcommand(0, 1);
   add_query_flags(app, invocation, parameters);
