@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "scheduler/placement.hpp"
 
@@ -74,6 +75,7 @@ Audit Replicator::refresh(CheckDepth depth) {
 }
 
 void Replicator::restore(const std::function<void()>& send_missing) {
+  int searches_left = 3;
   while (!complete()) {
     const std::size_t held_before = held_;
     const std::size_t open_before = open_count();
@@ -81,9 +83,10 @@ void Replicator::restore(const std::function<void()>& send_missing) {
     for (std::size_t piece = 0; piece < node_.pieces.size(); ++piece) replicate(piece);
     if (send_missing) send_missing();
     writer_->finish();
-    // A depot may have died after it acknowledged its last piece.
-    refresh(CheckDepth::presence);
-    if (held_ <= held_before && open_count() == open_before) break;
+    // A depot may have died after it acknowledged its last piece, or have spoiled one.
+    const bool search = std::exchange(sources_failed_, false) && searches_left-- > 0;
+    refresh(search ? CheckDepth::content : CheckDepth::presence);
+    if (!search && held_ <= held_before && open_count() == open_before) break;
   }
 }
 
@@ -92,7 +95,7 @@ bool Replicator::find(std::size_t piece) {
   for (const DepotId depot : plan_for(piece)) {
     if (!depots_[depot].dead) hoped.push_back({piece, depot});
   }
-  const Audit found = audit(node_, client_, CheckDepth::presence, std::move(hoped));
+  const Audit found = audit(node_, client_, CheckDepth::content, std::move(hoped));
   std::vector<DepotId>& holders = node_.pieces[piece].depots;
   for (const Replica& replica : found.replicas) {
     if (const auto& fault = found.faults[replica.depot]) close(replica.depot, *fault);
@@ -132,6 +135,7 @@ void Replicator::settle(std::size_t piece, DepotId depot, const std::optional<De
     report_progress();
   } else if (!fault->unreachable && fault->error.kind() == ErrorKind::data) {
     // The sources are to blame, and the end of the round shows which.
+    sources_failed_ = true;
     last_fault_ = fault->error;
     return;
   } else {

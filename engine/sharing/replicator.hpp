@@ -62,6 +62,7 @@ class Replicator {
   std::vector<std::vector<DepotId>> plans_;  // for each block
   std::unique_ptr<BlockWriter> writer_;
   std::optional<Error> last_fault_;
+  bool sources_failed_ = false;  // in this round
   std::size_t held_ = 0;
   std::size_t bytes_copied_ = 0;
 };

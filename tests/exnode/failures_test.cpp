@@ -137,6 +137,13 @@ TEST_CASE("a full depot stops an upload, which loses nothing and resumes") {
   user.fails(upload_to_grid);
   nodes.start(0);
   nodes.start(1);
+  // What was stored of the upload is used only where it is still good.
+  const BlockHash small = user.exnode("small.xnd").pieces[0].hash;
+  for (const std::size_t node : {0, 1}) {
+    auto files = block_files(nodes.folder(node));
+    files.erase(small);
+    if (!files.empty()) flip_a_byte(files.begin()->second);
+  }
   const Finished resumed = user.run(upload_to_grid);
   CHECK_MESSAGE(mentions(resumed.err, "resumed"), resumed.err);
   user.ok({"verify", "a.xnd"});
