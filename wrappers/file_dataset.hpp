@@ -7,6 +7,8 @@
 
 namespace codims {
 
+class Runtime;
+
 // What the headers of a data set's files tell, beyond the common format.
 class FileDataset : public Dataset {
  public:
@@ -16,5 +18,9 @@ class FileDataset : public Dataset {
   // Signs that the file is not what its author meant, though its format allows them.
   virtual std::vector<std::string> warnings() const { return {}; }
 };
+
+// The data set must be a FileDataset.
+std::shared_ptr<const Dataset> with_warnings_told(std::shared_ptr<const Dataset> dataset,
+                                                  Runtime& runtime);
 
 }  // namespace codims

@@ -25,14 +25,18 @@ std::shared_ptr<const Dataset> open_one_file(const std::string& path) {
 }
 
 std::shared_ptr<const Dataset> open_and_warn(const std::string& path, Runtime& runtime) {
-  auto dataset = open_dataset_files(path);
+  return with_warnings_told(open_dataset_files(path), runtime);
+}
+
+}  // namespace
+
+std::shared_ptr<const Dataset> with_warnings_told(std::shared_ptr<const Dataset> dataset,
+                                                  Runtime& runtime) {
   for (const std::string& warning : dynamic_cast<const FileDataset&>(*dataset).warnings()) {
     runtime.warn(warning);
   }
   return dataset;
 }
-
-}  // namespace
 
 std::shared_ptr<const Dataset> open_dataset_files(const std::string& path) {
   const std::vector<std::string> paths = matching_paths(path);

@@ -38,6 +38,9 @@ std::size_t thread_count(std::int64_t threads);
 [[noreturn]] void refuse_value(std::string_view flag, std::string_view wanted,
                                std::string_view text);
 
+// Adds those that describe a file without a header.
+std::vector<Flag> with_raw_flags(std::vector<Flag> own);
+
 // Each is in the file of its name.
 Command query_command();
 Command info_command();

@@ -16,8 +16,11 @@ void check_counts(const Options& given) {
   }
 }
 
-const Flag volume_flag = {"DATA", Type::text, "A volume, or a time series of volumes", true};
+const Flag volume_flag = {"DATA", Type::text, "A volume or a mesh, or a time series of them", true};
 const Flag time_flag = {"--time", Type::real, "Take only the snapshot at this time"};
+const Flag resolution_flag = {
+    "--resolution", Type::text,
+    "Resample with this many points along the longest side, or such as 200x100x50"};
 const Flag blocks_flag = {"--blocks", Type::integer, "Cut the volume into this many blocks"};
 
 }  // namespace
@@ -25,12 +28,14 @@ const Flag blocks_flag = {"--blocks", Type::integer, "Cut the volume into this m
 Command render_command() {
   return {.name = "render",
           .summary = "Draw a volume; {frame} and {time} expand in the output's path",
-          .flags = {volume_flag,
-                    {"VIEW", Type::text, "A visSpec; what it leaves out comes from the data"},
-                    {"--orbit", Type::integer, "Turn the camera once around, in this many frames"},
-                    {"--field", Type::text, "The field to show"},
-                    time_flag,
-                    blocks_flag},
+          .flags = with_raw_flags(
+              {volume_flag,
+               {"VIEW", Type::text, "A visSpec; what it leaves out comes from the data"},
+               {"--orbit", Type::integer, "Turn the camera once around, in this many frames"},
+               {"--field", Type::text, "The field to show, or a component such as U.x"},
+               time_flag,
+               resolution_flag,
+               blocks_flag}),
           .query =
               [](const Options& given) {
                 check_counts(given);
@@ -42,11 +47,12 @@ Command render_command() {
 Command isosurface_command() {
   return {.name = "isosurface",
           .summary = "Extract a surface to .ply, .vtp or .stl; {time} expands in the output's path",
-          .flags = {volume_flag,
-                    {"--value", Type::real, "The value on the surface", true},
-                    {"--field", Type::text, "The field that has the value"},
-                    time_flag,
-                    blocks_flag},
+          .flags = with_raw_flags({volume_flag,
+                                   {"--value", Type::real, "The value on the surface", true},
+                                   {"--field", Type::text, "The field that has the value"},
+                                   time_flag,
+                                   resolution_flag,
+                                   blocks_flag}),
           .query =
               [](const Options& given) {
                 check_counts(given);

@@ -2,7 +2,12 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(hwy REQUIRED)
 find_package(pugixml REQUIRED)
 
-codims_module(rendering PRIVATE Eigen3::Eigen hwy::hwy pugixml::pugixml zstd)
+codims_module(rendering PRIVATE Eigen3::Eigen hwy::hwy pugixml::pugixml zstd codims_wrappers)
+# Meshes are resampled by the tracer's search for cells.
+if(TARGET codims_tracing)
+  target_link_libraries(codims_rendering PRIVATE codims_tracing)
+  set_source_files_properties(volume_source.cpp PROPERTIES COMPILE_DEFINITIONS CODIMS_WITH_TRACING)
+endif()
 # Their loops over pixels are left to the compiler's vectorizer.
 set_source_files_properties(partial_image.cpp partial_image_codec.cpp
                             PROPERTIES COMPILE_OPTIONS -O3)

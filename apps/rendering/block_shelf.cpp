@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <tbb/collaborative_call_once.h>
 
+#include "apps/rendering/volume_source.hpp"
+
 namespace codims {
 
 class BlockShelf::LazyRow final : public Row {
@@ -54,9 +56,9 @@ const StoredVolume* stored_in(const Dataset& dataset, std::size_t count) {
 std::shared_ptr<BlockShelf> BlockShelf::open(const Choice& choice, Runtime& runtime) {
   const std::string key =
       fmt::format("blocks {} {} {} {} {}", choice.count, choice.field_is_assumed,
-                  choice.field.size(), choice.field, choice.path);
+                  choice.field.size(), choice.field, volume_key(choice.call));
   return runtime.shared<BlockShelf>(
-      key, [&] { return std::make_shared<BlockShelf>(choice, runtime.open_dataset(choice.path)); });
+      key, [&] { return std::make_shared<BlockShelf>(choice, open_volume(choice.call, runtime)); });
 }
 
 BlockShelf::BlockShelf(const Choice& choice, std::shared_ptr<const Dataset> dataset)

@@ -19,7 +19,7 @@ class BlockShelf {
   };
 
   struct Choice {
-    std::string path;
+    Options call;
     std::string field;  // empty for the only or the preferred one
     bool field_is_assumed;
     std::size_t count;

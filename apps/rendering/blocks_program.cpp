@@ -7,6 +7,8 @@
 #include "apps/rendering/block_shelf.hpp"
 #include "apps/rendering/bricks.hpp"
 #include "apps/rendering/programs.hpp"
+#include "apps/rendering/volume_source.hpp"
+#include "wrappers/raw/raw.hpp"
 
 namespace codims {
 namespace {
@@ -48,7 +50,7 @@ std::size_t fewest_blocks(const Dataset& dataset, std::size_t memory) {
 
 void bind_blocks(Plan& node, Planner& planner) {
   Options& options = node.call.options;
-  const auto dataset = planner.runtime().open_dataset(options["path"].text());
+  const auto dataset = open_volume(options, planner.runtime());
   uniform_grid_of(*dataset, 0);
   if (!options.has("blocks")) {
     const auto* stored = dynamic_cast<const StoredVolume*>(dataset.get());
@@ -70,7 +72,7 @@ bool is_about_time(const Expr& condition, const Plan& node) {
 
 // The bounds and range of a stored block are known, so one that fails the condition is no task.
 bool push_condition(Plan& node, const Expr& condition, Planner& planner) {
-  const auto dataset = planner.runtime().open_dataset(node.call.options["path"].text());
+  const auto dataset = open_volume(node.call.options, planner.runtime());
   const std::vector<ColumnId> read = condition.columns_read();
   const bool about_stored_blocks =
       stored_in(*dataset, count_option(node, "blocks", Cut::max_count)) != nullptr &&
@@ -131,10 +133,10 @@ std::string field_to_read(const Options& options, const Dataset& dataset) {
 
 std::shared_ptr<BlockShelf> shelf_for(const Plan& node, const Dataset& dataset, Runtime& runtime) {
   const Options& options = node.call.options;
-  return BlockShelf::open({options["path"].text(), field_to_read(options, dataset),
-                           !options.has("field") && has_field_names(dataset),
-                           count_option(node, "blocks", Cut::max_count)},
-                          runtime);
+  return BlockShelf::open(
+      {options, field_to_read(options, dataset), !options.has("field") && has_field_names(dataset),
+       count_option(node, "blocks", Cut::max_count)},
+      runtime);
 }
 
 // A wave is a few frames of one snapshot. Only tasks read values, so on a grid the client and each
@@ -144,7 +146,7 @@ class BlockSplit final : public Split {
   BlockSplit(const Plan& node, Runtime& runtime)
       : node_(node),
         runtime_(runtime),
-        dataset_(runtime.open_dataset(node.call.options["path"].text())),
+        dataset_(open_volume(node.call.options, runtime)),
         shelf_(shelf_for(node, *dataset_, runtime)),
         snapshots_(wanted_snapshots(node, *dataset_, runtime)),
         frames_(count_option(node, "frames", max_frames)),
@@ -236,14 +238,16 @@ class BlockSplit final : public Split {
 }  // namespace
 
 TableProgram blocks_program() {
-  TableProgram program{{.name = "blocks",
-                        .options = {{"path", Type::text, Option::required},
+  TableProgram program{
+      {.name = "blocks",
+       .options = with_raw_options({{"path", Type::text, Option::required},
                                     {"field", Type::text},
                                     {"blocks", Type::integer},
-                                    {"frames", Type::integer}},
-                        .traits = {.summary = "A volume cut into blocks, with one row for each "
-                                              "block, time and frame.",
-                                   .site = Site::any_node}}};
+                                    {"frames", Type::integer}}),
+       .traits = {.summary =
+                      "A volume, or a resampled mesh, cut into blocks, with one row for each "
+                      "block, time and frame.",
+                  .site = Site::any_node}}};
   program.bind = bind_blocks;
   program.push_condition = push_condition;
   program.open = [](const Plan& node, const std::vector<SplitPtr>&, Runtime& runtime) {

@@ -8,6 +8,7 @@
 
 #include "apps/rendering/programs.hpp"
 #include "apps/rendering/ray_caster.hpp"
+#include "apps/rendering/volume_source.hpp"
 
 namespace codims {
 namespace {
@@ -109,6 +110,7 @@ Kernel row_by_row(const Type& result, std::function<Value(const Batch&, std::siz
 
 void install_rendering(Registry& registry) {
   registry.add(blocks_program());
+  registry.add(resample_program());
   registry.add(vis_spec_program({}));
   registry.add(vis_spec_program({{"path", Type::text}}));
   registry.add(frame_count_program());

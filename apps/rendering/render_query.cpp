@@ -4,15 +4,18 @@
 
 #include <vector>
 
+#include "wrappers/raw/raw.hpp"
+
 namespace codims {
 namespace {
 
 std::string from_blocks(const Options& options, const std::string& more_arguments) {
   std::string source = options["data"].to_sql();
-  for (const char* name : {"field", "blocks"}) {
+  for (const char* name : {"field", "resolution", "blocks"}) {
     if (options.has(name)) source += fmt::format(", {} => {}", name, options[name].to_sql());
   }
-  return fmt::format("FROM blocks({}{}){}", source, more_arguments,
+  return fmt::format("FROM {}({}{}{}){}", options.has("resolution") ? "resample" : "blocks", source,
+                     raw_arguments(options), more_arguments,
                      options.has("time") ? "\nWHERE time = " + options["time"].to_sql() : "");
 }
 

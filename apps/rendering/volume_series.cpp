@@ -1,7 +1,6 @@
 #include "apps/rendering/volume_series.hpp"
 
 #include <fmt/core.h>
-#include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include <cstring>
 
 #include "apps/rendering/summary.hpp"
+#include "wrappers/components.hpp"
 
 namespace codims {
 namespace {
@@ -27,26 +27,6 @@ const FieldInfo& choose_field(const Dataset& dataset, std::string_view name) {
     }
   }
   return dataset.choose_field(name, components == SIZE_MAX ? 1 : components);
-}
-
-template <class T>
-using Length = std::conditional_t<sizeof(T) == sizeof(double), double, float>;
-
-Array lengths_of(const Array& vectors) {
-  return visit_scalar(vectors.type, [&]<class T>(std::type_identity<T>) {
-    const Buffer<Length<T>> lengths(vectors.tuples);
-    const std::span<const T> values = vectors.values<T>();
-    tbb::parallel_for(tbb::blocked_range<std::size_t>(0, vectors.tuples), [&](const auto& part) {
-      for (std::size_t i = part.begin(); i < part.end(); ++i) {
-        double sum = 0;
-        for (const T value : values.subspan(i * vectors.components, vectors.components)) {
-          sum += static_cast<double>(value) * static_cast<double>(value);
-        }
-        lengths[i] = static_cast<Length<T>>(std::sqrt(sum));
-      }
-    });
-    return Array::of(lengths);
-  });
 }
 
 UniformGrid thickened(UniformGrid grid) {
@@ -77,7 +57,7 @@ Array thickened(const Array& values, Index3 from, Index3 to) {
 
 // One number at each of the points `to`, from the field's own values at the points `from`.
 Array numbers_of(Array values, Index3 from, Index3 to) {
-  if (values.components > 1) values = lengths_of(values);
+  if (values.components > 1) values = magnitudes_of(values);
   return from == to ? values : thickened(values, from, to);
 }
 
@@ -127,11 +107,11 @@ DeferredVoxels VolumeSeries::stored_voxels(std::size_t snapshot, std::size_t id)
   DeferredVoxels voxels{field_.type, stored()->block_range({field_, snapshot, id})};
   if (field_.components > 1) {
     visit_scalar(field_.type, [&]<class T>(std::type_identity<T>) {
-      voxels.type = scalar_type_of<Length<T>>();
+      voxels.type = scalar_type_of<Magnitude<T>>();
       if (!voxels.range) return;
       for (double& end : *voxels.range) {
         // GCC 12 drops the rounding when it vectorizes the two conversions.
-        const volatile auto rounded = static_cast<Length<T>>(end);
+        const volatile auto rounded = static_cast<Magnitude<T>>(end);
         end = rounded;
       }
     });

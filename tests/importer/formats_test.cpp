@@ -217,7 +217,7 @@ TEST_CASE("a raw file takes its sizes from its name") {
   const auto dataset = open_dataset_files(scratch.write("my_scan_3x2x1_int16.raw", values));
   CHECK(dataset->geometry(0)->point(5) == Vec3{2, 1, 0});
   CHECK(values_named(*dataset, "", 1) == Numbers{1, -2, 3, 4, 5, 600});
-  check_mentions(refusal_of(scratch.write("3x2x2_int16.raw", values)), "calls for 24 bytes");
+  check_mentions(refusal_of(scratch.write("3x2x2_int16.raw", values)), "call for 24 bytes");
   for (const char* name : {"a.raw", "a_3x2_int16.raw", "a_3x2x1x1_int16.raw", "a_3x2x1_word.raw"}) {
     check_mentions(refusal_of(scratch.write(name, values)), "at the end of its name");
   }

@@ -9,6 +9,7 @@
 
 #include "wrappers/exnode/sources.hpp"
 #include "wrappers/programs.hpp"
+#include "wrappers/raw/raw.hpp"
 
 namespace codims {
 namespace {
@@ -83,7 +84,8 @@ bool is_dataset(const std::string& path, const Registry& registry) {
 void bind_info(Plan& node, Planner& planner) {
   const std::string& path = node.call.options["path"].text();
   const Registry& registry = planner.runtime().registry();
-  if (!exnode::describe_files(path, planner.runtime()) &&
+  if (raw_arguments(node.call.options).empty() &&
+      !exnode::describe_files(path, planner.runtime()) &&
       !is_dataset(exnode::format_path(path, planner.runtime()), registry)) {
     const TableProgram& table = registry.table({registry.file_table_for(path).program});
     node.inputs.push_back(planner.bind_table(table.name, {{table.options.at(0).name, path}}));
@@ -94,14 +96,14 @@ void bind_info(Plan& node, Planner& planner) {
 
 SplitPtr open_info(const Plan& node, std::vector<SplitPtr> inputs, Runtime& runtime) {
   const auto table = std::make_shared<SplitPtr>(inputs.empty() ? nullptr : std::move(inputs[0]));
-  return split_later([table, path = node.call.options["path"].text(),
+  return split_later([table, options = node.call.options,
                       schema = node.inputs.empty() ? Schema() : node.inputs[0].schema(), &runtime] {
-    if (const auto files = exnode::describe_files(path, runtime)) {
+    if (const auto files = exnode::describe_files(options["path"].text(), runtime)) {
       return split_rows(batch_of(info_schema(), *files));
     }
-    return split_rows(
-        batch_of(info_schema(), *table ? describe_table(std::move(*table), schema, runtime)
-                                       : describe_dataset(*runtime.open_dataset(path), runtime)));
+    return split_rows(batch_of(
+        info_schema(), *table ? describe_table(std::move(*table), schema, runtime)
+                              : describe_dataset(*open_called_dataset(options, runtime), runtime)));
   });
 }
 
@@ -109,7 +111,7 @@ SplitPtr open_info(const Plan& node, std::vector<SplitPtr> inputs, Runtime& runt
 
 TableProgram info_program() {
   return {{.name = "info",
-           .options = {{"path", Type::text, Option::required}},
+           .options = with_raw_options({{"path", Type::text, Option::required}}),
            .traits = {.division = Division::whole,
                       .summary = "What a mesh, a volume or a table holds."}},
           bind_info,

@@ -8,6 +8,7 @@
 #include "wrappers/file_dataset.hpp"
 #include "wrappers/parallel.hpp"
 #include "wrappers/programs.hpp"
+#include "wrappers/raw/raw.hpp"
 #include "wrappers/reading.hpp"
 
 namespace codims {
@@ -201,7 +202,7 @@ class PointSplit final : public Split {
 };
 
 std::shared_ptr<const Dataset> dataset_of(const Plan& node, Runtime& runtime) {
-  return runtime.open_dataset(node.call.options["path"].text());
+  return open_called_dataset(node.call.options, runtime);
 }
 
 // Those whose time meets the conditions that were pushed into the node.
@@ -257,7 +258,7 @@ SplitPtr open_points(const Plan& node, const std::vector<SplitPtr>&, Runtime& ru
 
 TableProgram points_program() {
   return {{.name = "points",
-           .options = {{"path", Type::text, Option::required}},
+           .options = with_raw_options({{"path", Type::text, Option::required}}),
            .traits = {.summary = "Each point of a mesh or volume at each time, with its fields.",
                       .site = Site::any_node}},
           bind_points,
