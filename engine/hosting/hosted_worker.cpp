@@ -36,6 +36,11 @@ BlockList HostedJob::admit(std::string_view list, Node& node) const {
                        [&](const NodeAddress& depot) { return depot.key == replica.key; });
       if (known != spec.known.end()) replica = *known;
     }
+    if (call->peer().member) {
+      node.blocks().vouch_for(block.replicas);
+    } else {
+      node.blocks().keep_vouched(block.replicas);
+    }
   }
   return admitted;
 }

@@ -149,7 +149,7 @@ class JobService::Keeper {
         }
         call->answer({});
       } catch (const std::exception&) {
-        // A guest names the sources, and must not learn what the node finds at their addresses.
+        // The cause may name addresses that only members know.
         call->answer(Reply::failure(is_guest(job) ? Error(ErrorKind::data, "the copy failed")
                                                   : current_error()));
       }

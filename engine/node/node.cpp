@@ -161,6 +161,7 @@ struct Node::Parts {
       request.require_owner(call->peer().key);
       const Cancellation cancellation;
       call->on_cancel([cancellation] { cancellation.cancel(); });
+      blocks.vouch_for(request.replicas);
       blocks.copy(request.set, {request.hash, request.size, request.replicas}, request.keep,
                   cancellation, [this, call](const std::optional<Error>& error) {
                     conclude(*call, RequestKind::block_copy,

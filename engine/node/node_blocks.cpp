@@ -48,6 +48,17 @@ void NodeBlocks::copy(const DataSetAccess& set, StoredBlock block, Keep keep,
   });
 }
 
+void NodeBlocks::vouch_for(std::span<const NodeAddress> replicas) {
+  const std::lock_guard lock(mutex_);
+  for (const NodeAddress& replica : replicas) vouched_[replica.key] = replica.address;
+}
+
+void NodeBlocks::keep_vouched(std::vector<NodeAddress>& replicas) const {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(replicas, [&](const NodeAddress& one) { return !vouched_.contains(one.key); });
+  for (NodeAddress& replica : replicas) replica.address = vouched_.at(replica.key);
+}
+
 void NodeBlocks::obtain(const DataSetAccess& set, StoredBlock block,
                         const Cancellation& cancellation,
                         const std::function<void(const Fetched&, bool)>& done) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "engine/depot/byte_budget.hpp"
 #include "engine/depot/depot.hpp"
 #include "engine/depot/ordered_stream.hpp"
@@ -27,12 +29,19 @@ class NodeBlocks final : public BlockStore {
   void copy(const DataSetAccess& set, StoredBlock block, Keep keep,
             const Cancellation& cancellation, Depot::Stored done);
 
+  // A guest must not choose whom the node calls. So its replicas keep only the depots that members
+  // have named since the node started, at the addresses that they gave.
+  void vouch_for(std::span<const NodeAddress> replicas);
+  void keep_vouched(std::vector<NodeAddress>& replicas) const;
+
  private:
   // On a worker. `done` is also told whether the block was here.
   void obtain(const DataSetAccess& set, StoredBlock block, const Cancellation& cancellation,
               const std::function<void(const Fetched&, bool was_here)>& done);
 
   Depot& depot_;
+  mutable std::mutex mutex_;
+  std::map<PublicKey, std::string> vouched_;
   DepotRoutes routes_;
   BlockFetcher fetcher_;
   const std::shared_ptr<ByteBudget> copies_ = std::make_shared<ByteBudget>(routes_.workers());

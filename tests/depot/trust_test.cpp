@@ -1,10 +1,21 @@
 #include <sys/stat.h>
 
 #include "engine/depot/depot_requests.hpp"
+#include "engine/node/node_blocks.hpp"
 #include "engine/node/node_requests.hpp"
 #include "tests/depot/test_grid.hpp"
 
 namespace codims::testing {
+
+TEST_CASE("a node calls for a guest only the depots that a member has named") {
+  TestGrid grid(3);
+  const StoredBlock block = grid.owner.put({grid.depots[1]}, noise(100, 1));
+  REQUIRE(grid.owner.try_copy(grid.depots[0], block) == "");
+  std::vector<NodeAddress> named{grid.depots[2], {grid.depots[1].key, grid.depots[2].address}};
+  grid.nodes[0]->blocks().keep_vouched(named);
+  REQUIRE(named.size() == 1);
+  CHECK(named[0].address == grid.depots[1].address);
+}
 
 TEST_CASE("a guest with the token reads that data set, and can do nothing else") {
   TestGrid grid(1);

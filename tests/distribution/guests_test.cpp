@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <list>
 
@@ -27,6 +27,21 @@ TEST_CASE("a guest does not wait for other guests, and members are served") {
   CHECK(fifth.out == "m\n2.0\n");
   CHECK_MESSAGE(mentions(fifth.err, "too many guests"), fifth.err);
   CHECK(ProfiledRun(nodes.alone(launch.arguments)).total("tasks") == 1);
+}
+
+TEST_CASE("a guest's job reads through the guest what no member has told the node of") {
+  LocalNodes nodes(2);
+  const Scratch files;
+  const std::string volume = files.write(
+      "row.nrrd", "NRRD0004\ntype: float\ndimension: 3\nsizes: 8 2 2\nencoding: ascii\n\n" +
+                      fmt::format("{}", fmt::join(std::vector(32, 3), " ")));
+  const std::string exnode = files.path("row.xnd");
+  REQUIRE(run_process(
+              nodes.on_grid({"upload", volume, "--replicas", "1", "--blocks", "4", "-o", exnode}))
+              .status == 0);
+  const ProfiledRun run({{"query", "SELECT count(*) AS n FROM points('" + exnode + "')"}});
+  CHECK(run.out == "n\n32\n");
+  CHECK(run.total("tasks") > 0);
 }
 
 TEST_CASE("a guest runs for itself what is too large for the depots") {
