@@ -4,20 +4,27 @@
 #include <cmath>
 #include <codims/bytes.hpp>
 
+#include "wrappers/mesh_arrays.hpp"
+#include "wrappers/mesh_check.hpp"
+
 namespace codims::tracing {
 namespace {
 
-constexpr std::uint32_t flow_data_version = 1;
+constexpr std::uint32_t flow_data_version = 2;
 
+// An array that a mesh does not use has no type of its own.
 void put_array(ByteWriter& out, const Array& array) {
-  out.put(array.type, std::uint64_t{array.tuples});
+  out.put(std::uint64_t{array.tuples});
+  if (array.tuples == 0) return;
+  out.put(array.type);
   out.put_bytes(array.data.get(), array.size() * scalar_size(array.type));
 }
 
 Array get_array(ByteReader& in, std::initializer_list<ScalarType> types, std::size_t components) {
+  const auto tuples = in.get<std::uint64_t>();
+  if (tuples == 0) return {*types.begin(), components};
   const auto type = in.get<ScalarType>();
   in.require(std::find(types.begin(), types.end(), type) != types.end());
-  const auto tuples = in.get<std::uint64_t>();
   const std::string_view bytes = in.get_bytes(tuples, components * scalar_size(type));
   const Buffer<char> copy(bytes.size());
   std::copy(bytes.begin(), bytes.end(), copy.begin());
@@ -33,13 +40,21 @@ std::shared_ptr<const Geometry> get_grid(ByteReader& in) {
   return std::make_shared<Geometry>(Geometry{grid});
 }
 
-std::shared_ptr<const Geometry> get_tetrahedra(ByteReader& in) {
-  const Array points = get_array(in, {ScalarType::float32, ScalarType::float64}, 3);
-  const Array corners = get_array(in, {ScalarType::uint32}, 1);
-  const std::span<const std::uint32_t> ids = corners.values<std::uint32_t>();
-  in.require(!ids.empty() && ids.size() % 4 == 0 && ids.size() <= UINT32_MAX &&
-             *std::max_element(ids.begin(), ids.end()) < points.tuples);
-  return tetrahedra(points, corners);
+std::shared_ptr<const Geometry> get_mesh(ByteReader& in) {
+  Mesh mesh{get_array(in, {ScalarType::float32, ScalarType::float64}, 3),
+            get_array(in, {ScalarType::uint8}, 1)};
+  const auto arrays = mesh_arrays(mesh);
+  for (Array* indices : std::span(arrays).subspan(2)) {
+    *indices = get_array(in, {ScalarType::uint32}, 1);
+  }
+  const std::span<const std::uint8_t> types = mesh.cell_types.values<std::uint8_t>();
+  const bool has_faces =
+      mesh.cell_faces.ends.tuples != 0 ||
+      std::count(types.begin(), types.end(), static_cast<std::uint8_t>(CellType::polyhedron)) > 0;
+  in.require(!types.empty() && mesh.cell_points.ends.tuples == types.size() &&
+             (!has_faces || mesh.cell_faces.ends.tuples == types.size()));
+  check_mesh("flow(...)", mesh);
+  return std::make_shared<Geometry>(Geometry{std::move(mesh)});
 }
 
 }  // namespace
@@ -48,8 +63,7 @@ std::string FlowData::encode() const {
   ByteWriter out(flow_data_version);
   out.put(static_cast<std::uint8_t>(geometry_->shape.index()));
   if (const auto* mesh = std::get_if<Mesh>(&geometry_->shape)) {
-    put_array(out, mesh->points);
-    put_array(out, mesh->cell_points.items);
+    for (const Array* array : mesh_arrays(*mesh)) put_array(out, *array);
   } else {
     out.put(std::get<UniformGrid>(geometry_->shape));
   }
@@ -63,7 +77,7 @@ std::string FlowData::encode() const {
 
 std::shared_ptr<const Object> FlowData::decode(std::string_view bytes) {
   ByteReader in(bytes, handle_name, flow_data_version);
-  const auto geometry = in.get<std::uint8_t>() == 0 ? get_grid(in) : get_tetrahedra(in);
+  const auto geometry = in.get<std::uint8_t>() == 0 ? get_grid(in) : get_mesh(in);
   const auto count = in.get<std::uint64_t>();
   in.require(count > 0);
   std::vector<double> times;
@@ -77,17 +91,6 @@ std::shared_ptr<const Object> FlowData::decode(std::string_view bytes) {
   }
   in.finish();
   return std::make_shared<FlowData>(geometry, std::move(times), std::move(snapshots));
-}
-
-std::shared_ptr<const Geometry> tetrahedra(const Array& points, const Array& corners) {
-  const Buffer<std::uint8_t> types(corners.size() / 4);
-  const Buffer<std::uint32_t> ends(types.size());
-  for (std::uint32_t cell = 0; cell < types.size(); ++cell) {
-    types[cell] = static_cast<std::uint8_t>(CellType::tetrahedron);
-    ends[cell] = 4 * (cell + 1);
-  }
-  return std::make_shared<Geometry>(
-      Geometry{Mesh{points, Array::of(types), {Array::of(ends), corners}}});
 }
 
 }  // namespace codims::tracing

@@ -10,7 +10,7 @@ class FlowData final : public Object, public Dataset {
  public:
   static constexpr const char* handle_name = "FLOW_DATA";
 
-  // The geometry is a uniform grid or tetrahedra, and there is an array of float64 for each time.
+  // There is an array of float64 for each time.
   FlowData(std::shared_ptr<const Geometry> geometry, std::vector<double> times,
            std::vector<Array> snapshots)
       : geometry_(std::move(geometry)),
@@ -38,8 +38,5 @@ class FlowData final : public Object, public Dataset {
   std::vector<double> times_;
   std::vector<Array> snapshots_;
 };
-
-// `corners` holds four uint32 for each cell.
-std::shared_ptr<const Geometry> tetrahedra(const Array& points, const Array& corners);
 
 }  // namespace codims::tracing

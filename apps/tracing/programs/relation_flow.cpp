@@ -24,16 +24,23 @@ Batch read_all(Plan relation, const Outputs& outputs, std::string_view option, P
   return rows;
 }
 
-// Corners named like p0 to p3, or v1 to v4, or a to d.
-std::vector<std::array<std::string, 4>> corner_names() {
-  std::vector<std::array<std::string, 4>> names{{"a", "b", "c", "d"}};
-  for (const char* stem : {"p", "v", "n", "point", "vertex", "node", "corner"}) {
-    for (const int first : {0, 1}) {
-      std::array<std::string, 4>& set = names.emplace_back();
-      for (int i = 0; i < 4; ++i) set[i] = stem + std::to_string(first + i);
+// Takes the corners with a stem and the marks from `first` on, such as p0, p1, p2, p3.
+std::pair<CellRows::Form, Outputs> take_corners(ColumnFinder& finder, const std::string& stem,
+                                                char first, Planner& planner) {
+  Outputs positions;
+  Outputs ids;
+  for (char mark = first; mark < first + 9; ++mark) {
+    const std::string name = stem + mark;
+    if (std::optional<Expr> position = finder.take_vector({name})) {
+      positions.emplace_back(name, std::move(*position));
+    } else if (const PlanColumn* id = finder.take({name})) {
+      ids.emplace_back(name, planner.convert(Expr::reference(*id), Type::integer));
+    } else {
+      break;
     }
   }
-  return names;
+  if (ids.empty()) return {CellRows::positions, positions};
+  return {CellRows::ids, positions.empty() ? ids : Outputs()};
 }
 
 std::pair<CellRows::Form, Outputs> find_corners(const Plan& cells, Planner& planner) {
@@ -42,29 +49,17 @@ std::pair<CellRows::Form, Outputs> find_corners(const Plan& cells, Planner& plan
       return {CellRows::handles, {{"cell", Expr::reference(column)}}};
     }
   }
-  for (const std::array<std::string, 4>& names : corner_names()) {
+  for (const std::string stem : {"p", "v", "n", "point", "vertex", "node", "corner", ""}) {
+    // Corners that were taken from 0 are not there to be taken from 1.
     ColumnFinder finder(cells, planner);
-    Outputs positions;
-    Outputs ids;
-    for (const std::string& name : names) {
-      if (std::optional<Expr> position = finder.take_vector({name})) {
-        positions.emplace_back(name, std::move(*position));
-      } else if (const PlanColumn* id = finder.take({name})) {
-        ids.emplace_back(name, planner.convert(Expr::reference(*id), Type::integer));
-      }
+    for (const char first : std::string_view(stem.empty() ? "a" : "01")) {
+      auto corners = take_corners(finder, stem, first, planner);
+      if (type_with_corners(corners.second.size())) return corners;
     }
-    // A fifth corner means cells of another kind.
-    const auto has_corner = [&](std::string name, int shift) {
-      name.back() = static_cast<char>(name.back() + shift);
-      return finder.take({name}) != nullptr || finder.take_vector({name});
-    };
-    if (has_corner(names.front(), -1) || has_corner(names.back(), 1)) continue;
-    if (positions.size() == 4) return {CellRows::positions, positions};
-    if (ids.size() == 4) return {CellRows::ids, ids};
   }
   throw Error(ErrorKind::query,
-              "the cells of flow(...) need a column from cells(...), or exactly four corners "
-              "p0, p1, p2, p3 that are point ids or positions",
+              "the cells of flow(...) need a column from cells(...), or 3, 4, 5, 6 or 8 corners "
+              "p0, p1, p2, ... that are point ids or positions",
               "the columns are: " + ColumnFinder(cells, planner).list(), cells.range);
 }
 

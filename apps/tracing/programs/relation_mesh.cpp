@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "apps/tracing/programs/flow_source.hpp"
+#include "apps/tracing/programs/mesh_builder.hpp"
 #include "apps/tracing/programs/point_index.hpp"
 
 namespace codims::tracing {
@@ -16,27 +17,6 @@ namespace {
 
 std::string text_of(Vec3 point) { return fmt::format("({}, {}, {})", point.x, point.y, point.z); }
 
-Array array_of(std::span<const Vec3> vectors) {
-  const Buffer<double> values(3 * vectors.size());
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = vectors[i / 3][i % 3];
-  return Array::of(values, 3);
-}
-
-// Corners at the same position become one point.
-std::shared_ptr<const Geometry> weld(std::span<const Vec3> positions) {
-  const PointIndex index(positions);
-  const Buffer<std::uint32_t> corners(positions.size());
-  std::fill(corners.begin(), corners.end(), no_row);
-  std::vector<Vec3> points;
-  for (std::size_t i = 0; i < positions.size(); ++i) {
-    if (corners[i] != no_row) continue;
-    if (!is_finite(positions[i])) refuse(fmt::format("a corner is at {}", text_of(positions[i])));
-    index.find(positions[i], 0, [&](Row same) { corners[same] = static_cast<Row>(points.size()); });
-    points.push_back(positions[i]);
-  }
-  return tetrahedra(array_of(points), Array::of(corners));
-}
-
 std::shared_ptr<const Geometry> geometry_of_handles(std::span<const Handle> cells) {
   const std::shared_ptr<const Geometry>& first = cells[0].as<CellSet>().geometry();
   std::vector<bool> seen(first->cell_count());
@@ -46,32 +26,30 @@ std::shared_ptr<const Geometry> geometry_of_handles(std::span<const Handle> cell
   if (cells.size() == seen.size() && std::find(seen.begin(), seen.end(), false) == seen.end()) {
     return first;
   }
-  std::vector<Vec3> positions;
-  positions.reserve(4 * cells.size());
-  for (const Handle cell : cells) {
-    const Geometry& geometry = *cell.as<CellSet>().geometry();
-    const auto* mesh = std::get_if<Mesh>(&geometry.shape);
-    if (mesh == nullptr) refuse("the cells of a uniform grid must be all of them and no others");
-    const CellType type = kind_of_cell(mesh->cell_types.values<std::uint8_t>()[cell.part]).linear;
-    if (type != CellType::tetrahedron) {
-      refuse(fmt::format("a part of a mesh must have only tetrahedra, but there is a {}",
-                         cell_type_name(type)));
-    }
-    for (const std::size_t corner : corners_of(geometry, cell.part)) {
-      positions.push_back(geometry.point(corner));
-    }
+  MeshBuilder mesh;
+  for (const Handle cell : cells) mesh.copy_cell(*cell.as<CellSet>().geometry(), cell.part);
+  mesh.join_points();
+  return mesh.finish();
+}
+
+// `point_of` gives the number of the point that a column holds in a row.
+template <class PointOf>
+void add_cells(const Batch& cells, MeshBuilder& mesh, const PointOf& point_of) {
+  const CellType type = type_with_corners(cells.columns.size()).value();
+  std::vector<std::uint32_t> corners(cells.columns.size());
+  for (std::size_t cell = 0; cell < cells.rows; ++cell) {
+    for (std::size_t i = 0; i < corners.size(); ++i) corners[i] = point_of(cells[i], cell);
+    mesh.add_cell(type, corners);
   }
-  return weld(positions);
 }
 
 std::shared_ptr<const Geometry> geometry_of_positions(const Batch& cells) {
-  std::vector<Vec3> positions(4 * cells.rows);
-  for (std::size_t corner = 0; corner < 4; ++corner) {
-    const std::span<const Vec3> column = cells[corner].values<Vec3>();
-    for (std::size_t cell = 0; cell < cells.rows; ++cell)
-      positions[4 * cell + corner] = column[cell];
-  }
-  return weld(positions);
+  MeshBuilder mesh;
+  add_cells(cells, mesh, [&](const Column& corners, std::size_t cell) {
+    return mesh.add_point(corners.values<Vec3>()[cell]);
+  });
+  mesh.join_points();
+  return mesh.finish();
 }
 
 // Collects the velocity of each point at each time, and checks that there is exactly one.
@@ -131,7 +109,7 @@ class Snapshots {
     if (const auto gap = std::find(known.begin(), known.end(), false); gap != known.end()) {
       refuse_point(gap - known.begin(), "no velocity");
     }
-    return array_of(velocities);
+    return array_of_vectors(velocities);
   }
 
   std::shared_ptr<const Geometry> geometry_;
@@ -170,19 +148,16 @@ std::shared_ptr<const FlowData> match_by_id(const Batch& cells, const VelocityRo
              "tracing needs the same mesh at all times");
     }
   }
-  std::vector<Vec3> points;
-  const Buffer<std::uint32_t> corners(4 * cells.rows);
-  for (std::size_t i = 0; i < corners.size(); ++i) {
-    const std::int64_t id = cells[i % 4].values<std::int64_t>()[i / 4];
+  MeshBuilder mesh;
+  add_cells(cells, mesh, [&](const Column& corners, std::size_t cell) {
+    const std::int64_t id = corners.values<std::int64_t>()[cell];
     const auto found = by_id.find(id);
     if (found == by_id.end()) refuse(fmt::format("the corner {} of a cell has no velocity", id));
-    if (found->second.point == no_row) {
-      found->second.point = static_cast<Row>(points.size());
-      points.push_back(positions[found->second.row]);
-    }
-    corners[i] = found->second.point;
-  }
-  Snapshots snapshots(tetrahedra(array_of(points), Array::of(corners)), rows);
+    Known& known = found->second;
+    if (known.point == no_row) known.point = mesh.add_point(positions[known.row]);
+    return known.point;
+  });
+  Snapshots snapshots(mesh.finish(), rows);
   for (Row row = 0; row < ids.size(); ++row) {
     if (const Row point = by_id.at(ids[row]).point; point != no_row) snapshots.set(point, row);
   }
@@ -191,9 +166,19 @@ std::shared_ptr<const FlowData> match_by_id(const Batch& cells, const VelocityRo
 
 }  // namespace
 
+std::optional<CellType> type_with_corners(std::size_t corners) {
+  switch (corners) {
+    case 3: return CellType::triangle;
+    case 4: return CellType::tetrahedron;
+    case 5: return CellType::pyramid;
+    case 6: return CellType::wedge;
+    case 8: return CellType::hexahedron;
+    default: return std::nullopt;
+  }
+}
+
 std::shared_ptr<const FlowData> dataset_of(const CellRows& cells, const VelocityRows& velocities) {
   if (cells.rows.empty()) refuse("there are no cells");
-  if (cells.rows.rows >= no_row / 4) refuse("there are more than a billion cells");
   if (velocities.points.size() == 0) refuse("there are no velocities");
   if (cells.form == CellRows::ids) return match_by_id(cells.rows, velocities);
   return match_by_position(cells.form == CellRows::handles

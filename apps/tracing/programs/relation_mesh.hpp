@@ -26,6 +26,9 @@ struct CellRows {
   Batch rows;
 };
 
+// The cells that a table with so many columns of corners holds.
+std::optional<CellType> type_with_corners(std::size_t corners);
+
 // Throws if a corner of a cell has no velocity, or more than one, at any of the times.
 std::shared_ptr<const FlowData> dataset_of(const CellRows& cells, const VelocityRows& velocities);
 
