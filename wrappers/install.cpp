@@ -59,7 +59,9 @@ void install_wrappers(Registry& registry) {
   registry.add(info_program());
 
   registry.add(read_csv_program());
-  registry.add(FileTable{{".csv", ".tsv", ".txt", ".dat"}, "read_csv"});
+  registry.add(FileTable{{".csv", ".tsv", ".txt", ".dat", ".xyz", ".xy", ".pts"}, "read_csv"});
+  registry.add(read_npy_program());
+  registry.add(FileTable{{".npy"}, "read_npy"});
   registry.add(sqlite_program());
   registry.add(FileTable{{".sqlite", ".sqlite3", ".db"}, "sqlite"});
 

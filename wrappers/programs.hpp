@@ -8,6 +8,7 @@
 namespace codims {
 
 TableProgram read_csv_program();
+TableProgram read_npy_program();
 TableProgram points_program();
 TableProgram info_program();
 TableProgram sqlite_program();

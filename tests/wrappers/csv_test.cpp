@@ -57,6 +57,13 @@ TEST_CASE("a table reads the same however it was saved") {
            "# made with NumPy 2\n# id x y\n1 0.5 -2.25\n2 1500 3\n",
            "id,x,y\n,-,-\n1,0.5,-2.25\n2,1500,3\n",
            "id,x,y\n,(m),\n1,0.5,-2.25\n2,1500,3\n",
+           "% Model: pipe.mph\n% Nodes: 2\n% id,x,y\n1,0.5,-2.25\n2,1500,3\n",
+           "id x y\n1 0,5 -2,25\n2 1500 3\n",
+           "id,x,y\n1,0.5,-2.25\n2,\"1,500.00\",3\n",
+           "id;x;y\n1;0,5;-2,25\n2;1.500,00;3\n",
+           "id;x;y\n1;0,5;-2,25\n2;1\u202f500;3\n",
+           "id\tx\ty\n1\t0,5\t-2,25\n2\t1 500,0\t3\n",
+           "id;x;y\n1;0.5;-2.25\n2;1'500.0;3\n",
            "#id,x,y\n1,0.5,-2.25\n2,1500,3\n",
            "id,x,y\n,[m],[m]\n1,0.5,\u22122.25\n2,1500,3\n",
        }) {
@@ -74,6 +81,10 @@ TEST_CASE("headers are told from data") {
   CHECK(table_in("\"Points:0\",\"Points:1\"\n1,2\n") == "Points:0:I Points:1:I |1 2");
   CHECK(table_in("t,1,2\n0.5,3,4\n") == "t:R 1:I 2:I |0.5 3 4");
   CHECK(table_in(",a,A\n0,1,2\n") == "column1:I a:I A_2:I |0 1 2");
+  CHECK(table_in("0,1\n0.5,2.0\n") == "0:R 1:R |0.5 2.0");
+  CHECK(table_in(",0,1\n0,5,2\n") == "column1:I 0:I 1:I |0 5 2");
+  CHECK(table_in("0,1\n0.5,2\n") == "column1:R column2:I |0.0 1|0.5 2");
+  CHECK(table_in("% change,price\n1,2\n") == "% change:I price:I |1 2");
   CHECK(table_in("a,b\n") == "a:I b:I ");
   CHECK(table_in("a,b\nc,d\n") == "a:T b:T |c d");
   CHECK(table_in("a,b\nc,d\n", ", header => false") == "column1:T column2:T |a b|c d");
@@ -95,6 +106,38 @@ TEST_CASE("types and missing values") {
   CHECK(table_in("a\n\xe9\n", ", encoding => 'latin1'") == "a:T |\xc3\xa9");
   CHECK(table_in("a;b\n1,500;2\n") == "a:R b:I |1.5 2");
   CHECK(table_in("a\tb\n1,500\t2\n", ", decimal => ','") == "a:R b:I |1.5 2");
+}
+
+TEST_CASE("thousands separators are read where the file shows what they are") {
+  CHECK(table_in("a\tb\n1,500\t-2,000.25\n") == "a:I b:R |1500 -2000.25");
+  CHECK(table_in("a\tb\n1.500\t1\n2.000.000\t2\n") == "a:I b:I |1500 1|2000000 2");
+  CHECK(table_in("a\tb\n1,500\t2\n", ", decimal => '.'") == "a:I b:I |1500 2");
+  CHECK(table_in("a;b\n1,500;1\n2 000;2\n") == "a:R b:I |1.5 1|2000.0 2");
+  CHECK(table_in("host,n\n192.168.100.101,1\n") == "host:T n:I |192.168.100.101 1");
+  CHECK(table_in("rgb,n\n\"255,128,100\",1.5\n") == "rgb:T n:R |255,128,100 1.5");
+  CHECK(table_in("a;b\n1,500.5;1\n2,5;2\n") == "a:T b:I |1,500.5 1|2,5 2");
+  CHECK(table_in("a;b\n1,50.5;1\n2;2\n") == "a:T b:I |1,50.5 1|2 2");
+}
+
+TEST_CASE("text stays text, in a spreadsheet and when it is read back") {
+  const Scratch scratch;
+  const Result result = Session().run(fmt::format(
+      "COPY (SELECT '007' AS \"=a\", ' =1+1' AS b, '\uff1d1' AS c, '-5' AS d, -5 AS e) TO '{0}';"
+      "SELECT * FROM '{0}'",
+      scratch.path("a.csv")));
+  CHECK(read_file(scratch.path("a.csv")) == "'=a,b,c,d,e\n\"007\",\"' =1+1\",'\uff1d1,'-5,-5\n");
+  CHECK(result.at(0, "=a").text() == "007");
+  CHECK(result.at(0, "b").text() == " =1+1");
+  CHECK(result.at(0, "d").text() == "-5");
+}
+
+TEST_CASE("reals of every size are written with the fewest digits") {
+  std::mt19937_64 random(2);
+  for (int round = 0; round < 100'000; ++round) {
+    const double digits = static_cast<double>(static_cast<std::int64_t>(random()) >> random() % 63);
+    const double value = digits / std::pow(10.0, static_cast<double>(random() % 26));
+    if (value != std::trunc(value)) REQUIRE(format_real(value) == fmt::format("{}", value));
+  }
 }
 
 TEST_CASE("what is ambiguous or malformed is refused with its line") {

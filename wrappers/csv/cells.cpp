@@ -42,6 +42,35 @@ bool is_exponent(const char* at, const char* end) {
   return (letter == 'e' || (letter == 'd' && has_sign)) && at != end && skip_digits(at, end) == end;
 }
 
+// Beside the usual ones: a no-break space, a narrow one, a thin one and a curly apostrophe.
+constexpr std::array<std::string_view, 8> thousands_separators{
+    ".", ",", " ", "'", "\u00a0", "\u202f", "\u2009", "\u2019"};
+
+// For text that begins with a digit, and is no number without thousands separators.
+Form form_of_groups(const char* digits, const char* end) {
+  const char* at = skip_digits(digits, end);
+  if (at == digits || at - digits > 3 || *digits == '0') return Form::text;
+  const auto follows = [&](std::string_view mark) {
+    return std::string_view(at, end).starts_with(mark);
+  };
+  const auto* separator =
+      std::find_if(thousands_separators.begin(), thousands_separators.end(), follows);
+  if (separator == thousands_separators.end()) return Form::text;
+  for (int groups = 1; follows(*separator); ++groups) {
+    const char* group = at + separator->size();
+    at = skip_digits(group, end);
+    constexpr int most_groups = 6;  // that fit 64 bits
+    if (at - group != 3 || groups == most_groups) return Form::text;
+  }
+  if (at == end) {
+    return *separator == "."   ? Form::point_groups
+           : *separator == "," ? Form::comma_groups
+                               : Form::other_groups;
+  }
+  if (at + 1 == end || skip_digits(at + 1, end) != end) return Form::text;
+  return *at == '.' ? Form::grouped_point_real : *at == ',' ? Form::grouped_comma_real : Form::text;
+}
+
 // The same number as other programs' libraries spell it.
 std::string respelled(std::string_view text) {
   const bool typographic = text.starts_with(typographic_minus);
@@ -79,17 +108,38 @@ Form form_of(std::string_view text) {
   }
   if (mark == end || (*mark != '.' && *mark != ',')) {
     if (whole == 0) return form_of_word(text, {digits, end});
-    return is_exponent(mark, end) ? Form::unmarked_real : Form::text;
+    return is_exponent(mark, end) ? Form::unmarked_real : form_of_groups(digits, end);
   }
   const bool point = *mark == '.';
   const char* rest = skip_digits(mark + 1, end);
   const std::ptrdiff_t fraction = rest - mark - 1;
   if (point ? whole + fraction == 0 : whole == 0 || fraction == 0) return Form::text;
-  if (rest != end && !is_exponent(rest, end)) return Form::text;
+  if (rest != end && !is_exponent(rest, end)) return form_of_groups(digits, end);
   if (fraction == 3 && rest == end && whole >= 1 && whole <= 3 && *digits != '0') {
     return point ? Form::point_or_thousands : Form::comma_or_thousands;
   }
   return point ? Form::point_real : Form::comma_real;
+}
+
+Form form_of(const Cell& cell) {
+  return cell.quoted && is_padded_with_zeros(cell.text) ? Form::text : form_of(cell.text);
+}
+
+bool is_padded_with_zeros(std::string_view text) {
+  return text.size() > 1 && text[0] == '0' && std::all_of(text.begin(), text.end(), is_digit);
+}
+
+std::string_view ungrouped(std::string_view text, char decimal, std::string& scratch) {
+  scratch.clear();
+  while (!text.empty()) {
+    const auto* separator =
+        std::find_if(thousands_separators.begin(), thousands_separators.end(),
+                     [&](std::string_view mark) { return text.starts_with(mark); });
+    const bool kept = separator == thousands_separators.end() || text[0] == decimal;
+    if (kept) scratch += text[0];
+    text.remove_prefix(kept ? 1 : separator->size());
+  }
+  return scratch;
 }
 
 std::int64_t integer_of(std::string_view text) {

@@ -10,7 +10,6 @@
 #include "wrappers/csv/cells.hpp"
 #include "wrappers/csv/forms_seen.hpp"
 #include "wrappers/csv/rows.hpp"
-#include "wrappers/names.hpp"
 #include "wrappers/parallel.hpp"
 #include "wrappers/reading.hpp"
 #include "wrappers/unicode.hpp"
@@ -44,6 +43,7 @@ struct ColumnFiller {
   Column* column;
   Type::Kind kind;
   void* elements;
+  char grouped_with_decimal;
 
   template <class T>
   void put(std::size_t row, T value, bool null = false) const {
@@ -51,8 +51,9 @@ struct ColumnFiller {
     if (null) column->writable_nulls()[row] = true;
   }
 
-  void put_number_or_boolean(std::size_t row, std::string_view text) const {
+  void put_number_or_boolean(std::size_t row, std::string_view text, std::string& scratch) const {
     const bool null = is_missing(text);
+    if (grouped_with_decimal != 0) text = ungrouped(text, grouped_with_decimal, scratch);
     if (kind == Type::real)
       put(row, null ? 0 : real_of(text), null);
     else if (kind == Type::integer)
@@ -120,7 +121,7 @@ CsvFile::Survey CsvFile::survey(std::size_t begin, std::size_t stop) const {
   Survey found{{}, std::vector<FormsSeen>(layout_.names.size())};
   found.chunk = for_each_row(begin, stop, [&](const Cell* cell, std::size_t) {
     for (FormsSeen& seen : found.columns) {
-      if (!seen.has(Form::text)) seen.add(form_of(cell->text), cell->text);
+      if (!seen.has(Form::text)) seen.add(form_of(*cell), cell->text);
       ++cell;
     }
   });
@@ -167,46 +168,6 @@ void CsvFile::refuse_row(std::size_t position) const {
                reader.used() > width ? reader.used() : reader.cells().size(), width);
 }
 
-void CsvFile::choose_types(const std::vector<FormsSeen>& seen, Contents& contents) const {
-  Schema& schema = contents.schema;
-  bool points = false;
-  bool commas = false;
-  for (std::size_t i = 0; i < seen.size(); ++i) {
-    schema.push_back({layout_.names[i], seen[i].type(options_.decimal)});
-    if (schema[i].type != Type::real) continue;
-    points = points || seen[i].has(Form::point_real);
-    commas = commas || seen[i].has(Form::comma_real);
-  }
-  make_names_distinct(schema);
-  std::vector<bool> as_text(seen.size());
-  for (const std::string& name : options_.text_columns) {
-    const std::optional<std::size_t> column = find_field(schema, name);
-    if (!column) {
-      throw Error(ErrorKind::query, fmt::format("{} has no column \"{}\"", path_, name),
-                  suggest(name, layout_.names));
-    }
-    schema[*column].type = Type::text;
-    as_text[*column] = true;
-  }
-
-  // Semicolons separate cells where the comma is the decimal mark.
-  const bool comma_is_decimal = commas || (layout_.separator == ';' && !points);
-  contents.ambiguous.resize(seen.size());
-  for (std::size_t i = 0; i < seen.size(); ++i) {
-    const FormsSeen& forms = seen[i];
-    std::string_view& ambiguous = contents.ambiguous[i];
-    if (schema[i].type == Type::real && !options_.decimal) {
-      if (!comma_is_decimal) ambiguous = forms.first(Form::comma_or_thousands);
-      if (commas && !forms.has(Form::point_real)) ambiguous = forms.first(Form::point_or_thousands);
-      contents.needed_to_read = contents.needed_to_read || !ambiguous.empty();
-    } else if (schema[i].type == Type::text && layout_.numeric[i] && !as_text[i]) {
-      contents.warnings.push_back(
-          fmt::format("{}: {} makes the whole column TEXT", path_,
-                      describe_cell(forms.obstacle(options_.decimal), schema[i])));
-    }
-  }
-}
-
 // The row stays, since it may be data, as in a table of timings.
 void CsvFile::note_total(Contents& contents) const {
   const auto last = std::find_if(contents.chunks.rbegin(), contents.chunks.rend(),
@@ -235,9 +196,9 @@ void CsvFile::check_unambiguous(const Contents& contents, std::size_t column) co
   bad_file(path_,
            fmt::format("{} may have a decimal mark or a thousands separator",
                        describe_cell(cell, contents.schema[column])),
-           fmt::format("for a decimal mark use read_csv(path, decimal => '{}'); otherwise save the "
-                       "file without thousands separators",
-                       cell[cell.size() - 4]));
+           fmt::format("use read_csv(path, decimal => '{}') for a decimal mark, or decimal => '{}' "
+                       "for a thousands separator",
+                       cell[cell.size() - 4], cell[cell.size() - 4] == '.' ? ',' : '.'));
 }
 
 Chunk CsvFile::find_chunk(std::size_t chunk) const {
@@ -251,8 +212,8 @@ void CsvFile::check_shape(std::size_t chunks, std::size_t width) const {
   if (chunks != chunk_count() || width != layout_.names.size()) changed_while_read(path_);
 }
 
-Batch CsvFile::read(const Chunk& part, const Schema& schema,
-                    std::span<const std::size_t> columns) const {
+Batch CsvFile::read(const Chunk& part, const Schema& schema, std::span<const std::size_t> columns,
+                    std::span<const char> grouped_with_decimal) const {
   Batch batch{std::vector<Column>(schema.size()), part.rows};
   if (columns.empty() || part.rows == 0) return batch;
   const auto store = std::make_shared<TextStore>();
@@ -260,10 +221,12 @@ Batch CsvFile::read(const Chunk& part, const Schema& schema,
   for (const std::size_t position : columns) {
     Column& column = batch.columns[position] = Column(schema[position].type, part.rows);
     const Type::Kind kind = column.type().kind();
-    fillers.push_back(
-        {position, &column, kind, visit_kind(kind, [&]<class T>(std::type_identity<T>) {
-           return static_cast<void*>(column.writable<T>().data());
-         })});
+    fillers.push_back({position, &column, kind,
+                       visit_kind(kind,
+                                  [&]<class T>(std::type_identity<T>) {
+                                    return static_cast<void*>(column.writable<T>().data());
+                                  }),
+                       grouped_with_decimal.empty() ? '\0' : grouped_with_decimal[position]});
     if (kind == Type::text) column.retain(store);
   }
 
@@ -280,7 +243,7 @@ Batch CsvFile::read(const Chunk& part, const Schema& schema,
     for (const ColumnFiller& filler : fillers) {
       const Cell& cell = cells[filler.position];
       if (filler.kind != Type::text) {
-        filler.put_number_or_boolean(row, cell.text);
+        filler.put_number_or_boolean(row, cell.text, scratch);
       } else {
         filler.put(row, text_of(cell),
                    cell.text.empty() && (!cell.quoted || layout_.quotes_everything));

@@ -29,9 +29,12 @@ struct Contents {
   std::size_t rows = 0;
   std::vector<Chunk> chunks = {};
   std::vector<std::string_view> ambiguous = {};  // for each column, such a cell if it has one
+  // For each column, its decimal mark if it has thousands separators, and else 0.
+  std::vector<char> grouped_with_decimal = {};
   std::vector<std::string> warnings = {};
 
-  // Unless a cell is ambiguous or spans two chunks, the types are enough to read any chunk.
+  // Unless a cell is ambiguous, has thousands separators or spans two chunks, the types are enough
+  // to read any chunk.
   bool needed_to_read = false;
 };
 
@@ -53,7 +56,8 @@ class CsvFile {
   Chunk find_chunk(std::size_t chunk) const;
 
   // Fills only the given columns.
-  Batch read(const Chunk& part, const Schema& schema, std::span<const std::size_t> columns) const;
+  Batch read(const Chunk& part, const Schema& schema, std::span<const std::size_t> columns,
+             std::span<const char> grouped_with_decimal = {}) const;
 
  private:
   struct Survey;

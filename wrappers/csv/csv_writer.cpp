@@ -4,6 +4,7 @@
 #include <codims/text.hpp>
 #include <cstring>
 
+#include "wrappers/csv/cells.hpp"
 #include "wrappers/csv/rows.hpp"
 #include "wrappers/programs.hpp"
 #include "wrappers/sinks/flat_columns.hpp"
@@ -25,7 +26,8 @@ constexpr std::array<bool, 256> calls_for_quotes = [] {
 
 char* write_text(char* out, std::string_view text) {
   const bool quoted = text.empty() || text.front() == ' ' || text.front() == '#' ||
-                      text.back() == ' ' || std::any_of(text.begin(), text.end(), [](char c) {
+                      text.back() == ' ' || csv::is_padded_with_zeros(text) ||
+                      std::any_of(text.begin(), text.end(), [](char c) {
                         return calls_for_quotes[static_cast<unsigned char>(c)];
                       });
   if (quoted) *out++ = '"';

@@ -36,7 +36,7 @@ class LayoutFinder {
     const SampleRow& row = rows_[top];
     const std::optional<SampleRow> comment = header_in_comment(row);
     const bool labelled = labels(row) > 0 && !has_fractions(row);
-    const bool guess = labelled || (row.numbers == 0 && !comment);
+    const bool guess = labelled || (row.numbers == 0 && !comment) || numbers_the_columns(top);
     check_titles(top, labelled || has_header.has_value());
     note_titles(top);
     if (guess && !has_header && is_number(row.forms[0])) {
@@ -47,6 +47,7 @@ class LayoutFinder {
     layout_.body = row.begin;
     if (comment && !guess && has_header.value_or(true)) {
       take_names(*comment);
+      layout_.named_by_comment = true;
       layout_.body = comment->end;
     } else if (has_header.value_or(guess)) {
       take_names(row);
@@ -89,6 +90,20 @@ class LayoutFinder {
     return row.numbers > labels(row) &&
            std::any_of(row.forms.begin(), row.forms.end(),
                        [](Form form) { return form >= Form::point_real; });
+  }
+
+  // pandas names columns 0, 1, 2, after an empty name for its index. As a row of reals, it would
+  // have written 0.0, 1.0, 2.0.
+  bool numbers_the_columns(std::size_t top) const {
+    const std::size_t first = rows_[top].forms[0] == Form::empty ? 1 : 0;
+    if (sample_.width < first + 2 || top + 1 == rows_.size()) return false;
+    for (std::size_t column = first; column < sample_.width; ++column) {
+      if (rows_[top].cells[column].text != std::to_string(column - first)) return false;
+      for (std::size_t i = top + 1; i < rows_.size() && first == 0; ++i) {
+        if (fits(rows_[i]) && rows_[i].forms[column] == Form::integer) return false;
+      }
+    }
+    return true;
   }
 
   // The header if there is one, and else the first row of data. A spreadsheet pads its titles to
@@ -142,7 +157,7 @@ class LayoutFinder {
     RowReader reader(text_, sample_.separator, 0);
     for (const std::size_t begin : sample_.comments) {
       if (begin > below.begin) break;
-      reader.move_to(text_.find('#', begin) + 1);
+      reader.move_to(text_.find_first_of("#%", begin) + 1);
       SampleRow row = SampleRow::read(reader);
       if (fits(row) && row.numbers == 0 && row.filled == sample_.width && labels(row) > 0) {
         header = std::move(row);
@@ -205,6 +220,18 @@ class LayoutFinder {
   std::size_t numeric_count_ = 0;
 };
 
+// COMSOL and MATLAB begin a file with such lines. A single one may be a header: "% change,price".
+std::vector<std::size_t> skip_percent_comments(std::string_view text, RowReader& lines,
+                                               bool plain_text) {
+  std::vector<std::size_t> comments;
+  for (; text.substr(lines.position()).starts_with("% "); lines.skip_line()) {
+    comments.push_back(lines.position());
+  }
+  if (comments.size() != 1 || plain_text) return comments;
+  lines.move_to(comments[0]);
+  return {};
+}
+
 }  // namespace
 
 void refuse_width(const std::string& path, std::string_view text, std::size_t position,
@@ -233,9 +260,11 @@ Layout find_layout(const std::string& path, std::string_view text, const ReadOpt
     separator = separator.value_or(line[4]);
     lines.skip_line();
   }
-  Sample sample = separator
-                      ? take_sample(text, lines.position(), *separator)
-                      : best_sample(text, lines.position(), !lower_case(path).ends_with("sv"));
+  const bool plain_text = !lower_case(path).ends_with("sv");
+  const std::vector<std::size_t> comments = skip_percent_comments(text, lines, plain_text);
+  Sample sample = separator ? take_sample(text, lines.position(), *separator)
+                            : best_sample(text, lines.position(), plain_text);
+  sample.comments.insert(sample.comments.begin(), comments.begin(), comments.end());
   if (sample.rows.empty()) bad_file(path, "the file has no rows, and no header");
   if (sample.width > most_columns) {
     bad_file(path, fmt::format("a table may have at most {} columns", most_columns));

@@ -26,6 +26,7 @@ struct Layout {
   std::size_t body = 0;            // the position of the first row
   bool quotes_everything = false;  // so that "" is a missing value, not an empty text
   bool hash_is_data = false;       // a line that begins with "#" is a row if it has the right width
+  bool named_by_comment = false;
   std::vector<std::string> notes = {};
 };
 

@@ -109,7 +109,7 @@ SplitPtr open_csv(const Plan& node, const std::vector<SplitPtr>&, Runtime& runti
         }
         const csv::Contents& contents = table->contents();
         for (const std::size_t column : columns) file.check_unambiguous(contents, column);
-        return file.read(contents.chunks[chunk], schema, columns);
+        return file.read(contents.chunks[chunk], schema, columns, contents.grouped_with_decimal);
       });
 }
 

@@ -112,10 +112,12 @@ std::size_t line_number(std::string_view text, std::size_t position) {
 }
 
 bool looks_like_formula(std::string_view text) {
-  for (const char c : text) {
-    if (c != '\'') return c == '=' || c == '+' || c == '-' || c == '@' || c == '\t' || c == '\r';
-  }
-  return false;
+  // A spreadsheet may trim the blanks, and in Japanese it takes the full-width signs too.
+  text.remove_prefix(std::min(text.find_first_not_of("' "), text.size()));
+  constexpr std::array<std::string_view, 11> signs{
+      "=", "+", "-", "@", "\t", "\r", "\n", "\uff1d", "\uff0b", "\uff0d", "\uff20"};
+  return std::any_of(signs.begin(), signs.end(),
+                     [&](std::string_view sign) { return text.starts_with(sign); });
 }
 
 std::string_view cell_value(const Cell& cell, std::string& scratch) {

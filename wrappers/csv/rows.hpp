@@ -63,8 +63,8 @@ class RowReader {
 // Counting from 1.
 std::size_t line_number(std::string_view text, std::size_t position);
 
-// Whether a spreadsheet would run the text, after any apostrophes that lead it, as a formula. We
-// write such text after one more apostrophe, and take that off when we read.
+// Whether a spreadsheet would run the text, after any apostrophes and blanks that lead it, as a
+// formula. We write such text after one more apostrophe, and take that off when we read.
 bool looks_like_formula(std::string_view text);
 
 // The text that a cell stands for. It lies in `scratch` if it is not a part of the cell.

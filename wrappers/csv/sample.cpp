@@ -65,13 +65,14 @@ double score(const Sample& sample, bool plain_text) {
     filled += static_cast<double>(row->filled);
   }
   const double evenness = fitting / static_cast<double>(sample.rows.end() - first);
+  const bool all_numbers = sample.rows.back().numbers == sample.width;
   if (sample.separator == blanks) {
     const bool all_even = first == sample.rows.begin() && evenness == 1;
-    const bool all_numbers = sample.rows.back().numbers == sample.width;
     if (!all_numbers && !(plain_text ? all_even || numbers > 0 : all_even && numbers > 0)) return 0;
   }
   // A text that any other separator cuts evenly is not cut at its blanks for the numbers in it.
-  const double weight = sample.separator == blanks ? 0.5 : 1;
+  // Only numbers, as in "0,5 1,5", make up for most of that.
+  const double weight = sample.separator != blanks ? 1 : all_numbers ? 0.9 : 0.5;
   return weight * (evenness + numbers / filled) + fitting / static_cast<double>(sample.rows.size());
 }
 
@@ -85,7 +86,7 @@ SampleRow SampleRow::read(RowReader& reader) {
   row.used = reader.used();
   row.forms.reserve(row.cells.size());
   for (const Cell& cell : row.cells) {
-    row.forms.push_back(form_of(cell.text));
+    row.forms.push_back(form_of(cell));
     row.filled += cell.text.empty() ? 0 : 1;
     row.numbers += is_number(row.forms.back()) ? 1 : 0;
   }
