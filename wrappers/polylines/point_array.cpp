@@ -1,7 +1,10 @@
 #include "wrappers/polylines/point_array.hpp"
 
+#include <lz4.h>
+
 #include <algorithm>
 #include <cmath>
+#include <codims/error.hpp>
 #include <utility>
 
 #include "wrappers/sinks/flat_columns.hpp"
@@ -56,9 +59,7 @@ Array expanded(std::span<const std::uint32_t> codes, std::span<const Row> ends) 
   return Array::of(out);
 }
 
-}  // namespace
-
-Array packed(const Column& column) {
+Array narrowest(const Column& column) {
   const std::vector<FlatColumn> parts = flat_columns({{column}, column.size()});
   if (parts[0].has_null(column.size())) {
     const Buffer<double> out(column.size() * parts.size());
@@ -82,6 +83,20 @@ Array packed(const Column& column) {
                         : viewed<std::int64_t, std::int64_t>(column);
 }
 
+Packed compressed(const Array& values) {
+  const std::string_view bytes = bytes_in(values);
+  if (bytes.size() > LZ4_MAX_INPUT_SIZE) throw Error(ErrorKind::internal, "a batch is too large");
+  const auto size = static_cast<int>(bytes.size());
+  const int room = LZ4_compressBound(size);
+  const Buffer<char> out(room);
+  const int packed_size = LZ4_compress_default(bytes.data(), out.data(), size, room);
+  return {{values.type, size, packed_size}, std::string(out.data(), packed_size)};
+}
+
+}  // namespace
+
+Packed packed(const Column& column) { return compressed(narrowest(column)); }
+
 std::uint32_t Labels::code(std::string_view text) {
   if (const auto known = codes_.find(text); known != codes_.end()) return known->second;
   const auto code = static_cast<std::uint32_t>(texts_.size());
@@ -91,32 +106,34 @@ std::uint32_t Labels::code(std::string_view text) {
 }
 
 PointArray::PointArray(const std::string& output_path, Field field)
-    : field_(std::move(field)), spool_(output_path), stretches_{{ScalarType::uint8, 0}} {}
+    : field_(std::move(field)), spool_(output_path) {}
 
-void PointArray::append(const Array& values) {
-  if (values.type > stretches_.back().type) stretches_.push_back({values.type, 0});
-  const Array stored = widened(values, stretches_.back().type);
-  spool_.append(bytes_in(stored));
-  stretches_.back().bytes += bytes_in(stored).size();
+void PointArray::append(const Packed& values) {
+  type_ = std::max(type_, values.header.type);
+  spool_.append_value(values.header);
+  spool_.append(values.bytes);
 }
 
 void PointArray::append_codes(std::span<const std::uint32_t> codes, std::span<const Row> ends) {
-  append(labels_.size() <= UINT8_MAX ? expanded<std::uint8_t>(codes, ends)
-                                     : expanded<std::int32_t>(codes, ends));
+  append(compressed(labels_.size() <= UINT8_MAX ? expanded<std::uint8_t>(codes, ends)
+                                                : expanded<std::int32_t>(codes, ends)));
 }
 
 void PointArray::write(AppendedFile& file, pugi::xml_node point_data) const {
-  const ScalarType type = stretches_.back().type;
-  file.begin_array(point_data, field_.name, vtk_type_name(type), field_.type == Type::vec3 ? 3 : 1);
-  const Buffer<std::byte> block(256 << 10);
-  std::size_t at = 0;
-  for (const Stretch& stretch : stretches_) {
-    for (const std::size_t end = at + stretch.bytes; at < end;) {
-      const std::size_t size = std::min(block.size(), end - at);
-      spool_.read(std::exchange(at, at + size), block.data(), size);
-      file.write(bytes_in(
-          widened({stretch.type, 1, size / scalar_size(stretch.type), block.owner()}, type)));
+  file.begin_array(point_data, field_.name, vtk_type_name(type_),
+                   field_.type == Type::vec3 ? 3 : 1);
+  Packed::Header header;
+  for (std::size_t at = 0; at < spool_.size(); at += sizeof header + header.packed_size) {
+    spool_.read(at, &header, sizeof header);
+    const Buffer<char> stored(header.packed_size);
+    spool_.read(at + sizeof header, stored.data(), stored.size());
+    const Buffer<char> bytes(header.size);
+    if (LZ4_decompress_safe(stored.data(), bytes.data(), header.packed_size, header.size) !=
+        header.size) {
+      throw Error(ErrorKind::resource, "a temporary file was damaged");
     }
+    const Array values{header.type, 1, bytes.size() / scalar_size(header.type), bytes.owner()};
+    file.write(bytes_in(widened(values, type_)));
   }
 }
 

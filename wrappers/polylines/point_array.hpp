@@ -14,9 +14,21 @@
 
 namespace codims::polylines {
 
-// The values of a column of numbers, booleans or vectors in the smallest usual type that holds
-// them. NULL is NaN.
-Array packed(const Column& column);
+// Some values of an array, compressed. The steps, times and statuses of paths repeat so much that
+// they take almost no room.
+struct Packed {
+  struct Header {
+    ScalarType type = ScalarType::uint8;
+    int size = 0;  // these two are in bytes
+    int packed_size = 0;
+  };
+
+  Header header;
+  std::string bytes;
+};
+
+// A column of numbers, booleans or vectors, in the smallest usual type that holds it. NULL is NaN.
+Packed packed(const Column& column);
 
 // Numbers texts in the order in which they first occur.
 class Labels {
@@ -43,20 +55,15 @@ class PointArray {
   const Field& field() const { return field_; }
   Labels& labels() { return labels_; }
 
-  void append(const Array& values);
+  void append(const Packed& values);
   void append_codes(std::span<const std::uint32_t> codes, std::span<const Row> ends);
 
   void write(AppendedFile& file, pugi::xml_node point_data) const;
 
  private:
-  struct Stretch {
-    ScalarType type;
-    std::size_t bytes;
-  };
-
   Field field_;
   Spool spool_;
-  std::vector<Stretch> stretches_;  // each of a wider type than the one before
+  ScalarType type_ = ScalarType::uint8;  // the widest so far
   Labels labels_;
 };
 

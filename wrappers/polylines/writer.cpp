@@ -46,8 +46,9 @@ std::string_view text_at(const Column& column, std::size_t row) {
 std::vector<Row> run_ends(const Column& column) {
   std::vector<Row> ends;
   const auto find = [&](auto values, auto same) {
+    const std::span<const bool> nulls = column.nulls();
     for (Row row = 1; row < values.size(); ++row) {
-      if (!same(values[row], values[row - 1]) || column.is_null(row) != column.is_null(row - 1)) {
+      if (!same(values[row], values[row - 1]) || (!nulls.empty() && nulls[row] != nulls[row - 1])) {
         ends.push_back(row);
       }
     }
@@ -104,7 +105,7 @@ class PolylineWriter final : public Writer {
     block.points = joined(block.rows, position_);
     for (const std::size_t i : array_columns_) {
       const bool is_text = schema_[i].type == Type::text;
-      block.numbers.push_back(is_text ? Array() : packed(block.rows[i]));
+      block.numbers.push_back(is_text ? Packed() : packed(block.rows[i]));
       block.text_ends.push_back(is_text ? run_ends(block.rows[i]) : std::vector<Row>());
     }
     if (id_) block.path_ends = run_ends(block.rows[*id_]);
@@ -136,7 +137,7 @@ class PolylineWriter final : public Writer {
   struct Block {
     Batch rows;
     Column points = {};
-    std::vector<Array> numbers = {};  // these two have an entry for each array
+    std::vector<Packed> numbers = {};  // these two have an entry for each array
     std::vector<std::vector<Row>> text_ends = {};
     std::vector<Row> path_ends = {};
   };
