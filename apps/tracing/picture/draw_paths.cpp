@@ -40,8 +40,10 @@ Expr value_to_colour_by(const Plan& paths, const std::string& name, const Expr& 
     choices.emplace_back(axis);
   }
   for (const PlanColumn& column : paths.columns) choices.push_back(column.name);
+  const std::string others = suggest(name, choices);
   throw Error(ErrorKind::query, fmt::format("the paths have no column \"{}\" to colour by", name),
-              suggest(name, choices));
+              "trace(..., sample => name) makes a field of the flow a column" +
+                  (others.empty() ? "" : "; " + others));
 }
 
 void bind_draw_paths(Plan& node, Planner& planner) {

@@ -9,7 +9,8 @@
 namespace codims::tracing {
 namespace {
 
-constexpr int depth_bits = 20;
+constexpr auto relaxed = std::memory_order_relaxed;
+
 constexpr int grey_bits = 8;
 constexpr int precedence_bits = 32 - depth_bits;
 constexpr std::uint32_t outline_grey = 90;
@@ -17,10 +18,6 @@ constexpr std::uint32_t outline_grey = 90;
 // Walls stand back by this much of the depth, so that what lies in a wall is seen.
 constexpr double wall_setback = 0.004;
 constexpr double visibility_behind_walls = 0.22;
-
-std::uint32_t depth_level(double depth) {
-  return static_cast<std::uint32_t>(std::clamp(depth, 0.0, 1.0) * ((1 << depth_bits) - 2) + 0.25);
-}
 
 // The samples whose centres may lie from `low` to `high`.
 std::pair<int, int> samples_between(double low, double high, int count) {
@@ -30,43 +27,15 @@ std::pair<int, int> samples_between(double low, double high, int count) {
 
 }  // namespace
 
-template <class Put>
-void Plot::cover_line(Vec3 from, Vec3 to, double width, const Put& put) const {
-  const double x0 = from.x * fineness_;
-  const double y0 = from.y * fineness_;
-  const double dx = to.x * fineness_ - x0;
-  const double dy = to.y * fineness_ - y0;
-  const double radius = std::max(width * fineness_ / 2, 0.75);
-  const double inverse_square = 1 / std::max(dx * dx + dy * dy, 1e-12);
-  if (!std::isfinite(x0 + y0 + dx * dx + dy * dy + from.z + to.z)) return;
-  const auto [top, bottom] =
-      samples_between(y0 + std::min(dy, 0.0) - radius, y0 + std::max(dy, 0.0) + radius, rows_);
-  for (int row = top; row < bottom; ++row) {
-    const double y = row + 0.5 - y0;
-    const bool level = std::abs(dy) < 1;
-    const double enters = level ? 0 : dx * std::clamp((y - radius) / dy, 0.0, 1.0);
-    const double leaves = level ? dx : dx * std::clamp((y + radius) / dy, 0.0, 1.0);
-    const auto [left, right] = samples_between(x0 + std::min(enters, leaves) - radius,
-                                               x0 + std::max(enters, leaves) + radius, columns_);
-    for (int column = left; column < right; ++column) {
-      const double x = column + 0.5 - x0;
-      const double along = std::clamp((x * dx + y * dy) * inverse_square, 0.0, 1.0);
-      const double off_x = x - along * dx;
-      const double off_y = y - along * dy;
-      if (off_x * off_x + off_y * off_y > radius * radius) continue;
-      put(static_cast<std::size_t>(row) * columns_ + column,
-          depth_level(from.z + along * (to.z - from.z)));
-    }
-  }
-}
-
 Plot::Plot(const PictureLayout& layout, const Hull& hull)
     : layout_(layout),
       fineness_(std::max(layout.width, layout.height) > 2000 ? 2 : 3),
-      columns_(layout.plot_width * fineness_),
-      rows_(layout.plot_height * fineness_),
-      scenery_(static_cast<std::size_t>(columns_) * rows_),
-      paths_(scenery_.size()) {
+      tile_columns_((layout.plot_width * fineness_ + tile_side - 1) / tile_side),
+      tile_rows_((layout.plot_height * fineness_ + tile_side - 1) / tile_side),
+      scenery_(tile_at(0, tile_rows_) * tile_samples),
+      paths_(scenery_.size()),
+      farthest_(tile_at(0, tile_rows_)) {
+  std::fill(farthest_.begin(), farthest_.end(), UINT32_MAX);
   std::fill(scenery_.begin(), scenery_.end(), UINT32_MAX);
   std::fill(paths_.begin(), paths_.end(), UINT64_MAX);
   // Only the walls that the viewer sees from within are solid, as in a cutaway.
@@ -81,11 +50,29 @@ Plot::Plot(const PictureLayout& layout, const Hull& hull)
     }
   }
   for (const std::array<Vec3, 2>& line : outline_of(hull, layout.view)) {
-    cover_line(layout.project(line[0]), layout.project(line[1]), layout.em / 18,
-               [&](std::size_t index, std::uint32_t level) {
-                 scenery_[index] = std::min(scenery_[index], level << grey_bits | outline_grey);
-               });
+    draw_outline(cover_of(layout.project(line[0]), layout.project(line[1]), layout.em / 18));
   }
+}
+
+std::size_t Plot::sample_at(int column, int row) const {
+  const int within = row % tile_side * tile_side + column % tile_side;
+  return tile_at(column / tile_side, row / tile_side) * tile_samples + within;
+}
+
+LineCover Plot::cover_of(Vec3 from, Vec3 to, double width) const {
+  return {{from.x * fineness_, from.y * fineness_, from.z},
+          {to.x * fineness_, to.y * fineness_, to.z},
+          std::max(width * fineness_ / 2, 0.75)};
+}
+
+void Plot::draw_outline(const LineCover& line) {
+  line.for_each_tile(tile_columns_, tile_rows_, [&](int column, int row) {
+    std::uint32_t* kept = &scenery_[tile_at(column, row) * tile_samples];
+    for (const std::uint32_t level : line.levels(column, row)) {
+      if (level != LineCover::uncovered) *kept = std::min(*kept, level << grey_bits | outline_grey);
+      ++kept;
+    }
+  });
 }
 
 void Plot::fill_wall(std::array<Vec3, 3> corners, std::uint32_t grey) {
@@ -98,8 +85,8 @@ void Plot::fill_wall(std::array<Vec3, 3> corners, std::uint32_t grey) {
   const Vec3 b = corners[2] - corners[0];
   const double area = a.x * b.y - a.y * b.x;
   if (!std::isnormal(area)) return;
-  const auto [top, bottom] = samples_between(box.low.y, box.high.y, rows_);
-  const auto [left, right] = samples_between(box.low.x, box.high.x, columns_);
+  const auto [top, bottom] = samples_between(box.low.y, box.high.y, tile_rows_ * tile_side);
+  const auto [left, right] = samples_between(box.low.x, box.high.x, tile_columns_ * tile_side);
   for (int row = top; row < bottom; ++row) {
     for (int column = left; column < right; ++column) {
       const double x = column + 0.5 - corners[0].x;
@@ -107,21 +94,54 @@ void Plot::fill_wall(std::array<Vec3, 3> corners, std::uint32_t grey) {
       const double u = (x * b.y - y * b.x) / area;
       const double v = (a.x * y - a.y * x) / area;
       if (std::min({u, v, 1 - u - v}) < -1e-9) continue;
-      std::uint32_t& kept = scenery_[static_cast<std::size_t>(row) * columns_ + column];
-      kept = std::min(kept, depth_level(corners[0].z + u * a.z + v * b.z) << grey_bits | grey);
+      const std::uint32_t level = depth_level(corners[0].z + u * a.z + v * b.z);
+      std::uint32_t& kept = scenery_[sample_at(column, row)];
+      kept = std::min(kept, level << grey_bits | grey);
     }
   }
 }
 
 void Plot::stroke(Vec3 from, Vec3 to, double width, std::int64_t id, std::uint32_t mark) {
+  const LineCover line = cover_of(from, to, width);
   const std::uint64_t precedence = scrambled(id) >> (64 - precedence_bits);
-  cover_line(from, to, width, [&](std::size_t index, std::uint64_t level) {
-    const std::uint64_t key = (level << precedence_bits | precedence) << 32 | mark;
-    const std::atomic_ref<std::uint64_t> kept(paths_[index]);
-    std::uint64_t old = kept.load(std::memory_order_relaxed);
-    while (key < old && !kept.compare_exchange_weak(old, key, std::memory_order_relaxed)) {
-    }
+  const std::uint64_t nearest =
+      static_cast<std::uint64_t>(line.nearest_level()) << precedence_bits | precedence;
+  const auto for_each_open_tile = [&](const auto& visit) {
+    line.for_each_tile(tile_columns_, tile_rows_, [&](int column, int row) {
+      const std::atomic_ref bound(farthest_[tile_at(column, row)]);
+      if (nearest <= bound.load(relaxed)) visit(column, row);
+    });
+  };
+  bool may_show = false;
+  for_each_open_tile([&](int column, int row) {
+    const std::uint64_t* samples = &paths_[tile_at(column, row) * tile_samples];
+    __builtin_prefetch(samples);
+    __builtin_prefetch(samples + tile_samples / 2);
+    may_show = true;
   });
+  if (!may_show) return;
+  for_each_open_tile(
+      [&](int column, int row) { draw_in_tile(line, column, row, precedence << 32 | mark); });
+}
+
+// `key` lacks only the depth.
+void Plot::draw_in_tile(const LineCover& line, int column, int row, std::uint64_t key) {
+  std::uint64_t* sample = &paths_[tile_at(column, row) * tile_samples];
+  std::uint64_t farthest = 0;
+  for (const std::int32_t level : line.levels(column, row)) {
+    const std::uint64_t ours = level == LineCover::uncovered
+                                   ? UINT64_MAX
+                                   : static_cast<std::uint64_t>(level) << (64 - depth_bits) | key;
+    const std::atomic_ref kept(*sample++);
+    std::uint64_t old = kept.load(relaxed);
+    while (ours < old && !kept.compare_exchange_weak(old, ours, relaxed)) {
+    }
+    farthest = std::max(farthest, std::min(ours, old));
+  }
+  // Samples only come nearer, so the bound holds whichever thread stores last.
+  const std::atomic_ref bound(farthest_[tile_at(column, row)]);
+  const auto tighter = static_cast<std::uint32_t>(farthest >> 32);
+  if (tighter < bound.load(relaxed)) bound.store(tighter, relaxed);
 }
 
 Colour Plot::sample(std::size_t index,
@@ -144,7 +164,7 @@ void Plot::paint(Sheet& sheet, const std::function<Colour(std::uint32_t)>& colou
       for (int i = 0; i < samples; ++i) {
         const int row = y * fineness_ + i / fineness_;
         const int column = x * fineness_ + i % fineness_;
-        sum = sum + sample(static_cast<std::size_t>(row) * columns_ + column, colour_of);
+        sum = sum + sample(sample_at(column, row), colour_of);
       }
       sheet.blend(layout_.plot_left + x, layout_.plot_top + y, 1.0 / samples * sum, 1);
     }
