@@ -55,6 +55,22 @@ std::optional<std::string> vector_as_sql(std::string_view text) {
   return fmt::format("vec3({})", fmt::join(components, ", "));
 }
 
+// One or more of X,Y,Z, with colons between them.
+std::optional<std::string> points_as_sql(std::span<const std::string_view> parts) {
+  std::vector<std::string> rows;
+  for (const std::string_view part : parts) {
+    const std::optional<std::string> point = vector_as_sql(part);
+    if (!point) return std::nullopt;
+    rows.push_back("SELECT " + *point + " AS point");
+  }
+  return fmt::format("({})", fmt::join(rows, " UNION ALL "));
+}
+
+std::string seed_file_as_sql(const std::string& path) {
+  const std::string literal = quote_text(path == "-" ? "/dev/stdin" : path);
+  return std::filesystem::path(path).has_extension() ? literal : "read_csv(" + literal + ")";
+}
+
 std::string seeds_as_sql(const Options& given) {
   const std::string& text = given["seeds"].text();
   const std::vector<std::string_view> parts = split_at(text, ':');
@@ -62,7 +78,8 @@ std::string seeds_as_sql(const Options& given) {
       std::find_if(seed_forms.begin(), seed_forms.end(),
                    [&](const SeedForm& known) { return known.name == parts[0]; });
   std::error_code missing;
-  if (form == seed_forms.end() || std::filesystem::exists(text, missing)) return quote_text(text);
+  if (std::filesystem::exists(text, missing)) return seed_file_as_sql(text);
+  if (form == seed_forms.end()) return points_as_sql(parts).value_or(seed_file_as_sql(text));
 
   const auto refusal = [&] {
     return Error(ErrorKind::usage, fmt::format("--seeds takes {}, not \"{}\"", form->usage, text));
@@ -91,6 +108,18 @@ std::string named_options(const Options& given, std::initializer_list<std::strin
   return text;
 }
 
+// A colour that names no column of the paths is a field of the flow.
+void sample_the_colour(Options& given) {
+  if (!given.has("color")) return;
+  const std::string colour = given["color"].text();
+  const std::string sampled = given.has("sample") ? given["sample"].text() : "";
+  const std::string columns = "speed,x,y,z,part_id,step,time,point,status,patch," + sampled;
+  for (const std::string_view column : split_at(columns, ',')) {
+    if (same_name(trim(column), colour)) return;
+  }
+  given.set("sample", sampled.empty() ? colour : sampled + "," + colour);
+}
+
 std::string picture_options(Options given) {
   // A particle's last row alone tells no speed.
   if (given.has("ends") && !given.has("color")) given.set("color", "step");
@@ -114,10 +143,12 @@ std::string trace_query(const Options& given) {
   } catch (const Error& error) {
     throw Error(ErrorKind::usage, error.what(), error.hint());
   }
+  Options wanted = given;
+  sample_the_colour(wanted);
   const std::string paths = fmt::format(
       "tally(trace({}, seeds => {}{}))", given["flow"].to_sql(), seeds_as_sql(given),
-      named_options(given, {"field", "dt", "steps", "t0", "method", "tolerance", "sample", "ends",
-                            "every", "until", "frozen", "period", "releases", "release-every"}));
+      named_options(wanted, {"field", "dt", "steps", "t0", "method", "tolerance", "sample", "ends",
+                             "every", "until", "frozen", "period", "releases", "release-every"}));
   if (given.has("output") && lower_case(given["output"].text()).ends_with(".png")) {
     return fmt::format("SELECT * FROM draw_paths({}{})", paths, picture_options(given));
   }

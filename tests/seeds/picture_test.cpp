@@ -56,6 +56,19 @@ TEST_CASE_FIXTURE(Lab, "the quicker path is the warmer, however the rows are int
   CHECK(refuses("SELECT * FROM draw_paths(" + paths + ", width => 100000)", "width must be"));
 }
 
+TEST_CASE_FIXTURE(Lab, "in a crowd, the nearest paths are seen whichever come first") {
+  const auto layers = [&](const char* heights) {
+    return Picture(*this, fmt::format("trace({}, seeds => seed_lattice(vec3(-0.9, -0.1, {}), "
+                                      "vec3(1, 60, 5)), dt => 0.01, steps => 30), color => 'z'",
+                                      steady("vec3(1, 0, 0)"), heights))
+        .coloured();
+  };
+  const std::vector<Vec3> pixels = layers("-0.5), vec3(-0.9, 0.1, 0.5");
+  CHECK(pixels.size() > 1500);
+  CHECK(std::all_of(pixels.begin(), pixels.end(), [](Vec3 pixel) { return pixel.z > 0; }));
+  CHECK(layers("0.5), vec3(-0.9, 0.1, -0.5") == pixels);
+}
+
 TEST_CASE_FIXTURE(Lab, "the command takes generators, draws, and counts the particles") {
   steady("vec3(1, 0, 0)");
   const auto trace = [&](const std::string& seeds, const std::string& output) {
@@ -70,6 +83,11 @@ TEST_CASE_FIXTURE(Lab, "the command takes generators, draws, and counts the part
       trace("box:5,5,5:6,6,6", "paths.csv")
           .err.ends_with(
               "100 particles: 100 seed_outside; the mesh spans x -1 to 1, y -1 to 1, z -1 to 1\n"));
+  CHECK(trace("0,0,0:0.5,0,0", "paths.csv").err == "2 particles: 1 done, 1 left_domain\n");
+  CHECK(trace(scratch.write("seeds", "0 0 0\n"), "paths.csv").err == "1 particle: 1 done\n");
+  CHECK(run_codims({"trace", scratch.path("flow.vti"), "--seeds", "0,0,0", "--color", "u", "-o",
+                    scratch.path("paths.png")})
+            .status == 0);
   CHECK(trace("line:0,0:1,1,1", "paths.csv").status == 2);
 }
 

@@ -22,7 +22,12 @@ TEST_CASE_FIXTURE(Lab, "seed files as people make them give the same seeds") {
         "5.0e-01 1.25e+00 -2.0e+00\n3.0e+00 4.5e+00 5.75e+00\n",
         "# x y z\n0.5 1.25 -2\n3 4.5 5.75\n",
         "Seeds at the inlet\n\nZ [m],X [m],Y [m]\n-2,0.5,1.25\n5.75,3,4.5\n",
-        "0,0.5,1.25,-2\n1,3,4.5,5.75\n"}) {
+        "0,1,2\n0.5,1.25,-2.0\n3.0,4.5,5.75\n", ",0,1,2\n0,0.5,1.25,-2.0\n1,3.0,4.5,5.75\n",
+        "Var1,Var2,Var3\n0.5,1.25,-2\n3,4.5,5.75\n",
+        "# inlet seed points\n0.5 1.25 -2\n3 4.5 5.75\n",
+        "0.0e+00 0.5 1.25 -2\n1.0e+00 3 4.5 5.75\n", "0,5 1,25 -2,0\n3,0 4,5 5,75\n",
+        "id,x_mm,y/mm,z in mm\nleft,0.5,1.25,-2\nright,3,4.5,5.75\n",
+        "A,0.5,1.25,-2\nB,3,4.5,5.75\n", "0,0.5,1.25,-2\n1,3,4.5,5.75\n"}) {
     CAPTURE(text);
     CHECK(seeds_in(*this, "seeds.csv", text) == two_seeds());
   }
@@ -33,6 +38,22 @@ TEST_CASE_FIXTURE(Lab, "seed files as people make them give the same seeds") {
   CHECK(seeds_in(*this, "seeds.csv", "y,x\n1,2\n") == Lines{"0 9.0 2.0 1.0 0.0"});
   CHECK(refuses("SELECT * FROM particles(" + file("deep.csv", "x,y,depth\n1,2,3\n") + ")",
                 "x, y, depth"));
+}
+
+TEST_CASE_FIXTURE(Lab, "what may be a seed's time or position is used, or named") {
+  CHECK(seeds_in(*this, "a.csv", "x,y,z,time_s\n1,2,3,4\n") == Lines{"0 4.0 1.0 2.0 3.0"});
+  CHECK(seeds_in(*this, "b.csv", "x,y,z,x_s\n1,2,3,4\n") == Lines{"0 9.0 1.0 2.0 3.0"});
+  CHECK(seeds_in(*this, "c.csv", "name,x,y\nA,1,2\n") == Lines{"0 9.0 1.0 2.0 0.0"});
+  CHECK(seeds_in(*this, "d.csv", "x,y,z,release\n1,2,3,4\n") == Lines{"0 9.0 1.0 2.0 3.0"});
+  REQUIRE(!session.warnings().empty());
+  CHECK(session.warnings().back().find("\"release\"") != std::string::npos);
+
+  const auto refused = [&](std::string_view text, std::string_view part) {
+    return refuses("SELECT * FROM particles(" + file("bad.txt", text) + ")", part);
+  };
+  CHECK(refused("# r theta z\n1 2 3\n", "r, theta, z"));
+  CHECK(refused("0.0 1 1 0\n0.5 1 1 0\n", "its 4 columns"));
+  CHECK(refused("id,x,y,z\n1,0,0,0\n2b,0,0,0\n", "the id 2b"));
 }
 
 TEST_CASE_FIXTURE(Lab, "an STL file gives each of its corners once, and no time") {

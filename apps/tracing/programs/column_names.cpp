@@ -21,17 +21,32 @@ std::string plain_name(std::string_view name) {
   return key;
 }
 
+// As in x_mm, "x in m" or u/m/s.
+std::string_view without_unit(std::string_view name) {
+  constexpr std::array units{"m",  "mm", "cm", "um", "\u00b5m", "nm",
+                             "km", "ft", "in", "s",  "ms",      "sec"};
+  const std::size_t cut = name.find_last_of("_/ ");
+  if (cut == std::string_view::npos || cut == 0) return name;
+  const bool is_unit = std::find(units.begin(), units.end(), name.substr(cut + 1)) != units.end();
+  return is_unit ? without_unit(name.substr(0, cut)) : name;
+}
+
 }  // namespace
 
 ColumnFinder::ColumnFinder(const Plan& relation, Planner& planner)
     : relation_(relation), planner_(planner), taken_(relation.columns.size()) {
-  for (const PlanColumn& column : relation.columns) keys_.push_back(plain_name(column.name));
+  for (const PlanColumn& column : relation.columns) {
+    keys_.push_back(plain_name(column.name));
+    unitless_keys_.push_back(plain_name(without_unit(column.name)));
+  }
 }
 
 std::optional<std::size_t> ColumnFinder::find(std::string_view name) const {
+  const bool is_exact = std::find(keys_.begin(), keys_.end(), name) != keys_.end();
+  const std::vector<std::string>& keys = is_exact ? keys_ : unitless_keys_;
   std::optional<std::size_t> found;
-  for (std::size_t i = 0; i < keys_.size(); ++i) {
-    if (taken_[i] || keys_[i] != name) continue;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    if (taken_[i] || keys[i] != name) continue;
     if (found) {
       throw Error(ErrorKind::data,
                   fmt::format("the columns \"{}\" and \"{}\" seem to mean the same",
@@ -90,7 +105,8 @@ std::optional<Expr> ColumnFinder::take_velocity() {
 }
 
 const PlanColumn* ColumnFinder::take_time() {
-  return take({"timeinstant", "releasetime", "starttime", "t0", "time", "t"});
+  return take({"timeinstant", "releasetime", "trelease", "starttime", "tstart", "injectiontime",
+               "seedtime", "t0", "time", "t"});
 }
 
 std::vector<const PlanColumn*> ColumnFinder::rest() const {

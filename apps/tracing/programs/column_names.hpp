@@ -8,7 +8,7 @@
 namespace codims::tracing {
 
 // Finds the columns of a user's table by the names that people and their tools give them. Letter
-// case, punctuation and a unit in brackets do not matter. Each column is found at most once.
+// case, punctuation and a unit do not matter. Each column is found at most once.
 class ColumnFinder {
  public:
   using Names = std::initializer_list<std::string_view>;
@@ -42,6 +42,7 @@ class ColumnFinder {
   const Plan& relation_;
   Planner& planner_;
   std::vector<std::string> keys_;
+  std::vector<std::string> unitless_keys_;
   std::vector<bool> taken_;
 };
 

@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 #include <tbb/parallel_sort.h>
 
-#include <codims/dataset.hpp>
-#include <codims/notes.hpp>
+#include <codims/text.hpp>
 #include <numeric>
 
 #include "apps/tracing/field/vectors.hpp"
-#include "apps/tracing/programs/column_names.hpp"
 #include "apps/tracing/programs/programs.hpp"
+#include "apps/tracing/programs/seed_columns.hpp"
 #include "apps/tracing/seeds/releases.hpp"
 
 // The input of a bound node has the columns of the node. Its ids or times are a constant where the
@@ -19,115 +18,10 @@ namespace {
 
 enum SeedColumn : std::uint8_t { seed_id, seed_time, seed_point };
 
-// The file that the seeds come from, if there is just one.
-std::string source_of(const Plan& relation) {
-  if (relation.inputs.size() == 1) return source_of(relation.inputs[0]);
-  const Options& options = relation.call.options;
-  const bool is_file = options["path"].type() == Type::text;
-  return is_file ? fmt::format("\"{}\"", options["path"].text()) : "the seeds";
-}
-
-bool has_no_time(const Origin& origin) {
-  return comes_from(origin, "particles", "time_instant") &&
-         !origin.table->call.options["timed"].boolean() && !origin.table->call.options.has("t0");
-}
-
-// A file of one snapshot, such as a surface, is at time 0 only for want of another.
-bool is_timeless(const Origin& origin, Runtime& runtime) {
-  return has_no_time(origin) ||
-         (comes_from(origin, "points", "time_instant") &&
-          runtime.open_dataset(origin.table->call.options["path"].text())->times().size() == 1);
-}
-
-// Solvers call the temperature T. It is the time only beside X, Y and Z.
-bool is_temperature(const PlanColumn& column, const Plan& source) {
-  const auto is_capital = [](const PlanColumn& other, char letter) {
-    return other.name.starts_with(letter) &&
-           (other.name.size() == 1 || std::isalpha(static_cast<unsigned char>(other.name[1])) == 0);
-  };
-  const bool in_capitals =
-      std::any_of(source.columns.begin(), source.columns.end(),
-                  [&](const PlanColumn& other) { return is_capital(other, 'X'); });
-  return is_capital(column, 'T') && column.name != "T0" && !in_capitals;
-}
-
-const PlanColumn* take_release_time(const Plan& source, ColumnFinder& finder, Runtime& runtime) {
-  const PlanColumn* time = finder.take_time();
-  if (time != nullptr && is_timeless(find_origin(source, time->id, runtime.registry()), runtime)) {
-    time = finder.take_time();
-  }
-  if (time == nullptr || !is_temperature(*time, source)) return time;
-  runtime.warn(
-      fmt::format("the column \"{}\" of {} is not taken for the time; name it time if it is",
-                  time->name, source_of(source)));
-  finder.give_back(*time);
-  return nullptr;
-}
-
-Expr in_plane(const PlanColumn& x, const PlanColumn& y, const ColumnFinder& finder,
-              Planner& planner) {
-  Notes::of(planner.runtime()).add("the seeds have no z, so it was taken to be 0");
-  return planner.bind_scalar("vec3", {finder.as_real(x), finder.as_real(y), Expr::constant(0.0)});
-}
-
-struct SeedColumns {
-  const PlanColumn* id = nullptr;
-  const PlanColumn* time = nullptr;
-  Expr point;
-  std::vector<const PlanColumn*> others = {};
-};
-
-// Without a header, a table is x, y, z, after an id if there are four columns.
-std::optional<SeedColumns> columns_by_position(const Plan& source, const ColumnFinder& finder,
-                                               Planner& planner) {
-  const std::vector<const PlanColumn*> all = finder.rest();
-  const auto unnamed = [](const PlanColumn* column) { return column->name.starts_with("column"); };
-  if (all.size() < source.columns.size() || !std::all_of(all.begin(), all.end(), unnamed)) {
-    return std::nullopt;
-  }
-  if (all.size() == 2) return SeedColumns{.point = in_plane(*all[0], *all[1], finder, planner)};
-  if (all.size() == 3) return SeedColumns{.point = finder.as_vector(all)};
-  if (all.size() == 4 && all[0]->type == Type::integer) {
-    Notes::of(planner.runtime())
-        .add(fmt::format("{} has no header, and was read as id, x, y, z", source_of(source)));
-    return SeedColumns{.id = all[0], .point = finder.as_vector(std::span(all).subspan(1))};
-  }
-  throw Error(
-      ErrorKind::data,
-      fmt::format("{} has no header to say what its {} columns are", source_of(source), all.size()),
-      "add a first line that names them, such as part_id,x,y,z or x,y,z,time");
-}
-
-SeedColumns find_columns(const Plan& source, Planner& planner) {
-  ColumnFinder finder(source, planner);
-  std::optional<Expr> point = finder.take_point();
-  if (!point) {
-    if (std::optional<SeedColumns> columns = columns_by_position(source, finder, planner))
-      return *columns;
-  }
-  SeedColumns columns;
-  columns.id = finder.take({"partid", "particleid", "seedid", "id", "particle", "pid"});
-  columns.time = take_release_time(source, finder, planner.runtime());
-  if (!point) {
-    // With any column left over, z may be there under a name that is not known.
-    const PlanColumn* x = finder.take({"x"});
-    const PlanColumn* y = finder.take({"y"});
-    if (x == nullptr || y == nullptr || !finder.rest().empty()) {
-      throw Error(ErrorKind::data,
-                  fmt::format("cannot find the columns x, y and z in {}", source_of(source)),
-                  "the columns are: " + finder.list());
-    }
-    point = in_plane(*x, *y, finder, planner);
-  }
-  columns.point = std::move(*point);
-  columns.others = finder.rest();
-  return columns;
-}
-
 void bind_particles(Plan& node, Planner& planner) {
   Plan& source = node.inputs[0];
   Options& options = node.call.options;
-  SeedColumns found = find_columns(source, planner);
+  SeedColumns found = find_seed_columns(source, planner);
   if (options.has("t0") && !std::isfinite(options["t0"].real())) {
     throw Error(ErrorKind::query, "t0 must be a finite number");
   }
@@ -136,11 +30,14 @@ void bind_particles(Plan& node, Planner& planner) {
                                        found.time->name, source_of(source)));
   }
   options.set("numbered", found.id != nullptr);
+  options.set("id_is_a_guess", found.id_is_a_guess);
   options.set("timed", found.time != nullptr);
 
-  // Ids that are not integers are read as reals, so that a fraction is refused and not cut off.
+  // Ids keep their type, so that a fraction is refused and not cut off.
   Expr id = found.id != nullptr ? Expr::reference(*found.id) : Expr::constant(false);
-  if (found.id != nullptr && id.type != Type::integer) id = planner.convert(id, Type::real);
+  if (found.id != nullptr && id.type != Type::integer && id.type != Type::text) {
+    id = planner.convert(id, Type::real);
+  }
   const Expr time = found.time != nullptr
                         ? planner.convert(Expr::reference(*found.time), Type::real)
                         : Expr::constant(false);
@@ -155,6 +52,28 @@ void bind_particles(Plan& node, Planner& planner) {
   source = project(std::move(source), outputs, planner);
 }
 
+std::optional<std::int64_t> whole_number(std::string_view text) {
+  if (const std::optional<std::int64_t> integer = parse_integer(text)) return integer;
+  const std::optional<double> real = parse_real(text);
+  if (!real || *real != std::trunc(*real) || std::abs(*real) > 0x1p53) return std::nullopt;
+  return static_cast<std::int64_t>(*real);
+}
+
+bool are_names(const Column& ids) {
+  if (ids.type() != Type::text || ids.size() == 0) return false;
+  const std::span<const std::string_view> texts = ids.values<std::string_view>();
+  return std::none_of(texts.begin(), texts.end(),
+                      [](std::string_view text) { return parse_real(text).has_value(); });
+}
+
+// From 0 or from 1. NumPy writes such a column as reals.
+bool counts_rows(const Column& ids) {
+  const std::span<const double> values = ids.values<double>();
+  return values.size() > 1 && (values[0] == 0 || values[0] == 1) &&
+         std::adjacent_find(values.begin(), values.end(),
+                            [](double a, double b) { return b != a + 1; }) == values.end();
+}
+
 class SeedChecker {
  public:
   explicit SeedChecker(const Plan& node) : source_(source_of(node)) {}
@@ -164,11 +83,12 @@ class SeedChecker {
     for (std::size_t row = 0; row < given.size(); ++row) {
       if (given.is_null(row)) refuse(row, "has no id");
       if (given.type() == Type::integer) continue;
-      const double id = given.values<double>()[row];
-      if (id != std::trunc(id) || std::abs(id) > 0x1p53) {
-        refuse(row, fmt::format("has the id {}, which is not a whole number", id));
-      }
-      whole.writable<std::int64_t>()[row] = static_cast<std::int64_t>(id);
+      const std::string text = given.type() == Type::text
+                                   ? std::string(given.values<std::string_view>()[row])
+                                   : format_real(given.values<double>()[row]);
+      const std::optional<std::int64_t> id = whole_number(text);
+      if (!id) refuse(row, fmt::format("has the id {}, which is not a whole number", text));
+      whole.writable<std::int64_t>()[row] = *id;
     }
     check_distinct(whole.values<std::int64_t>());
     return whole;
@@ -232,7 +152,15 @@ Batch read_particles(const Plan& node, Split& input, Runtime& runtime) {
   Batch seeds = collect_seeds(node, input, runtime);
   const SeedChecker checker(node);
   checker.check_points(seeds[seed_point]);
-  if (options["numbered"].boolean()) {
+  if (options["id_is_a_guess"].boolean() && !counts_rows(seeds[seed_id])) {
+    refuse_unnamed_columns(node, 4);
+  }
+  const bool named = are_names(seeds[seed_id]);
+  if (named) {
+    runtime.warn(fmt::format("the ids of {} are names, so part_id numbers its rows from 0",
+                             source_of(node)));
+  }
+  if (options["numbered"].boolean() && !named) {
     seeds.columns[seed_id] = checker.ids(seeds[seed_id]);
   } else {
     seeds.columns[seed_id] = Column(Type::integer, seeds.rows);

@@ -2,6 +2,7 @@
 
 #include "apps/tracing/programs/flow_source.hpp"
 #include "apps/tracing/programs/programs.hpp"
+#include "optimizer/plan_edits.hpp"
 
 namespace codims::tracing {
 namespace {
@@ -13,15 +14,6 @@ const Plan* whole_table(const Plan& plan) {
       plan.kind == Plan::Kind::project ||
       (plan.kind == Plan::Kind::join && plan.inputs.size() == 1 && plan.expressions.empty());
   return keeps_rows ? whole_table(plan.inputs[0]) : nullptr;
-}
-
-bool is_deterministic(const Expr& expression, const Registry& registry) {
-  if (expression.kind == Expr::Kind::call &&
-      !registry.scalar(expression.call).traits.deterministic) {
-    return false;
-  }
-  return std::all_of(expression.arguments.begin(), expression.arguments.end(),
-                     [&](const Expr& argument) { return is_deterministic(argument, registry); });
 }
 
 class Matcher {

@@ -12,7 +12,13 @@ namespace {
 // Steps are counted in doubles too.
 constexpr std::int64_t most_steps = std::int64_t{1} << 52;
 
-constexpr std::size_t surveyed_cells = 4096;
+constexpr std::size_t surveyed_cells = 8192;
+
+// A flow may start from rest, and a pulse may last for only a part of a cycle.
+constexpr std::size_t surveyed_snapshots = 9;
+
+// Nothing is this fast in any unit. Files mark a missing value so, as with 1e20 or 9.97e36.
+constexpr double fill_speed = 1e19;
 
 Method method_named(const std::string& name) {
   if (same_name(name, "rk4")) return Method::rk4;
@@ -22,11 +28,19 @@ Method method_named(const std::string& name) {
               "the methods are rk4, rk45 and euler");
 }
 
-// Of the cells in which anything moves.
-struct Survey {
-  std::vector<double> crossing_times;
-  double mean_speed = 0;
+struct Crossing {
+  double time;
+  double speed;
 };
+
+// One for each sampled cell in which anything moves.
+using Survey = std::vector<Crossing>;
+
+double sum_of_speeds(const Survey& survey) {
+  double sum = 0;
+  for (const Crossing& crossing : survey) sum += crossing.speed;
+  return sum;
+}
 
 void survey_cell(const Geometry& geometry, std::size_t cell, const Interval& field,
                  Survey& survey) {
@@ -34,7 +48,7 @@ void survey_cell(const Geometry& geometry, std::size_t cell, const Interval& fie
   Vec3 fastest{};
   for (const std::size_t corner : corners) {
     const Vec3 velocity = field.at_point(corner, 0);
-    if (is_finite(velocity) && length(velocity) > length(fastest)) fastest = velocity;
+    if (length(velocity) < fill_speed && length(velocity) > length(fastest)) fastest = velocity;
   }
   double low = 0;
   double high = 0;
@@ -44,19 +58,20 @@ void survey_cell(const Geometry& geometry, std::size_t cell, const Interval& fie
     high = std::max(high, along);
   }
   if (high == low) return;
-  survey.crossing_times.push_back((high - low) / dot(fastest, fastest));
-  survey.mean_speed +=
-      (length(fastest) - survey.mean_speed) / static_cast<double>(survey.crossing_times.size());
+  survey.push_back({(high - low) / dot(fastest, fastest), length(fastest)});
 }
 
-// A flow may start from rest, so three snapshots are looked at.
 Survey survey_flow(const Dataset& dataset, FieldChoice field) {
   const PointValues values(dataset, std::move(field));
   const std::shared_ptr<const Geometry> geometry = dataset.geometry(0);
   const std::size_t cells = geometry->cell_count();
   const std::size_t last = dataset.times().size() - 1;
+  std::set<std::size_t> snapshots;
+  for (std::size_t i = 0; i < surveyed_snapshots; ++i) {
+    snapshots.insert(i * last / (surveyed_snapshots - 1));
+  }
   Survey survey;
-  for (const std::size_t snapshot : std::set<std::size_t>{0, last / 2, last}) {
+  for (const std::size_t snapshot : snapshots) {
     const Array velocities = values.read(snapshot).as(ScalarType::float32);
     const Interval frozen{velocities, velocities};
     for (std::size_t i = 0; i < std::min(cells, surveyed_cells); ++i) {
@@ -74,14 +89,22 @@ double round_down(double value) {
   return *parse_real(fmt::format("{}e{}", leading >= 5 ? 5 : leading >= 2 ? 2 : 1, exponent));
 }
 
-// Half of the time in which the flow crosses all but the quickest tenth of its cells.
-double default_dt(Survey& survey, const Timeline& timeline) {
-  double dt = Box::far;
-  if (std::vector<double>& times = survey.crossing_times; !times.empty()) {
-    const auto quick = times.begin() + std::ssize(times) / 10;
-    std::nth_element(times.begin(), quick, times.end());
-    dt = *quick / 2;
+// The time in which all but a tenth of the flow crosses its cell. Cells count by their speed, since
+// a vessel or a jet may be a small part of a mesh that is nearly at rest.
+double quick_crossing(Survey survey) {
+  std::sort(survey.begin(), survey.end(), [](Crossing a, Crossing b) { return a.time < b.time; });
+  // A few wild values must not decide.
+  survey.erase(survey.begin(), survey.begin() + std::ssize(survey) / 1000);
+  double rest = sum_of_speeds(survey) / 10;
+  for (const Crossing& crossing : survey) {
+    rest -= crossing.speed;
+    if (rest < 0) return crossing.time;
   }
+  return Box::far;
+}
+
+double default_dt(const Survey& survey, const Timeline& timeline) {
+  double dt = quick_crossing(survey) / 2;
   if (!timeline.steady()) {
     const double duration = timeline.finish(1) - timeline.start(1);
     dt = std::min(dt, duration / static_cast<double>(timeline.size() - 1) / 2);
@@ -129,7 +152,9 @@ void choose_steps(Options& options, const Dataset& dataset) {
   if (timeline.steady()) {
     // Long enough to cross the domain twice at the mean speed.
     const auto [low, high] = dataset.geometry(0)->bounds();
-    const double steps = 2 * length(high - low) / (survey.mean_speed * std::abs(dt));
+    const double speed =
+        survey.empty() ? 0 : sum_of_speeds(survey) / static_cast<double>(survey.size());
+    const double steps = 2 * length(high - low) / (speed * std::abs(dt));
     options.set("steps", static_cast<std::int64_t>(std::clamp(std::ceil(steps), 100.0, 1e5)));
   } else {
     // More than the flow's time has room for.

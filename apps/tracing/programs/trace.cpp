@@ -32,7 +32,7 @@ void note_choices(const Options& given, const Options& chosen, const Timeline& t
       timeline.steady() || given.has("steps")
           ? fmt::format("for up to {} steps, a duration of {:g}", chosen["steps"].integer(),
                         chosen["steps"].real() * std::abs(dt))
-          : fmt::format("until time {:g}", timeline.finish(dt));
+          : fmt::format("until time {:.12g}", timeline.finish(dt));
   Notes::of(runtime).add(fmt::format("traced with dt {} {}", dt, extent));
 }
 
