@@ -12,6 +12,7 @@ from pathlib import Path
 
 import bench_depots
 import bench_grid
+import bench_paths
 import bench_queries
 import bench_rendering
 import bench_tracing
@@ -19,6 +20,7 @@ from harness import Bench, WrongAnswerError
 
 GROUPS = {
     "tracing": bench_tracing.BENCHMARKS,
+    "output": bench_paths.BENCHMARKS,
     "rendering": bench_rendering.BENCHMARKS,
     "queries": bench_queries.BENCHMARKS,
     "depots": bench_depots.BENCHMARKS,
