@@ -26,7 +26,11 @@ def faults():
             if folder.name not in allowed:
                 yield f"{name}: {folder.name}/ is not in the table"
                 continue
-            for number, line in enumerate(source.read_text().splitlines(), 1):
+            text = source.read_text()
+            # Debian's fmt lets this pass, and conda-forge's does not.
+            if "fmt::join" in text and "<fmt/ranges.h>" not in text:
+                yield f"{name}: fmt::join needs <fmt/ranges.h>"
+            for number, line in enumerate(text.splitlines(), 1):
                 target = match[1] if (match := INCLUDE.match(line)) else ""
                 top = target.split("/")[0]
                 if ".." in target or (top in allowed and top not in allowed[folder.name]):

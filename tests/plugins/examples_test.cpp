@@ -7,10 +7,10 @@
 namespace codims::testing {
 namespace {
 
-// The first block of a language on the page about plug-ins.
+// The first block of a language in the tutorial.
 std::string documented(const std::string& language) {
-  const std::string page = read_file(source_path("docs/plugins.md"));
-  const std::size_t fence = page.find("```" + language + "\n");
+  const std::string page = read_file(source_path("docs/first-operator.md"));
+  const std::size_t fence = page.find("```" + language);
   REQUIRE(fence != std::string::npos);
   const std::size_t begin = page.find('\n', fence) + 1;
   return page.substr(begin, page.find("```", begin) - begin);

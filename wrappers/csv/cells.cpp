@@ -156,7 +156,7 @@ double real_of(std::string_view text) {
   const char* begin = text.data() + (text[0] == '+' ? 1 : 0);
   const char* stop = fast_float::from_chars(begin, text.end(), value).ptr;
   if (stop == text.end()) return value;
-  const fast_float::parse_options with_comma(fast_float::general, ',');
+  const fast_float::parse_options with_comma(fast_float::chars_format::general, ',');
   if (fast_float::from_chars_advanced(begin, text.end(), value, with_comma).ptr == text.end()) {
     return value;
   }
