@@ -1,6 +1,7 @@
 #include "apps/cli/reference.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <codims/text.hpp>

@@ -1,6 +1,7 @@
 #include "apps/cli/table_writer.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <deque>

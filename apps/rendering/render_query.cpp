@@ -1,6 +1,7 @@
 #include "apps/rendering/render_query.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <vector>
 

@@ -1,6 +1,7 @@
 #include "apps/tracing/trace_query.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <codims/error.hpp>
 #include <codims/text.hpp>

@@ -1,6 +1,7 @@
 #include "engine/remote/dispatcher.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>

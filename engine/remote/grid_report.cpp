@@ -1,6 +1,7 @@
 #include "engine/remote/grid_report.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <codims/memory.hpp>
 #include <nlohmann/json.hpp>

@@ -1,6 +1,7 @@
 #include "engine/remote/remote_fragment.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>

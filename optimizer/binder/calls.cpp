@@ -1,6 +1,7 @@
 #include "optimizer/binder/calls.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 #include "wrappers/png/path_pattern.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,7 @@
 #include "apps/tracing/field/field_choice.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 #include "apps/tracing/programs/tally.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <codims/notes.hpp>
 #include <map>

@@ -1,6 +1,7 @@
 #include "apps/tracing/resample/lattice.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <codims/error.hpp>
 
