@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <codims/buffer.hpp>
+#include <codims/confinement.hpp>
 #include <codims/error.hpp>
 #include <codims/files.hpp>
 #include <codims/mapped.hpp>
@@ -66,7 +67,22 @@ InputFile read_stream(int descriptor, const std::string& path) {
   return {bytes.owner(), size};
 }
 
-std::function<InputFile(const std::string&)> input_source = InputFile::open_here;
+InputFile open_checked(const std::string& path, bool confined) {
+  if (confined) check_confinement(path);
+  const int number = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (number < 0) fail_to_read(path);
+  const Descriptor descriptor{number};
+  // A link may have changed since the check.
+  if (confined) check_confinement(fmt::format("/proc/self/fd/{}", number));
+  struct stat status {};
+  if (fstat(number, &status) != 0) fail_to_read(path);
+  if (!S_ISREG(status.st_mode) || status.st_size == 0) return read_stream(number, path);
+  return map_file(number, static_cast<std::size_t>(status.st_size), path);
+}
+
+std::function<InputFile(const std::string&)> input_source = [](const std::string& path) {
+  return open_checked(path, files_are_confined());
+};
 
 }  // namespace
 
@@ -76,15 +92,8 @@ void InputFile::set_source(std::function<InputFile(const std::string&)> source) 
   input_source = std::move(source);
 }
 
-InputFile InputFile::open_here(const std::string& path) {
-  const int number = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (number < 0) fail_to_read(path);
-  const Descriptor descriptor{number};
-  struct stat status {};
-  if (fstat(number, &status) != 0) fail_to_read(path);
-  if (!S_ISREG(status.st_mode) || status.st_size == 0) return read_stream(number, path);
-  return map_file(number, static_cast<std::size_t>(status.st_size), path);
-}
+// For the program's own files, such as keys, which no confinement hides.
+InputFile InputFile::open_here(const std::string& path) { return open_checked(path, false); }
 
 void InputFile::release(std::string_view part) const {
   if (mapped) release_pages(part.data(), part.size());
@@ -102,6 +111,7 @@ void release_mapped(const Array& array, std::size_t begin, std::size_t end) {
 }
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+  check_confinement(path_);
   struct stat earlier {};
   const bool exists = stat(path_.c_str(), &earlier) == 0;
   if (path_ == "-" || path_ == "/dev/stdout") {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <codims/confinement.hpp>
 #include <codims/notes.hpp>
 #include <codims/text.hpp>
 #include <filesystem>
@@ -113,6 +114,10 @@ void Statement::run(const ast::Set& set) {
 
 void Statement::run(const ast::Load& load) {
   try {
+    if (files_are_confined()) {
+      throw Error(ErrorKind::query, "a query from the page cannot load a plug-in",
+                  "start the server with `codims view --plugin LIBRARY`");
+    }
     control_.load_plugin(binder_.path(load.path));
   } catch (Error& error) {
     error.locate(load.path.range);
@@ -144,7 +149,8 @@ void Statement::execute(const Plan& plan, const Destination& destination) {
   const Distribution distribution(
       plan, engine_, control_.catalog().history(),
       {binder_.setting("distribute").boolean(), control_.grid_, control_.plugin_files_,
-       !options_.profile.empty(), [this](const Plan& source) { return recorder_.watch(source); }});
+       !options_.profile.empty(), [this](const Plan& source) { return recorder_.watch(source); },
+       dynamic_cast<TaskWatcher*>(&client)});
   if (only_explains()) return client.show_plan(plan_as_text(plan, registry, distribution.report()));
   const std::unique_ptr<Writer> writer = open_writer(plan.schema(), destination);
   engine_.run(plan, *writer);

@@ -1,5 +1,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <vtkCompositeDataSet.h>
 #include <vtkDataSet.h>
@@ -125,6 +127,12 @@ int main(int count, char** words) try {
       {"legacy VTK", read_legacy}, {"OpenFOAM", read_openfoam},   {"EnSight", read_ensight},
       {"Exodus", read_exodus},     {"MetaImage", read_metaimage}, {"NIfTI", read_nifti}};
   if (count != 4) fail("codims runs this program itself, to read files");
+
+  if (fcntl(codims::importer_rules_descriptor, F_GETFD) >= 0 &&
+      (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0 ||
+       syscall(SYS_landlock_restrict_self, codims::importer_rules_descriptor, 0) != 0)) {
+    fail("its reader cannot be kept to the folders that are served");
+  }
 
   // What the libraries print is a complaint, and must not mix with the data.
   std::FILE* out = fdopen(dup(STDOUT_FILENO), "w");

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <codims/confinement.hpp>
 #include <codims/text.hpp>
 #include <filesystem>
 
@@ -29,6 +30,7 @@ const char* keyword_of(DefinitionKind kind) {
 }
 
 void require_file(const std::string& path, SourceRange range) {
+  check_confinement(path);
   std::error_code failure;
   if (std::filesystem::is_regular_file(path, failure)) return;
   throw Error(ErrorKind::data,

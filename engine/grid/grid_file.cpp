@@ -87,7 +87,7 @@ GridFile grid_of(const Json& root) {
 }  // namespace
 
 GridFile GridFile::read(const std::string& path) {
-  const InputFile file = InputFile::open(path);
+  const InputFile file = InputFile::open_here(path);
   const auto limit_depth = [](int depth, Json::parse_event_t, const Json&) {
     if (depth > most_depth) refuse("it is nested too deeply");
     return true;

@@ -51,7 +51,7 @@ KeyPair KeyPair::generate() { return pair_of(random_octets()); }
 
 std::optional<KeyPair> KeyPair::load(const std::string& path) {
   if (!file_exists(path)) return std::nullopt;
-  const InputFile file = InputFile::open(path);
+  const InputFile file = InputFile::open_here(path);
   if (file.text().starts_with(key_file_heading)) {
     const auto secret = from_hex(trim(file.text().substr(key_file_heading.size())));
     if (secret) return pair_of(*secret);

@@ -195,6 +195,7 @@ void Dispatcher::send_unsent() {
     const auto work = unfinished_.find(instance.number);
     if (node.state != Member::State::ready || work == unfinished_.end()) return false;
     instance.job = node.job;
+    announce(instance, TaskEvent::Kind::began);
     ++node.messages;
     instance.call = start_task(manager_->caller, node.where, node.job, work->second,
                                callback([this, id](const Reply& reply, TaskResult result) {
@@ -231,10 +232,12 @@ void Dispatcher::on_task_end(InstanceId id, const Reply& reply, TaskResult resul
   }
   // A user's error is a result too: it is raised in its turn, and never tried again.
   const bool accepted = scheduler_->instance_finished(id, now);
-  forget(id, accepted ? Outcome::accepted : Outcome::discarded);
-  if (!accepted) return;
+  if (!accepted) return forget(id, Outcome::discarded);
+  const double units = units_done(unfinished_.extract(instance.number).mapped(), result.report);
+  found->second.units = units;
+  forget(id, Outcome::accepted);
   Service& service = services_[instance.member];
-  service.units += units_done(unfinished_.extract(instance.number).mapped(), result.report);
+  service.units += units;
   service.seconds += now - std::max(instance.begin, std::exchange(service.last_end, now));
   std::erase_if(number_of_, [&](const auto& entry) { return entry.second == instance.number; });
   result.member = instance.member;
@@ -256,9 +259,18 @@ void Dispatcher::forget(InstanceId id, Outcome outcome) {
   Member& node = members_[instance.member];
   ++(outcome == Outcome::accepted ? node.tasks : node.wasted_tasks);
   if (outcome != Outcome::accepted) manager_->caller.cancel(instance.call);
+  announce(instance, outcome == Outcome::accepted ? TaskEvent::Kind::used
+                     : outcome == Outcome::failed ? TaskEvent::Kind::failed
+                                                  : TaskEvent::Kind::discarded);
   if (deployment_.timeline == nullptr) return;
   deployment_.timeline->spans.push_back({static_cast<NodeId>(instance.member), outcome,
                                          instance.begin, now_seconds(), instance.number});
+}
+
+void Dispatcher::announce(const Instance& instance, TaskEvent::Kind kind) const {
+  if (deployment_.watcher == nullptr) return;
+  const Member& node = members_[instance.member];
+  deployment_.watcher->watch({kind, instance.number, node.name, instance.units});
 }
 
 std::vector<TaskResult> Dispatcher::take_results(bool wait) {

@@ -2,6 +2,7 @@
 
 #include "engine/remote/roster.hpp"
 #include "engine/remote/work.hpp"
+#include "engine/task_watcher.hpp"
 #include "scheduler/timeline.hpp"
 
 namespace codims::jobs {
@@ -18,6 +19,7 @@ struct Deployment {
   Forecast forecast;
   std::string suspects;  // the programs to name if a worker crashes
   scheduling::Timeline* timeline = nullptr;
+  TaskWatcher* watcher = nullptr;
 };
 
 // Carries out the scheduler's decisions for one run of a fragment, and gives each task's result
@@ -51,6 +53,7 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
     double begin;
     std::uint64_t job = 0;  // 0 until it has been sent
     Caller::CallId call = 0;
+    double units = 0;  // once it is done
   };
 
   template <class Handle>
@@ -72,6 +75,7 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   void on_task_end(scheduling::InstanceId id, const Reply& reply, TaskResult result);
   std::vector<scheduling::InstanceId> instances_on(std::size_t member) const;
   void forget(scheduling::InstanceId id, scheduling::Timeline::Kind outcome);
+  void announce(const Instance& instance, TaskEvent::Kind kind) const;
   NoNodeLeft no_node_left() const;
 
   const Deployment& deployment_;

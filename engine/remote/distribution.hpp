@@ -6,6 +6,7 @@
 
 #include "engine/catalog/scan_observer.hpp"
 #include "engine/query_engine.hpp"
+#include "engine/task_watcher.hpp"
 
 namespace codims {
 
@@ -22,6 +23,7 @@ struct DistributionOptions {
   std::map<std::string, std::string> plugin_files;  // by the plug-ins' names
   bool keeps_timeline = false;
   std::function<std::optional<ScanWatch>(const Plan& source)> watch;
+  TaskWatcher* task_watcher = nullptr;
 };
 
 // Cuts a plan into fragments, and while it lives makes the engine run them on nodes: those of the

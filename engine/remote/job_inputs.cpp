@@ -1,6 +1,7 @@
 #include "engine/remote/job_inputs.hpp"
 
 #include <algorithm>
+#include <codims/confinement.hpp>
 #include <filesystem>
 
 #include "metadata/file_stamp.hpp"
@@ -67,6 +68,11 @@ void JobInputs::add(const std::string& path, bool is_dataset) {
   if (std::any_of(inputs.begin(), inputs.end(), is_it)) return;
   const bool is_exnode = exnode::is_exnode_path(path);
   if (is_exnode) stored.push_back(exnode::list_stored_blocks(path));
+  // A node that read a file in place would follow the names in it out of the confinement.
+  if (files_are_confined()) {
+    inputs.push_back({path, is_dataset && !is_exnode});
+    return;
+  }
   // A link at the end stays, as the files that a data set names lie beside the link.
   std::error_code unknown;
   const std::filesystem::path whole = std::filesystem::absolute(path, unknown);

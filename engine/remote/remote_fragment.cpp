@@ -56,7 +56,7 @@ RemoteFragment::RemoteFragment(Fragment fragment, Venue& venue, QueryEngine& eng
       options_(options),
       deployment_{nullptr, forecast_for(fragment_, venue, engine, history),
                   suspects_in(fragment_, engine.registry()),
-                  options.keeps_timeline ? &venue.timeline : nullptr} {
+                  options.keeps_timeline ? &venue.timeline : nullptr, options.task_watcher} {
   const std::vector<Member> members = venue.members();
   planned_ = {&fragment_, {}, deployment_.forecast.allocate(members, 100 * members.size())};
   for (const Member& member : members) planned_.nodes.push_back(member.name);

@@ -2,15 +2,14 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <linux/landlock.h>
 #include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
+#include <codims/confinement.hpp>
 #include <codims/error.hpp>
 #include <cstring>
 #include <filesystem>
@@ -69,26 +68,14 @@ void set_limits(const SandboxLimits& limits) {
   }
 }
 
-void allow_reading(const FileHandle& rules, int file, const std::string& path) {
-  struct stat status {};
-  require(file >= 0 && fstat(file, &status) == 0, fmt::format("read \"{}\"", path));
-  const landlock_path_beneath_attr rule{
-      LANDLOCK_ACCESS_FS_READ_FILE | (S_ISDIR(status.st_mode) ? LANDLOCK_ACCESS_FS_READ_DIR : 0),
-      file};
-  require(syscall(SYS_landlock_add_rule, rules.number(), LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0,
-          fmt::format("allow \"{}\"", path));
+void allow_reading(const ReadingRules& rules, int file, const std::string& path) {
+  require(file >= 0 && rules.allow(file), fmt::format("read \"{}\"", path));
 }
 
-// Handles the rights of Landlock's first version. The call filter denies all that later ones add.
+// The call filter denies all the rights that later versions of Landlock add.
 FileAccess restrict_paths(const std::vector<std::string>& readable) {
-  const landlock_ruleset_attr rights{(LANDLOCK_ACCESS_FS_MAKE_SYM << 1) - 1};
-  const FileHandle rules(
-      static_cast<int>(syscall(SYS_landlock_create_ruleset, &rights, sizeof rights, 0)));
-  if (rules.number() < 0) {
-    // A container's own filter may refuse the call.
-    require(errno == ENOSYS || errno == EOPNOTSUPP || errno == EPERM, "use Landlock");
-    return FileAccess::none;
-  }
+  const ReadingRules rules;
+  if (rules.descriptor() < 0) return FileAccess::none;
   const auto locate = [](const char* path) { return open(path, O_PATH | O_CLOEXEC); };
   for (const std::string& path : readable) {
     allow_reading(rules, FileHandle(locate(path.c_str())).number(), path);
@@ -99,7 +86,7 @@ FileAccess restrict_paths(const std::vector<std::string>& readable) {
   }
   // These stay open. Otherwise /proc may make them anew, as files that no rule names.
   for (const char* path : own_paths) allow_reading(rules, locate(path), path);
-  require(syscall(SYS_landlock_restrict_self, rules.number(), 0) == 0, "use Landlock");
+  require(syscall(SYS_landlock_restrict_self, rules.descriptor(), 0) == 0, "use Landlock");
   return FileAccess::listed;
 }
 

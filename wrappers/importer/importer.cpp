@@ -9,8 +9,10 @@
 
 #include <array>
 #include <codims/bytes.hpp>
+#include <codims/confinement.hpp>
 #include <codims/text.hpp>
 #include <cstring>
+#include <optional>
 
 #include "wrappers/importer/protocol.hpp"
 #include "wrappers/reading.hpp"
@@ -68,6 +70,19 @@ std::string one_line(std::string_view messages) {
   return std::string(trim(line));
 }
 
+// VTK opens files by itself, and most of these formats name others. So under a confinement the
+// kernel has to hold the importer to it.
+int confining_rules(const std::string& path, std::optional<ReadingRules>& rules) {
+  if (!files_are_confined()) return -1;
+  if (rules.emplace().descriptor() >= 0) {
+    rules->allow_confinement();
+  } else if (!lower_case(path).ends_with(".vtk")) {
+    bad_file(path, "a file of this format can be served only on a kernel with Landlock",
+             "convert it to .vtu, .vti or .nrrd");
+  }
+  return rules->descriptor();
+}
+
 InputFile output_of_importer(const std::string& path, std::size_t step) {
   const char* format = format_of(path);
   std::array<std::string, 4> words = {importer_path(), format, path, std::to_string(step)};
@@ -75,11 +90,14 @@ InputFile output_of_importer(const std::string& path, std::size_t step) {
                                          words[3].data()};
   const MemoryFile out;
   const MemoryFile messages;
+  std::optional<ReadingRules> kept_rules;
+  const int rules = confining_rules(path, kept_rules);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, out.number, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, messages.number, STDERR_FILENO);
-  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+  if (rules >= 0) posix_spawn_file_actions_adddup2(&actions, rules, importer_rules_descriptor);
+  posix_spawn_file_actions_addclosefrom_np(&actions, importer_rules_descriptor + (rules >= 0));
   pid_t child = 0;
   const int fault =
       out.number < 0 || messages.number < 0

@@ -11,4 +11,7 @@ namespace codims {
 
 inline constexpr std::uint32_t importer_version = 1;
 
+// If it is open, it holds Landlock rules that the importer takes on before it reads.
+inline constexpr int importer_rules_descriptor = 3;
+
 }  // namespace codims

@@ -2,6 +2,7 @@
 #include <glob.h>
 
 #include <algorithm>
+#include <codims/confinement.hpp>
 #include <codims/error.hpp>
 #include <filesystem>
 #include <nlohmann/json.hpp>
@@ -33,11 +34,13 @@ bool is_pattern(const std::string& path) {
 }
 
 std::vector<std::string> matching_paths(const std::string& pattern) {
+  check_confinement(pattern);
   if (!is_pattern(pattern)) return {pattern};
   glob_t found{};
   glob(pattern.c_str(), 0, nullptr, &found);
   std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
+  std::erase_if(paths, std::not_fn(within_confinement));
   if (paths.empty()) throw Error(ErrorKind::data, fmt::format("no file matches \"{}\"", pattern));
   std::stable_sort(paths.begin(), paths.end(), [](const std::string& a, const std::string& b) {
     return natural_key(a) < natural_key(b);

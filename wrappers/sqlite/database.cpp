@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <codims/confinement.hpp>
 #include <codims/error.hpp>
 #include <codims/runtime.hpp>
 #include <cstring>
@@ -42,6 +43,7 @@ std::string Database::file_name(const std::string& path) {
 Database::Database(const std::string& path, Access access, Runtime& runtime, std::string shown_path)
     : path_(std::move(shown_path)), access_(access), runtime_(runtime) {
   if (path_.empty()) path_ = path;
+  check_confinement(file_name(path));
   const int mode =
       access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
   sqlite3* opened = nullptr;
