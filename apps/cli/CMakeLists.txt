@@ -10,9 +10,13 @@ endif()
 if(NOT CODIMS_TRACING AND NOT CODIMS_RENDERING)
   list(FILTER sources EXCLUDE REGEX "/simd_targets.cpp$")
 endif()
+if(NOT TARGET codims_web)
+  list(FILTER sources EXCLUDE REGEX "/view_command.cpp$")
+endif()
 
 add_executable(codims ${sources})
-target_link_libraries(codims PRIVATE codims_standard CLI11::CLI11 edit)
+target_link_libraries(codims PRIVATE $<TARGET_NAME_IF_EXISTS:codims_web> codims_standard
+                      CLI11::CLI11 edit)
 set_target_properties(codims PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1
                             COMPILE_DEFINITIONS CODIMS_VERSION="${PROJECT_VERSION}")

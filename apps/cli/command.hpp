@@ -51,6 +51,7 @@ std::vector<Command> grid_commands();
 Command trace_command();
 Command render_command();
 Command isosurface_command();  // beside render_command
+Command view_command();
 std::vector<Command> sharing_commands();
 
 }  // namespace codims::cli

@@ -24,6 +24,9 @@ std::vector<Command> commands() {
   all.push_back(render_command());
   all.push_back(isosurface_command());
 #endif
+#if defined(CODIMS_WITH_TRACING) && defined(CODIMS_WITH_RENDERING)
+  all.push_back(view_command());
+#endif
   all.insert(all.end(), {node_command(), key_command()});
   for (const Command& command : grid_commands()) all.push_back(command);
   for (Command& command : sharing_commands()) all.push_back(std::move(command));

@@ -1,0 +1,69 @@
+// Chooses a file under the folders that the server serves.
+
+import { byId, element, fill } from './dom.js';
+import { describeError } from './messages.js';
+import { byteSize } from './numbers.js';
+import { scene } from './scene.js';
+import { call } from './server.js';
+import { button, quiet, select } from './widgets.js';
+
+const collator = new Intl.Collator(undefined, { numeric: true });
+let lastFolder = null;
+
+// Files that differ only in their last number, as one pattern each.
+function seriesAmong(entries) {
+  const counts = new Map();
+  for (const { kind, path } of entries) {
+    const pattern = kind === 'data' && !/[*?[]/.test(path) && path.replace(/\d+(?=\.[a-z.]+$)/i, '[0-9]*');
+    if (pattern && pattern !== path) counts.set(pattern, (counts.get(pattern) ?? 0) + 1);
+  }
+  return [...counts].filter(([, count]) => count > 1)
+    .map(([path, count]) => ({ kind: 'data', path, name: path.split('/').at(-1).replace('[0-9]', ''), note: `series of ${count} files` }));
+}
+
+// `chosen` gets { path, kind }; a typed path has no kind. `extras` are further buttons.
+export function chooseFile(title, kinds, chosen, extras = []) {
+  const dialog = byId('files');
+  const heading = element('h2');
+  const list = element('div', { className: 'entries' });
+  const typed = element('input', { type: 'text', id: 'typed-path', placeholder: 'A path, or a pattern such as step_*.vtu', spellcheck: false });
+  const choose = (entry) => {
+    dialog.close();
+    chosen(entry);
+  };
+  const entryButton = (entry) =>
+    button([element('span', { className: `kind ${entry.kind}` }, entry.kind), element('span', {}, entry.name),
+            element('span', { className: 'quiet' }, entry.note ?? (entry.bytes == null ? '' : byteSize(entry.bytes)))],
+           () => (entry.kind === 'folder' ? enter(entry.path) : choose(entry)), { title: entry.name });
+
+  async function enter(folder) {
+    try {
+      const { path, parent, entries, complete } = await call('folder', { path: folder });
+      const wanted = entries.filter(({ kind }) => kind === 'folder' || kinds.includes(kind))
+        .sort((a, b) => (b.kind === 'folder') - (a.kind === 'folder') || collator.compare(a.name, b.name));
+      lastFolder = path;
+      fill(heading, `${title} `, element('span', { className: 'quiet' }, path));
+      fill(list, parent && entryButton({ kind: 'folder', name: '..', path: parent }),
+           [...seriesAmong(wanted), ...wanted].map(entryButton),
+           wanted.length === 0 && quiet('Nothing here can be opened.'),
+           !complete && quiet('This folder has more files than are listed. Type the path of one below.'));
+    } catch (error) {
+      lastFolder = null;
+      fill(list, element('p', {}, describeError(error)));
+    }
+  }
+
+  const openTyped = () => {
+    const path = typed.value.trim();
+    const isHere = path.startsWith('/') || !lastFolder || lastFolder === scene.folders[0];
+    if (path) choose({ path: isHere ? path : `${lastFolder}/${path}` });
+  };
+  typed.onkeyup = ({ key }) => key === 'Enter' && openTyped();
+  fill(dialog,
+    element('div', { className: 'bar' }, heading, scene.folders.length > 1 && select(scene.folders, lastFolder, enter, { ariaLabel: 'Served folder' }),
+            button('Close', () => dialog.close())),
+    list,
+    element('div', { className: 'bar' }, typed, button('Open', openTyped, { id: 'open-typed', className: 'primary' }), extras));
+  dialog.showModal();
+  enter(lastFolder ?? scene.folders[0]);
+}
