@@ -3,6 +3,7 @@ project(CoDIMS VERSION 0.1.0 LANGUAGES CXX)
 
 option(CODIMS_TRACING "Build particle tracing" ON)
 option(CODIMS_RENDERING "Build volume rendering" ON)
+option(CODIMS_PYTHON "Build the Python package, which needs both of these" OFF)
 option(CODIMS_TESTS "Build the tests" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -49,6 +50,9 @@ endif()
 add_subdirectory(apps/cli)
 include(cmake/install.cmake)
 add_subdirectory(apps/importer)
+if(CODIMS_PYTHON)
+  add_subdirectory(apps/python)
+endif()
 
 if(CODIMS_TESTS)
   enable_testing()

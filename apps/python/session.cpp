@@ -1,0 +1,194 @@
+#include "apps/python/session.hpp"
+
+#include <fmt/format.h>
+
+#include <codims/memory.hpp>
+#include <filesystem>
+
+#include "apps/rendering/volume_series.hpp"
+#include "apps/standard/standard_registry.hpp"
+#include "engine/sharing/sharing.hpp"
+#include "wrappers/names.hpp"
+
+namespace codims::python {
+namespace {
+
+// Delivers full batches, then the rest. A result with no rows is one empty batch.
+class GatheringWriter final : public Writer {
+ public:
+  GatheringWriter(Schema schema, const Request& request)
+      : schema_(std::move(schema)), request_(request) {
+    make_names_distinct(schema_);
+    start_batch();
+  }
+
+  std::function<void()> prepare(const Batch& rows) override {
+    return [this, rows] {
+      for (std::size_t done = 0; done < rows.rows;) {
+        const std::size_t count = std::min(rows.rows - done, request_.batch_rows - held_);
+        for (std::size_t i = 0; i < schema_.size(); ++i) {
+          gathered_[i].append(rows[i].slice(done, count));
+        }
+        done += count;
+        held_ += count;
+        if (held_ == request_.batch_rows) deliver();
+      }
+    };
+  }
+
+  void finish() override {
+    if (held_ > 0 || !delivered_) deliver();
+  }
+
+ private:
+  void start_batch() {
+    gathered_.clear();
+    for (const Field& field : schema_) gathered_.emplace_back(field);
+    held_ = 0;
+  }
+
+  void deliver() {
+    request_.deliver(gathered_);
+    delivered_ = true;
+    start_batch();
+  }
+
+  Schema schema_;
+  const Request& request_;
+  GatheredRows gathered_;
+  std::size_t held_ = 0;
+  bool delivered_ = false;
+};
+
+template <class Entries, class Same>
+void apply_changes(const Entries& before, const Entries& after, Entries& shared, Same same) {
+  for (const auto& [name, entry] : before) {
+    if (!after.contains(name)) shared.erase(name);
+  }
+  for (const auto& [name, entry] : after) {
+    const auto earlier = before.find(name);
+    if (earlier == before.end() || !same(earlier->second, entry)) shared[name] = entry;
+  }
+}
+
+}  // namespace
+
+Session::Session(const ControlOptions& options, std::shared_ptr<Definitions> definitions,
+                 const std::vector<Function>& functions)
+    : options_(options),
+      definitions_(std::move(definitions)),
+      control_(registry_with(functions), *this, options),
+      memory_limit_(memory_limit()) {
+  const Registry& registry = control_.registry();
+  for (const Function& function : functions) {
+    const std::string& name = function.name;
+    if (registry.scalars_named(name).size() > 1 || !registry.aggregates_named(name).empty() ||
+        registry.table_named(name) != nullptr) {
+      throw Error(ErrorKind::usage,
+                  fmt::format("the name \"{}\" is taken by a program of CoDIMS", name),
+                  "give the function another name");
+    }
+  }
+}
+
+Registry Session::registry_with(const std::vector<Function>& functions) {
+  Registry registry = standard_registry();
+  install_memory_inputs(registry, request_.inputs);
+  for (const Function& function : functions) {
+    // A program that is declared costly gets its rows in small slices, for several threads. Python
+    // runs on one, and is faster the more rows it gets at once.
+    ScalarProgram program{
+        {.name = function.name,
+         .arguments = {{"value"}},
+         .variadic = true,
+         .traits = {.cost_per_row_ns = 50, .summary = "A Python function.", .site = Site::client}},
+        function.result};
+    program.bind = [this, name = function.name, result = function.result](Binding&) {
+      functions_used_.insert(name);
+      return result;
+    };
+    program.create = [kernel = function.kernel](const Expr&, Runtime&) { return kernel; };
+    registry.add(std::move(program));
+  }
+  return registry;
+}
+
+void Session::serve(Request request, const std::function<void()>& job) {
+  Scope& scope = control_.scope();
+  std::unique_lock lock(definitions_->mutex);
+  const auto views = scope.views = definitions_->views;
+  const auto settings = scope.settings = definitions_->settings;
+  const auto plugin_files = definitions_->plugin_files;
+  lock.unlock();
+
+  request_ = std::move(request);
+  scope.parameters = request_.parameters;
+  functions_used_.clear();
+  progress_ = 0;
+  set_memory_limit(memory_limit_);
+  std::exception_ptr failure;
+  try {
+    for (const auto& [name, file] : plugin_files) {
+      if (!control_.plugin_files().contains(name)) control_.load_plugin(file);
+    }
+    job();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  request_ = {};
+
+  // Statements before one that failed have taken effect.
+  lock.lock();
+  apply_changes(views, scope.views, definitions_->views,
+                [](const View& a, const View& b) { return a.query == b.query; });
+  apply_changes(settings, scope.settings, definitions_->settings, std::equal_to());
+  for (const auto& [name, file] : control_.plugin_files()) {
+    definitions_->plugin_files.try_emplace(name, std::filesystem::absolute(file));
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+void Session::run(Request request, const std::string& text, const RunOptions& options) {
+  serve(std::move(request), [&] {
+    control_.run(text, options);
+    control_.warn_of_unread_parameters();
+  });
+}
+
+void Session::upload(Request request, const Options& given) {
+  const auto count = [&](std::string_view name) -> std::optional<std::size_t> {
+    if (!given.has(name)) return std::nullopt;
+    return std::max<std::int64_t>(0, given[name].integer());
+  };
+  sharing::UploadOptions options{.source = given["data"].text(),
+                                 .output = given["output"].text(),
+                                 .grid = options_.grid,
+                                 .replicas = count("replicas"),
+                                 .blocks = count("blocks"),
+                                 .as_files = given.has("as-files"),
+                                 .summarize = summary_to_store};
+  serve(std::move(request), [&] {
+    control_.perform([&](Runtime& runtime) {
+      if (request_.inputs.meshes.contains(options.source)) {
+        options.data = runtime.open_dataset(options.source);
+      }
+      const sharing::Outcome outcome = sharing::upload(options, runtime);
+      if (!outcome.sound) throw Error(ErrorKind::data, outcome.summary);
+      show_note(outcome.summary);
+    });
+  });
+}
+
+std::unique_ptr<Writer> Session::open_result(const Schema& schema, Runtime& /*runtime*/) {
+  return std::make_unique<GatheringWriter>(schema, request_);
+}
+
+void Session::show_plan(const std::string& text) {
+  std::string plan = text;
+  for (const std::string& name : std::exchange(functions_used_, {})) {
+    plan += fmt::format("\"{}\" is a Python function, so it runs on the client only.\n", name);
+  }
+  request_.tell("plan", plan);
+}
+
+}  // namespace codims::python
