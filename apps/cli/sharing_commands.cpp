@@ -1,26 +1,14 @@
 #include "apps/cli/command.hpp"
 #include "apps/cli/terminal.hpp"
+#include "apps/cli/upload_options.hpp"
 #include "apps/standard/standard_registry.hpp"
-#include "engine/catalog/catalog.hpp"
 #include "engine/sharing/sharing.hpp"
 #include "wrappers/exnode/save.hpp"
-#ifdef CODIMS_WITH_RENDERING
-#include "apps/rendering/volume_series.hpp"
-#endif
 
 namespace codims::cli {
 namespace {
 
 using sharing::Outcome;
-
-std::string text_or_empty(const Options& given, std::string_view name) {
-  return given.has(name) ? given[name].text() : "";
-}
-
-std::optional<std::size_t> count_if_given(const Options& given, std::string_view name) {
-  if (!given.has(name)) return std::nullopt;
-  return std::max<std::int64_t>(0, given[name].integer());
-}
 
 Command transfer_command(std::string name, std::string summary, std::vector<Flag> flags,
                          Outcome (*job)(const Options& given, Control&, Runtime&)) {
@@ -46,17 +34,7 @@ Command transfer_command(std::string name, std::string summary, std::vector<Flag
 }
 
 Outcome run_upload(const Options& given, Control& control, Runtime& runtime) {
-  sharing::UploadOptions options{given["data"].text(),
-                                 given["output"].text(),
-                                 text_or_empty(given, "grid"),
-                                 count_if_given(given, "replicas"),
-                                 count_if_given(given, "blocks"),
-                                 given.has("as-files"),
-                                 &control.catalog().history()};
-#ifdef CODIMS_WITH_RENDERING
-  options.summarize = summary_to_store;
-#endif
-  return sharing::upload(options, runtime);
+  return sharing::upload(upload_options(given, control), runtime);
 }
 
 Outcome run_download(const Options& given, Control& /*control*/, Runtime& runtime) {
@@ -84,15 +62,9 @@ std::vector<Command> sharing_commands() {
   const Flag replicas{"--replicas", Type::integer,
                       "How many good replicas each block needs; by default, as uploaded"};
   return {
-      transfer_command(
-          "upload", "Store data on depots, and write the exNode by which anyone can read it",
-          {{"DATA", Type::text, "A file, or a quoted pattern such as 'step_*.nrrd'", true},
-           {"-o,--output", Type::text, "The exNode to write: .xnd, or .xnd.gz", true},
-           {"--grid", Type::text, "The grid to store it on; by default, a depot on this machine"},
-           {"--replicas", Type::integer, "How many depots hold each block; by default 3 on a grid"},
-           {"--blocks", Type::integer, "Cut each snapshot of a volume into this many blocks"},
-           {"--as-files", Type::boolean, "Keep the files' own bytes, even of a mesh or volume"}},
-          run_upload),
+      transfer_command("upload",
+                       "Store data on depots, and write the exNode by which anyone can read it",
+                       upload_flags(), run_upload),
       transfer_command(
           "download", "Fetch what an exNode holds",
           {exnode,

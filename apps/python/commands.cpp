@@ -5,26 +5,16 @@
 #include <algorithm>
 #include <codims/error.hpp>
 
+#include "apps/cli/upload_options.hpp"
+
 namespace codims::python {
-namespace {
-
-cli::Command upload_command() {
-  return {.name = "upload",
-          .flags = {{"DATA", Type::text, "A file, a pattern, or a mesh or volume in memory", true},
-                    {"--replicas", Type::integer, "How many depots hold each block"},
-                    {"--blocks", Type::integer, "Cut each snapshot into this many blocks"},
-                    {"--as-files", Type::boolean, "Keep the files' own bytes"}},
-          .needs_output = true};
-}
-
-}  // namespace
 
 cli::Command command_named(const std::string& name) {
-  cli::Command command = name == "trace"        ? cli::trace_command()
-                         : name == "render"     ? cli::render_command()
-                         : name == "isosurface" ? cli::isosurface_command()
-                                                : upload_command();
-  command.flags.push_back({"--output", Type::text, "Write the result to this file"});
+  if (name == "upload") return {.name = name, .flags = cli::upload_flags()};
+  cli::Command command = name == "trace"    ? cli::trace_command()
+                         : name == "render" ? cli::render_command()
+                                            : cli::isosurface_command();
+  command.flags.push_back({"--output", Type::text, "Write the result to this file instead"});
   return command;
 }
 

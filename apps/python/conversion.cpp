@@ -133,9 +133,10 @@ Keywords keywords_from(const py::dict& keywords) {
 }
 
 MemoryColumn column_from(py::handle column) {
-  MemoryColumn out{.field = {text_from(column.attr("name")), column.attr("type").cast<Type::Kind>()},
-                   .values = strided_from(column.attr("values")),
-                   .nan_is_null = column.attr("nan_is_null").cast<bool>()};
+  MemoryColumn out{
+      .field = {text_from(column.attr("name")), column.attr("type").cast<Type::Kind>()},
+      .values = strided_from(column.attr("values")),
+      .nan_is_null = column.attr("nan_is_null").cast<bool>()};
   if (!column.attr("nulls").is_none()) out.nulls = strided_from(column.attr("nulls"));
   std::vector<std::string> words;
   for (const py::handle word : column.attr("words")) words.push_back(text_from(word));
@@ -182,7 +183,8 @@ py::tuple welded(const py::iterable& parts) {
     const py::gil_scoped_release others_run;
     surfaces::WeldedMesh mesh;
     for (const Value& value : values) {
-      auto part = std::static_pointer_cast<const Surface>(value.handle().object->shared_from_this());
+      auto part =
+          std::static_pointer_cast<const Surface>(value.handle().object->shared_from_this());
       if (mesh.add(*part, [part] { return part; })) continue;
       throw Error(ErrorKind::query, "surfaces of several times or volumes would be mixed",
                   "select a column named time that tells them apart");
@@ -199,7 +201,8 @@ py::tuple welded(const py::iterable& parts) {
     });
     std::int64_t* corner = corners.data();
     mesh.each_triangle_run([&](std::span<const Surface::Triangle> run) {
-      for (const Surface::Triangle& triangle : run) corner = std::copy_n(triangle.data(), 3, corner);
+      for (const Surface::Triangle& triangle : run)
+        corner = std::copy_n(triangle.data(), 3, corner);
     });
   }
   return py::make_tuple(memory_of(points), memory_of(normals), memory_of(corners));

@@ -10,8 +10,8 @@
 #include "apps/python/memory_inputs.hpp"
 
 // Between the engine's values and the plain descriptions that the package's Python code makes and
-// reads; _native.pyi gives their forms. Arrays pass by the buffer protocol alone, so one build suits
-// every version of NumPy. All of these need the GIL.
+// reads; _native.pyi gives their forms. Arrays pass by the buffer protocol alone, so one build
+// suits every version of NumPy. All of these need the GIL.
 namespace codims::python {
 
 namespace py = pybind11;

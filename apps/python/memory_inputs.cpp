@@ -25,9 +25,9 @@ void copy_values(const Strided& from, std::size_t begin, std::span<To> out, std:
         std::memcpy(&value, place, sizeof value);
         if constexpr (std::is_same_v<From, std::uint64_t> && std::is_same_v<To, std::int64_t>) {
           if (!std::in_range<To>(value)) {
-            throw Error(ErrorKind::data,
-                        fmt::format("{} in the column \"{}\" is too large for an INTEGER", value,
-                                    name));
+            throw Error(
+                ErrorKind::data,
+                fmt::format("{} in the column \"{}\" is too large for an INTEGER", value, name));
           }
         }
         out[at++] = static_cast<To>(value);  // NOLINT(bugprone-signed-char-misuse)

@@ -6,9 +6,10 @@ namespace {
 
 // `query` is the text that the error may point into.
 void set_python_error(const Error& error, std::string_view query = {}) {
-  const py::object exception = py::module_::import("codims._errors").attr("error_of")(
-      py::cast(error.kind()).attr("name"), str_of(format_error(error, query)),
-      str_of(error.what()), str_of(error.hint()));
+  const py::object exception =
+      py::module_::import("codims._errors")
+          .attr("error_of")(py::cast(error.kind()).attr("name"), str_of(format_error(error, query)),
+                            str_of(error.what()), str_of(error.hint()));
   PyErr_SetObject(py::type::handle_of(exception).ptr(), exception.ptr());
 }
 
@@ -68,7 +69,8 @@ void run_job(Session& session, const py::object& job, const py::function& listen
   Request request = request_from(job, listener);
   const std::string command_name = text_from(job.attr("command"));
   if (command_name == "upload") {
-    const Options given = options_of(command_named(command_name), keywords_from(job.attr("options")));
+    const Options given =
+        options_of(command_named(command_name), keywords_from(job.attr("options")));
     const py::gil_scoped_release others_run;
     return session.upload(std::move(request), given);
   }

@@ -5,9 +5,8 @@
 #include <codims/memory.hpp>
 #include <filesystem>
 
-#include "apps/rendering/volume_series.hpp"
+#include "apps/cli/upload_options.hpp"
 #include "apps/standard/standard_registry.hpp"
-#include "engine/sharing/sharing.hpp"
 #include "wrappers/names.hpp"
 
 namespace codims::python {
@@ -156,17 +155,8 @@ void Session::run(Request request, const std::string& text, const RunOptions& op
 }
 
 void Session::upload(Request request, const Options& given) {
-  const auto count = [&](std::string_view name) -> std::optional<std::size_t> {
-    if (!given.has(name)) return std::nullopt;
-    return std::max<std::int64_t>(0, given[name].integer());
-  };
-  sharing::UploadOptions options{.source = given["data"].text(),
-                                 .output = given["output"].text(),
-                                 .grid = options_.grid,
-                                 .replicas = count("replicas"),
-                                 .blocks = count("blocks"),
-                                 .as_files = given.has("as-files"),
-                                 .summarize = summary_to_store};
+  sharing::UploadOptions options = cli::upload_options(given, control_);
+  options.grid = options_.grid;
   serve(std::move(request), [&] {
     control_.perform([&](Runtime& runtime) {
       if (request_.inputs.meshes.contains(options.source)) {

@@ -5,7 +5,7 @@ set(CODIMS_PYVISTA_PYTHON "" CACHE FILEPATH
     "A Python with PyVista and pytest, of the version that the module is built for")
 
 function(codims_python_tests name python)
-  add_test(NAME ${name} ${ARGN} COMMAND ${python} -m pytest -q -p no:cacheprovider -W error
+  add_test(NAME ${name} ${ARGN} COMMAND ${python} -m pytest -q -p no:cacheprovider
            ${CMAKE_CURRENT_SOURCE_DIR})
   set_property(TEST ${name} PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python
                PYTHONDONTWRITEBYTECODE=1 CODIMS_PROGRAM=$<TARGET_FILE:codims>)

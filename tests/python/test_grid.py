@@ -51,7 +51,7 @@ def test_a_frame_joins_rows_on_nodes(grid):
 def test_a_function_stays_here_and_the_plan_says_so(grid):
     grid.function(lambda point: np.hypot(point[:, 0], point[:, 1]), name="radius")
     sql = "SELECT max(radius(point)) FROM trace(mesh, seeds => seeds, dt => 0.01, steps => 9)"
-    inputs = dict(mesh=rotating_tetrahedra(), seeds=SEEDS)
+    inputs = {"mesh": rotating_tetrahedra(), "seeds": SEEDS}
     plan = grid.query(f"EXPLAIN {sql}", **inputs).plan
     assert "Fragment" in plan
     assert '"radius" is a Python function, so it runs on the client only' in plan

@@ -81,9 +81,10 @@ def test_a_mesh_gives_the_exact_paths_and_those_of_its_file(db, name):
 
 def test_blocks_make_one_domain_and_surfaces_name_its_patches(db):
     left, right = (with_flow(half.cast_to_unstructured_grid()) for half in halves())
-    assert_rotates(db, pv.MultiBlock([left, None, pv.MultiBlock([right, pv.PolyData()])]), pv.PointSet(SEEDS))  # fmt: skip
+    blocks = pv.MultiBlock([left, None, pv.MultiBlock([right, pv.PolyData()])])
+    assert_rotates(db, blocks, pv.PointSet(SEEDS))
     left["velocity"] = np.tile([1.0, 0, 0], (left.n_points, 1))
-    outlet = pv.Plane((0, 0, 0), (1, 0, 0), 2, 2, 2, 2)
+    outlet = pv.Plane(direction=(1, 0, 0), i_size=2, j_size=2, i_resolution=2, j_resolution=2)
     outlet.points = outlet.points.round()
     case = pv.MultiBlock({"fluid": left, "boundary": pv.MultiBlock({"outlet": outlet})})
     assert db.trace(case, (-0.5, 0.1, 0.2), dt=0.1, ends=True)["patch"].tolist() == ["outlet"]

@@ -74,7 +74,15 @@ def test_repeated_names_are_made_distinct(db):
 
 def test_parameters_are_values_and_never_query_text(db):
     text = "'); DROP VIEW v; -- é \udcff"
-    given = dict(a=np.int32(1), b=np.float32(0.5), c=True, d=text, e=(1, 2, 3), f=None, sql=7)
+    given = {
+        "a": np.int32(1),
+        "b": np.float32(0.5),
+        "c": True,
+        "d": text,
+        "e": (1, 2, 3),
+        "f": None,
+        "sql": 7,
+    }
     result = db.query("SELECT $a, $b, $c, $d, $e, $f IS NULL, $sql", **given)
     assert result.rows() == [(1, 0.5, True, text, [1, 2, 3], True, 7)]
     with pytest.raises(ValueError, match="64 bits"):

@@ -23,8 +23,8 @@ def run_script(text):
 def test_ctrl_c_stops_a_query_and_the_connection_lives_on():
     """That `progress` is called at all shows that the engine does not hold the GIL."""
     earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
-    interrupts = [signal.SIGINT]
-    db = codims.connect(threads=1, progress=lambda _: interrupts and signal.raise_signal(interrupts.pop()))  # fmt: skip
+    pending = [signal.SIGINT]
+    db = codims.connect(progress=lambda _: pending and signal.raise_signal(pending.pop()))
     try:
         with pytest.raises(KeyboardInterrupt):
             db.query(f"COPY ({ENDLESS_SUM}) TO 'sum.csv'")

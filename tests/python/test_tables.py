@@ -11,7 +11,9 @@ def rows_of(db, table):
     return db.query("SELECT * FROM t", t=table).rows()
 
 
-@pytest.mark.parametrize("dtype", ["?", "i1", "u1", ">i2", "u2", "i4", ">u4", "i8", "u8", "f2", ">f4", "f8", "g"])  # fmt: skip
+@pytest.mark.parametrize(
+    "dtype", ["?", "i1", "u1", ">i2", "u2", "i4", ">u4", "i8", "u8", "f2", ">f4", "f8", "g"]
+)
 def test_numbers_of_any_type_and_layout(db, dtype):
     values = (np.arange(30_000) % 101).astype(dtype)
     values.flags.writeable = False

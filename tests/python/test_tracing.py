@@ -34,7 +34,7 @@ def test_a_volume_in_any_layout(db):
     values.flags.writeable = False
     for layout in (values, x_fastest, gapped, np.asfortranarray(values), values.astype(">f4")):
         assert_rotates(db, in_cube(layout))
-    components = dict(u=values[..., 0], v=np.asfortranarray(values[..., 1]), w=values[..., 2])
+    components = {"u": values[..., 0], "v": np.asfortranarray(values[..., 1]), "w": values[..., 2]}
     assert_rotates(db, in_cube(components), field=("u", "v", "w"))
 
 
@@ -88,7 +88,7 @@ def test_the_rows_are_those_of_the_command_line(db, command):
     db.upload(volume, "flow.xnd")
     flags = ["--every", 3, "--releases", 2, "--release-every", 0.5]
     command("trace", "flow.xnd", "--seeds", "sphere:0,0,0:0.5:9", *flags, "-o", "theirs.csv")
-    options = dict(every=3, releases=2, release_every=0.5)
+    options = {"every": 3, "releases": 2, "release_every": 0.5}
     assert len(db.trace(volume, "sphere:0,0,0:0.5:9", output="ours.csv", **options)) == 0
     with open("ours.csv") as ours, open("theirs.csv") as theirs:
         assert ours.read() == theirs.read()
@@ -128,38 +128,38 @@ MESH = rotating_tetrahedra()
 @pytest.mark.parametrize(
     ("arguments", "kind", "words"),
     [
-        (dict(seeds=np.zeros((3, 5))), ValueError, r"shape \(n, 3\), not \(3, 5\)"),
-        (dict(seeds=np.zeros((2, 2, 3))), ValueError, "shape"),
-        (dict(seeds=[["a", "b", "c"]]), TypeError, "real numbers"),
-        (dict(seeds=None), TypeError, "real numbers"),
-        (dict(seeds=[[0, np.nan, 0]]), codims.DataError, "row 1 .* not finite"),
-        (dict(seeds={"a": [0], "b": [0]}), codims.DataError, "x, y and z"),
-        (dict(flow=None), TypeError, '"flow" must be a path'),
-        (dict(flow=[]), TypeError, '"flow" must be a path'),
-        (dict(flow=np.zeros((4, 3))), ValueError, r"shape \(nx, ny, nz\)"),
-        (dict(flow=np.zeros((0, 2, 2, 3))), ValueError, "not be empty"),
-        (dict(flow={"early": MESH}), (TypeError, ValueError), "early"),
-        (dict(flow={np.nan: MESH}), ValueError, "must be times"),
-        (dict(flow={0: MESH, 1: "flow.vtu"}), TypeError, "a snapshot"),
-        (dict(flow={0: MESH, 1: rotating_tetrahedra(5)}), codims.DataError, "mesh"),
-        (dict(flow=replace(rotating_volume(), spacing=0)), ValueError, "spacing"),
-        (dict(flow=replace(rotating_volume(), origin=(0, 0))), ValueError, "origin"),
-        (dict(flow=replace(MESH, cells=MESH.cells + 1)), codims.DataError, "not among the 64"),
-        (dict(flow=replace(MESH, cells=MESH.cells - 1)), codims.DataError, "not among the 64"),
-        (dict(flow=replace(MESH, cells=MESH.cells * 1.0)), TypeError, "integers"),
-        (dict(flow=replace(MESH, cells=MESH.cells[:, :2])), ValueError, "no cell has 2 corners"),
-        (dict(flow=replace(MESH, cells=MESH.cells[:0])), codims.DataError, "cells"),
-        (dict(flow=replace(MESH, cell_type="wedge")), ValueError, "no wedge has 4 corners"),
-        (dict(flow=replace(MESH, points=MESH.points[:, :2])), ValueError, "points must have"),
-        (dict(flow=replace(MESH, points=MESH.points + np.inf)), codims.DataError, "coordinate"),
-        (dict(flow=replace(MESH, point_data={"U": SEEDS})), ValueError, "each of the 64 points"),
-        (dict(field="speed"), codims.Error, "speed"),
-        (dict(step=3), codims.UsageError, 'did you mean "steps"'),
-        (dict(steps=1.5), codims.UsageError, "steps takes a whole number"),
-        (dict(dt=np.nan), codims.UsageError, "dt takes a number"),
-        (dict(dt={}), TypeError, '"dt" cannot be a dict'),
-        (dict(ends="no"), codims.UsageError, "ends takes True or False"),
-        (dict(output=True), TypeError, "str"),
+        ({"seeds": np.zeros((3, 5))}, ValueError, r"shape \(n, 3\), not \(3, 5\)"),
+        ({"seeds": np.zeros((2, 2, 3))}, ValueError, "shape"),
+        ({"seeds": [["a", "b", "c"]]}, TypeError, "real numbers"),
+        ({"seeds": None}, TypeError, "real numbers"),
+        ({"seeds": [[0, np.nan, 0]]}, codims.DataError, "row 1 .* not finite"),
+        ({"seeds": {"a": [0], "b": [0]}}, codims.DataError, "x, y and z"),
+        ({"flow": None}, TypeError, '"flow" must be a path'),
+        ({"flow": []}, TypeError, '"flow" must be a path'),
+        ({"flow": np.zeros((4, 3))}, ValueError, r"shape \(nx, ny, nz\)"),
+        ({"flow": np.zeros((0, 2, 2, 3))}, ValueError, "not be empty"),
+        ({"flow": {"early": MESH}}, (TypeError, ValueError), "early"),
+        ({"flow": {np.nan: MESH}}, ValueError, "must be times"),
+        ({"flow": {0: MESH, 1: "flow.vtu"}}, TypeError, "a snapshot"),
+        ({"flow": {0: MESH, 1: rotating_tetrahedra(5)}}, codims.DataError, "mesh"),
+        ({"flow": replace(rotating_volume(), spacing=0)}, ValueError, "spacing"),
+        ({"flow": replace(rotating_volume(), origin=(0, 0))}, ValueError, "origin"),
+        ({"flow": replace(MESH, cells=MESH.cells + 1)}, codims.DataError, "not among the 64"),
+        ({"flow": replace(MESH, cells=MESH.cells - 1)}, codims.DataError, "not among the 64"),
+        ({"flow": replace(MESH, cells=MESH.cells * 1.0)}, TypeError, "integers"),
+        ({"flow": replace(MESH, cells=MESH.cells[:, :2])}, ValueError, "no cell has 2 corners"),
+        ({"flow": replace(MESH, cells=MESH.cells[:0])}, codims.DataError, "cells"),
+        ({"flow": replace(MESH, cell_type="wedge")}, ValueError, "no wedge has 4 corners"),
+        ({"flow": replace(MESH, points=MESH.points[:, :2])}, ValueError, "points must have"),
+        ({"flow": replace(MESH, points=MESH.points + np.inf)}, codims.DataError, "coordinate"),
+        ({"flow": replace(MESH, point_data={"U": SEEDS})}, ValueError, "each of the 64 points"),
+        ({"field": "speed"}, codims.Error, "speed"),
+        ({"step": 3}, codims.UsageError, 'did you mean "steps"'),
+        ({"steps": 1.5}, codims.UsageError, "steps takes a whole number"),
+        ({"dt": np.nan}, codims.UsageError, "dt takes a number"),
+        ({"dt": {}}, TypeError, '"dt" cannot be a dict'),
+        ({"ends": "no"}, codims.UsageError, "ends takes True or False"),
+        ({"output": True}, TypeError, "str"),
     ],
 )
 def test_wrong_arguments_are_refused(db, arguments, kind, words):

@@ -138,7 +138,7 @@ class Connection:
     @overload
     def function(self, compute: _F, /, *, name: str = ..., returns: type | str = ...) -> _F: ...
     @overload
-    def function(self, *, name: str = ..., returns: type | str = ...) -> Callable[[_F], _F]: ...
+    def function(self, /, *, name: str = ..., returns: type | str = ...) -> Callable[[_F], _F]: ...
     def function(
         self, compute: Any = None, /, *, name: str = "", returns: type | str = float
     ) -> Any:
@@ -195,13 +195,14 @@ class Connection:
             job.set_parameter(name, value)
         return job
 
-    def _command(self, job: Job, options: Mapping[str, object]) -> Result:
+    def _command(self, job: Job, options: Mapping[str, Any]) -> Result:
         texts = _texts_of(options)
         settings = {name: texts.pop(name) for name in Settings.__annotations__ if name in texts}
         if job.command != "upload":
             job.explain = bool(texts.pop("explain", False))
-            job.profile = os.fspath(texts.pop("profile", ""))  # type: ignore[arg-type]
-        job.output = os.fspath(texts.get("output", ""))  # type: ignore[arg-type]
+            job.profile = os.fsdecode(options.get("profile") or "")
+            texts.pop("profile", None)
+        job.output = os.fsdecode(options.get("output") or "")
         job.options = texts | job.options
         return self._finish(job, settings)
 

@@ -12,7 +12,7 @@ from codims._columns import ResultColumn
 from codims._native import Type
 from codims._tables import Column, column_of
 
-_RESULTS = {
+_RESULTS: dict[object, Type] = {
     float: Type.real,
     int: Type.integer,
     bool: Type.boolean,
@@ -30,20 +30,20 @@ class Function:
     failures: dict[str, BaseException] = field(default_factory=dict)  # by the engine's message
 
     @staticmethod
-    def of(compute: Callable[..., Any], name: str | None, returns: type | str) -> "Function":
+    def of(compute: Callable[..., Any], name: str, returns: object) -> "Function":
         if not callable(compute):
             raise TypeError(f"a function cannot be a {type(compute).__name__}")
-        name = name or getattr(compute, "__name__", "")
+        name = name or str(getattr(compute, "__name__", ""))
         if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
             raise ValueError(f'a query cannot call a function named "{name}"; give it name=...')
         if returns not in _RESULTS:
             raise ValueError(f'a function returns float, int, bool, str or "vec3", not {returns!r}')
         return Function(name.lower(), _RESULTS[returns], compute)
 
-    def _result(self, values: object, rows: int) -> Column:
+    def _result(self, values: Any, rows: int) -> Column:
         wanted = (rows, 3) if self.type == Type.vec3 else (rows,)
-        if np.shape(values) != wanted:  # type: ignore[arg-type]
-            raise ValueError(f"it must return the shape {wanted}, not {np.shape(values)}")  # type: ignore[arg-type]
+        if np.shape(values) != wanted:
+            raise ValueError(f"it must return the shape {wanted}, not {np.shape(values)}")
         column = column_of(self.name, values)
         if column.type == Type.text and not column.words:  # all are None
             return Column(self.name, self.type, np.zeros(wanted), np.ones(rows, bool))

@@ -30,7 +30,7 @@ def add_arrays(attributes: Any, arrays: dict[str, Array]) -> None:
         if values.dtype == object:
             values = np.array(["" if word is None else word for word in values], str)
         elif isinstance(values, np.ma.MaskedArray):
-            values = values.astype(float).filled(np.nan)
+            values = np.ma.filled(values.astype(float), np.nan)
         attributes.set_array(values, name)
 
 

@@ -100,7 +100,7 @@ def column_of(name: str, values: object) -> Column:
     mask = np.ma.getmaskarray(array) if np.ma.is_masked(array) else None
     array = np.asarray(array)
     if array.ndim == 2 and array.shape[1] == 3:
-        nulls = None if mask is None else mask.any(axis=1)
+        nulls = None if mask is None else np.asarray(mask.any(axis=1))
         return Column(name, Type.vec3, numbers_of(array, what), nulls)
     if array.ndim != 1:
         raise ValueError(f"{what} must have the shape (n,) or (n, 3), not {array.shape}")

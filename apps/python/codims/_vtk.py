@@ -25,8 +25,10 @@ def _array(array: Any) -> Array:
 def _fields(data: Any) -> list[Field]:
     fields = []
     for attributes, on_cells in ((data.GetPointData(), False), (data.GetCellData(), True)):
+        # PyVista makes the first array the active scalars, even if it is a vector.
         active = (attributes.GetScalars(), attributes.GetVectors())
-        preferred = {array.GetName() for array in active if array is not None}
+        by_components = {a.GetNumberOfComponents(): a.GetName() for a in active if a is not None}
+        preferred = set(by_components.values())
         for array in map(attributes.GetArray, range(attributes.GetNumberOfArrays())):
             # As from a file, arrays of text and of bits are left out.
             if array is not None and not array.IsA("vtkBitArray"):
