@@ -3,7 +3,7 @@ find_package(pybind11 REQUIRED CONFIG)
 
 # The commands' options and queries are those of the command line, from the same source.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-list(APPEND sources ../cli/command.cpp ../cli/render_command.cpp ../cli/simd_targets.cpp
+list(APPEND sources ../cli/command.cpp ../cli/info_command.cpp ../cli/render_command.cpp ../cli/simd_targets.cpp
      ../cli/trace_command.cpp ../cli/upload_options.cpp)
 Python_add_library(codims_python MODULE WITH_SOABI ${sources})
 target_link_libraries(codims_python PRIVATE codims_standard pybind11::headers)

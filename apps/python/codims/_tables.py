@@ -83,8 +83,11 @@ def _pandas_column(name: str, series: Any) -> Column:
     if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):
         values = series.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0))
         return column_of(name, np.ma.masked_array(values, np.asarray(series.isna())))
+    import pandas
+
     try:
-        codes, items = series.array.factorize()
+        # From a series of objects, pandas would guess a type for the distinct ones.
+        codes, items = pandas.factorize(series.to_numpy() if dtype == np.dtype(object) else series)
     except TypeError as error:
         raise TypeError(f"{_described(name)} must hold text or numbers: {error}") from None
     return _coded_column(name, codes, list(items))
