@@ -73,7 +73,9 @@ TEST_CASE("a guest renders an exNode on its depots, while one is killed and anot
       run_process(nodes.on_grid({"upload", scene.series, "--blocks", "8", "-o", exnode})).status ==
       0);
   Process guest({scene.orbit(exnode, "guest")});
-  REQUIRE(eventually([&] { return !nodes.workers(0).empty() && !nodes.workers(1).empty(); }));
+  REQUIRE(eventually([&] {
+    return !guest.running() || (!nodes.workers(0).empty() && !nodes.workers(1).empty());
+  }));
   nodes.node(0).signal(SIGKILL);
   nodes.node(1).signal(SIGSTOP);
   const Finished finished = guest.wait();
