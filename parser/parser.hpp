@@ -11,6 +11,7 @@ namespace codims {
 
 // Text past these limits is refused, so that nothing that walks a tree can overflow its stack.
 inline constexpr std::size_t max_query_bytes = std::size_t{16} << 20U;
+inline constexpr std::size_t max_tokens = 1'000'000;
 inline constexpr std::size_t max_nesting = 200;
 
 // Statements with semicolons between them. Throws an Error whose range points into `text`.

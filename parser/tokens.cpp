@@ -5,6 +5,8 @@
 #include <boost/spirit/home/x3.hpp>
 #include <codims/text.hpp>
 
+#include "parser/parser.hpp"
+
 namespace codims::parser {
 namespace {
 
@@ -118,6 +120,10 @@ std::vector<Token> tokenize(std::string_view text) {
   Scanner scanner(text);
   do {
     tokens.push_back(scanner.next());
+    if (tokens.size() > max_tokens && tokens.back().kind != Token::Kind::end) {
+      throw Error(ErrorKind::resource, "the query has more than a million words and symbols",
+                  "keep data in a file, and name the file in FROM");
+    }
   } while (tokens.back().kind != Token::Kind::end);
   tokens.insert(tokens.end(), end_tokens, Token(tokens.back()));
   return tokens;

@@ -15,7 +15,9 @@ import bench_grid
 import bench_paths
 import bench_queries
 import bench_rendering
+import bench_scale
 import bench_tracing
+from chart import chart_svg
 from harness import Bench, WrongAnswerError
 
 GROUPS = {
@@ -23,6 +25,7 @@ GROUPS = {
     "output": bench_paths.BENCHMARKS,
     "rendering": bench_rendering.BENCHMARKS,
     "queries": bench_queries.BENCHMARKS,
+    "scale": bench_scale.BENCHMARKS,
     "depots": bench_depots.BENCHMARKS,
     "grid": bench_grid.BENCHMARKS,
 }
@@ -40,6 +43,7 @@ def parse_arguments():
     parser.add_argument("names", nargs="*", metavar="NAME", default=list(GROUPS))
     parser.add_argument("--quick", action="store_true", help="small inputs, only to check answers")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--chart", type=Path, help="draw the speed-ups in this .svg file")
     for option in ("--codims", "--duckdb-python", "--workloads"):
         parser.add_argument(option, type=Path, required=True, help=argparse.SUPPRESS)
     args = parser.parse_args()
@@ -58,7 +62,7 @@ def print_table(rows):
 
 def main():
     args = parse_arguments()
-    rows, wrong = [], []
+    rows, wrong = [], {}
     with tempfile.TemporaryDirectory(prefix="codims-bench-") as scratch:
         os.environ["CODIMS_HOME"] = scratch
         paths = (args.codims.resolve(), args.duckdb_python, args.workloads, Path(scratch))
@@ -66,16 +70,20 @@ def main():
         for name in args.names:
             print(f"Running {name}", file=sys.stderr)
             try:
-                rows.extend(row.cells() for row in BENCHMARKS[name](bench))
+                for row in BENCHMARKS[name](bench):
+                    rows.append(row)
+                    print(" ", *row.cells(), sep=" | ", file=sys.stderr)
             except WrongAnswerError as error:
-                rows.append([name, "", "", "", "", "WRONG", ""])
-                wrong.append(f"{name}: {error}")
+                wrong[name] = error
     print(f"\nThreads: {args.threads}")
     if args.quick:
         print("The inputs were small, so the figures say little about speed.")
-    print_table(rows)
+    failures = [[name, "", "", "", "", "WRONG", ""] for name in wrong]
+    print_table([row.cells() for row in rows] + failures)
     if wrong:
-        sys.exit("\nWrong answers:\n" + "\n".join(wrong))
+        sys.exit("\nWrong answers:\n" + "\n".join(f"{name}: {why}" for name, why in wrong.items()))
+    if args.chart:
+        args.chart.write_text(chart_svg(rows))
 
 
 if __name__ == "__main__":

@@ -37,10 +37,18 @@ class Grid:
     def run(self, *arguments):
         return self.bench.run(*arguments, "--grid", self.file)
 
-    def processes_of_last_node(self):
-        node = json.loads(self.command("grid", "status", "--json"))[-1]["pid"]
+    def processes_of(self, number):
+        node = json.loads(self.command("grid", "status", "--json"))[number]["pid"]
         lists = Path(f"/proc/{node}/task").glob("*/children")
         return [node, *(int(pid) for path in lists for pid in path.read_text().split())]
+
+    def processor_seconds(self):
+        """Of both nodes and their workers, so far."""
+        pids = self.processes_of(0) + self.processes_of(1)
+        states = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids]
+        return sum(int(ticks) for state in states for ticks in state[11:15]) / os.sysconf(
+            "SC_CLK_TCK"
+        )
 
 
 @contextmanager
@@ -58,7 +66,7 @@ def throttled_after(grid, delay):
     def throttle():
         if done.wait(delay):
             return
-        processes = grid.processes_of_last_node()
+        processes = grid.processes_of(1)
         while not done.is_set():
             for number, share in (
                 (signal.SIGSTOP, 1 - THROTTLED_SHARE),
@@ -174,8 +182,48 @@ def grid_latency(bench):
     )
 
 
+def client_capacity(what, grid, command, count):
+    """Start-up is left out by taking the difference between a job and one five times as long."""
+    profile = grid.folder / "profile.json"
+
+    def costs(size):
+        before = sum(os.times()[2:4])
+        grid.run(*command(size), "--profile", profile)
+        client = sum(os.times()[2:4]) - before
+        report = json.loads(profile.read_text())["statements"][-1]["grid"]
+        counts = [sum(node[key] for node in report["nodes"]) for key in ("tasks", "messages")]
+        return np.array([client, grid.processor_seconds(), *counts])
+
+    earlier = costs(count)
+    short = costs(count)
+    long = costs(5 * count)
+    client, _, tasks, messages = long - short
+    nodes = long[1] - 2 * short[1] + earlier[1]
+    client, tasks = max(client, 1 / os.sysconf("SC_CLK_TCK")), max(tasks, 1)
+    simulator = grid.bench.codims.parent / "tests/scheduler/scheduler_benchmark"
+    simulation = [simulator, "capacity", str(nodes / tasks), str(client / tasks)]
+    busy = int(subprocess.run(simulation, check=True, capture_output=True).stdout)
+    ours = f"{1e3 * client / tasks:.2g} ms a task"
+    against = f"{1e3 * nodes / tasks:.3g} ms on a node"
+    answer = f"simulated; {messages / tasks:.1f} messages a task"
+    return Row(f"{what}, cores that one client core keeps busy", ours, against, busy, "", answer)
+
+
+def grid_capacity(bench):
+    flow = Flow(bench, "steady-tets")
+    folder = bench.workload("volumes.py", "fog", ["--size", 48])
+    with two_nodes(bench) as grid:
+        exnode, frames = grid.folder / "volume.xnd", grid.folder / "{frame}.png"
+        grid.command("upload", folder / "volume.nhdr", "--blocks", "64", "-o", exnode)
+        render = ["render", exnode, folder / "view.xml", "-o", frames, "--orbit"]
+        trace = ["trace", flow.data, "--seeds", flow.seeds, "--dt", flow.dt, "--ends", "--steps"]
+        yield client_capacity("rendering", grid, lambda count: [*render, count], 3)
+        yield client_capacity("tracing", grid, lambda count: [*trace, count], 1000)
+
+
 BENCHMARKS = {
     "grid-tracing": grid_tracing,
     "grid-rendering": grid_rendering,
     "grid-latency": grid_latency,
+    "grid-capacity": grid_capacity,
 }

@@ -39,20 +39,14 @@ class Row:
     def met(self):
         if self.at_least is not None:
             return self.figure >= self.at_least
-        return self.figure <= self.at_most
+        return self.at_most is None or self.figure <= self.at_most
 
     def cells(self):
-        target = f">= {self.at_least:g}" if self.at_least is not None else f"<= {self.at_most:g}"
-        figure, verdict = f"{self.figure:.3g}{self.unit}", "met" if self.met() else "MISSED"
-        return [
-            self.what,
-            self.ours,
-            self.against,
-            figure,
-            target + self.unit,
-            verdict,
-            self.answer,
-        ]
+        figure, target, verdict = f"{self.figure:.3g}{self.unit}", "", ""
+        for sign, bound in ((">=", self.at_least), ("<=", self.at_most)):
+            if bound is not None:
+                target, verdict = f"{sign} {bound:g}{self.unit}", "met" if self.met() else "MISSED"
+        return [self.what, self.ours, self.against, figure, target, verdict, self.answer]
 
 
 @dataclass

@@ -173,6 +173,7 @@ TEST_CASE("deep nesting is refused, and long lists are not") {
   CHECK(refusal("SELECT * FROM " + repeat("(", 20'000) + "a").starts_with("the query is nested"));
   CHECK(refusal("SELECT 1" + repeat(" = 1", 20'000)).starts_with("unexpected \"=\""));
   CHECK(refusal(std::string(max_query_bytes + 1, ' ')).starts_with("the query is longer than"));
+  CHECK(refusal(std::string(max_tokens + 1, ',')).starts_with("the query has more than"));
   CHECK(shape(repeat("(", max_nesting - 2) + "1" + repeat(")", max_nesting - 2)) == "1");
   CHECK(expression_of("a IN (0" + repeat(", 1", 50'000) + ")").operands.size() == 50'002);
   CHECK(expression_of("a" + repeat(" OR a", 50'000)).operands.size() == 50'001);

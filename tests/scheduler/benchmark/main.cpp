@@ -55,6 +55,23 @@ void print_decision_times(bool tied) {
       1e3 * times[times.size() * 999 / 1000], outcome.makespan / ideal_makespan(scenario));
 }
 
+// The most one-thread nodes, of those tried, that spend nine tenths of a long job on its tasks.
+void print_capacity(Seconds task_seconds, Seconds client_seconds) {
+  constexpr Seconds network_latency = 2e-4;
+  constexpr std::size_t tasks_for_each_node = 40;
+  const auto keeps_busy = [&](std::size_t nodes) {
+    Scenario scenario = quiet_grid(nodes, 1, 1, tasks_for_each_node * nodes);
+    scenario.latency = network_latency / task_seconds;
+    scenario.client_seconds = client_seconds / task_seconds;
+    return tasks_for_each_node / simulate(scenario).makespan >= 0.9;
+  };
+  std::size_t busy = 0;
+  for (std::size_t nodes = 1; nodes <= 10'000 && keeps_busy(nodes); nodes += nodes / 10 + 1) {
+    busy = nodes;
+  }
+  fmt::print("{}\n", busy);
+}
+
 void write_timeline(const std::string& path) {
   const Scenario scenario = make_scenario({.cost_sigma = 0.5}, 1);
   Outcome outcome = simulate(scenario);
@@ -74,10 +91,15 @@ int main(int argc, char** argv) try {
     print_makespans();
   } else if (argc == 2 && (command == "tied" || command == "free")) {
     print_decision_times(command == "tied");
+  } else if (argc == 4 && command == "capacity") {
+    print_capacity(std::stod(argv[2]), std::stod(argv[3]));
   } else if (argc == 3 && command == "timeline") {
     write_timeline(argv[2]);
   } else {
-    std::fputs("usage: scheduler_benchmark makespan | tied | free | timeline OUT.svg\n", stderr);
+    std::fputs(
+        "usage: scheduler_benchmark makespan | tied | free | timeline OUT.svg\n"
+        "                           | capacity TASK_SECONDS CLIENT_SECONDS\n",
+        stderr);
     return 2;
   }
   return 0;

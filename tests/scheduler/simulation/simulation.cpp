@@ -229,7 +229,9 @@ class Simulation {
     const bool fails =
         crashes || std::bernoulli_distribution(scenario_.machines[run.node].trouble_rate)(random_);
     if (!halt(id, fails ? Kind::failed : Kind::discarded)) return;
-    at(now_ + scenario_.latency, [=, this, span = outcome_.timeline.spans.size() - 1] {
+    client_free_at_ =
+        std::max(client_free_at_, now_ + scenario_.latency) + scenario_.client_seconds;
+    at(client_free_at_, [=, this, span = outcome_.timeline.spans.size() - 1] {
       bool accepted = false;
       const Failure failure = crashes ? Failure::crash : Failure::node_trouble;
       tell([&] {
@@ -277,6 +279,7 @@ class Simulation {
   std::map<CopyId, Timeline::Span> copies_;
   TaskId oldest_ = 0;
   Seconds now_ = 0;
+  Seconds client_free_at_ = 0;
   bool news_ = true;  // the scheduler has heard something since it last decided
   double spent_ = 0;
   Outcome outcome_;

@@ -43,7 +43,8 @@ struct Scenario {
   std::vector<std::vector<NodeId>> holders;  // of each block
   std::vector<Work> tasks;
   Options options;
-  Seconds latency = 0;  // one way
+  Seconds latency = 0;         // one way
+  Seconds client_seconds = 0;  // for each result, one after another
   // A task is added only when all that are this far before it are done.
   std::size_t consumer_window = std::numeric_limits<std::size_t>::max() / 2;
   // If set, each wave waits for the last, and a free task prefers the node that ran its forerunner.
