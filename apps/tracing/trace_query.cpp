@@ -80,7 +80,14 @@ std::string seeds_as_sql(const Options& given) {
                    [&](const SeedForm& known) { return known.name == parts[0]; });
   std::error_code missing;
   if (std::filesystem::exists(text, missing)) return seed_file_as_sql(text);
-  if (form == seed_forms.end()) return points_as_sql(parts).value_or(seed_file_as_sql(text));
+  if (form == seed_forms.end()) {
+    if (const std::optional<std::string> points = points_as_sql(parts)) return *points;
+    const bool has_positions = parts.back().find(',') != std::string_view::npos &&
+                               parse_real(split_at(parts.back(), ',').back());
+    if (!has_positions) return seed_file_as_sql(text);
+    throw Error(ErrorKind::usage, fmt::format("\"{}\" names no file, points or generator", text),
+                "--seeds also takes X,Y,Z, or line:, plane:, lattice:, box:, sphere: or patch:");
+  }
 
   const auto refusal = [&] {
     return Error(ErrorKind::usage, fmt::format("--seeds takes {}, not \"{}\"", form->usage, text));

@@ -1,5 +1,7 @@
 #include <codims/image.hpp>
 
+#include "apps/tracing/picture/hull.hpp"
+#include "apps/tracing/programs/flow_data.hpp"
 #include "tests/seeds/lab.hpp"
 #include "tests/support/process.hpp"
 
@@ -69,6 +71,15 @@ TEST_CASE_FIXTURE(Lab, "in a crowd, the nearest paths are seen whichever come fi
   CHECK(layers("0.5), vec3(-0.9, 0.1, -0.5") == pixels);
 }
 
+TEST_CASE_FIXTURE(Lab, "the hull of a mesh has its outer sides and no others") {
+  const Value flow = session.value(
+      fmt::format("SELECT * FROM flow((SELECT * FROM cells({0}) WHERE id > 1), velocities({0}))",
+                  steady("vec3(1, 0, 0)")));
+  // Three squares of an L, two cells deep.
+  CHECK(tracing::hull_of(*flow.handle().as<tracing::FlowData>().geometry(0)).faces.size() ==
+        2 * 3 + 2 * 8);
+}
+
 TEST_CASE_FIXTURE(Lab, "the command takes generators, draws, and counts the particles") {
   steady("vec3(1, 0, 0)");
   const auto trace = [&](const std::string& seeds, const std::string& output) {
@@ -88,6 +99,7 @@ TEST_CASE_FIXTURE(Lab, "the command takes generators, draws, and counts the part
   CHECK(run_codims({"trace", scratch.path("flow.vti"), "--seeds", "0,0,0", "--color", "u", "-o",
                     scratch.path("paths.png")})
             .status == 0);
+  CHECK(trace("0.5,0", "paths.csv").status == 2);
   CHECK(trace("line:0,0:1,1,1", "paths.csv").status == 2);
 }
 

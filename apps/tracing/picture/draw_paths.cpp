@@ -46,6 +46,18 @@ Expr value_to_colour_by(const Plan& paths, const std::string& name, const Expr& 
                   (others.empty() ? "" : "; " + others));
 }
 
+// Only the status that a trace gives is known to mark a particle's last row.
+Expr may_go_on(const Plan& paths, Planner& planner) {
+  const PlanColumn* status = paths.find_column("status");
+  if (status == nullptr) return Expr::constant(true);
+  const Origin origin = find_origin(paths, status->id, planner.runtime().registry());
+  const bool is_traced =
+      comes_from(origin, "trace", "status") ||
+      (comes_from(origin, "tally", "status") && origin.table->call.options.has("flow"));
+  return is_traced ? planner.bind_scalar("is null", {Expr::reference(*status)})
+                   : Expr::constant(true);
+}
+
 void bind_draw_paths(Plan& node, Planner& planner) {
   Plan& paths = node.inputs[0];
   Options& options = node.call.options;
@@ -72,7 +84,8 @@ void bind_draw_paths(Plan& node, Planner& planner) {
   const Outputs used{{"part_id", planner.convert(Expr::reference(*id), Type::integer)},
                      {"point", *point},
                      {"value", by_speed ? finder.as_real(*time)
-                                        : value_to_colour_by(paths, color, *point, planner)}};
+                                        : value_to_colour_by(paths, color, *point, planner)},
+                     {"goes_on", may_go_on(paths, planner)}};
   paths = project(std::move(paths), used, planner);
   add_columns(node, planner, {{"picture", Type::handle_to(Image::handle_name)}});
   node.estimated_rows = 1;

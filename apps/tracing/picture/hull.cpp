@@ -1,9 +1,11 @@
 #include "apps/tracing/picture/hull.hpp"
 
+#include <atomic>
 #include <bit>
 #include <unordered_map>
 
 #include "apps/tracing/field/cell_kinds.hpp"
+#include "apps/tracing/field/parallel.hpp"
 #include "apps/tracing/seeds/mean_point.hpp"
 #include "apps/tracing/seeds/scramble.hpp"
 
@@ -81,26 +83,50 @@ std::vector<Vec3> places_of(const Geometry& geometry, std::span<const std::uint3
 }
 
 void add_outer_sides(Hull& hull, const Geometry& geometry, const Mesh& mesh) {
+  constexpr std::size_t grain = 4096;
+  using Side = std::span<const std::uint32_t>;
   std::vector<std::uint64_t> keys(geometry.point_count());
-  for (std::size_t i = 0; i < keys.size(); ++i) keys[i] = key_of_place(geometry.point(i));
-  const auto key_of_side = [&](std::span<const std::uint32_t> side) {
+  for_each_index(keys.size(), grain,
+                 [&](std::size_t i) { keys[i] = key_of_place(geometry.point(i)); });
+  const auto key_of_side = [&](Side side) {
     std::uint64_t sum = 0;
-    for (auto point = side.begin(); point != side.end(); ++point) {
-      if (std::find(side.begin(), point, *point) == point) sum += keys[*point];
+    for (std::size_t i = 0; i < side.size(); ++i) {
+      bool repeats = false;
+      for (std::size_t before = 0; before < i; ++before) repeats |= side[before] == side[i];
+      sum += repeats ? 0 : keys[side[i]];
     }
     return sum;
   };
-  // A side leaves when its twin comes, so only those at the front are held.
+
+  // Twins cancel at their lowest point, which rules out nearly all sides without a table of them.
+  std::vector<std::uint64_t> unmatched(keys.size());
+  const auto unmatched_at = [&](Side side) -> std::uint64_t& {
+    return unmatched[*std::min_element(side.begin(), side.end())];
+  };
+  std::vector<std::uint8_t> may_be_outer(geometry.cell_count());
+  for_each_index(may_be_outer.size(), grain, [&](std::size_t cell) {
+    visit_sides(mesh, cell, [&](Side side) {
+      std::atomic_ref(unmatched_at(side)).fetch_xor(key_of_side(side), std::memory_order_relaxed);
+    });
+  });
+  for_each_index(may_be_outer.size(), grain, [&](std::size_t cell) {
+    visit_sides(mesh, cell, [&](Side side) {
+      if (unmatched_at(side) != 0) may_be_outer[cell] = 1;
+    });
+  });
+
   std::unordered_map<std::uint64_t, std::size_t> single;
-  for (std::size_t cell = 0; cell < geometry.cell_count(); ++cell) {
-    visit_sides(mesh, cell, [&](std::span<const std::uint32_t> side) {
+  for (std::size_t cell = 0; cell < may_be_outer.size(); ++cell) {
+    if (may_be_outer[cell] == 0) continue;
+    visit_sides(mesh, cell, [&](Side side) {
+      if (unmatched_at(side) == 0) return;
       if (const auto [at, is_new] = single.try_emplace(key_of_side(side), cell); !is_new)
         single.erase(at);
     });
   }
   for (const auto& entry : single) {
     const Vec3 inside = mean_point(geometry, list_at(mesh.cell_points, entry.second));
-    visit_sides(mesh, entry.second, [&](std::span<const std::uint32_t> side) {
+    visit_sides(mesh, entry.second, [&](Side side) {
       if (key_of_side(side) == entry.first) add_face(hull, places_of(geometry, side), inside);
     });
   }

@@ -1,7 +1,9 @@
 #include "apps/tracing/picture/path_painter.hpp"
 
+#include <fmt/format.h>
+
 #include <bit>
-#include <set>
+#include <codims/text.hpp>
 
 #include "apps/tracing/picture/legend.hpp"
 #include "apps/tracing/seeds/scramble.hpp"
@@ -61,11 +63,13 @@ bool PathPainter::draw_run(const Batch& rows, std::size_t first, std::size_t las
   const std::int64_t id = rows[id_input].values<std::int64_t>()[first];
   bool moved = false;
   double distance = 0;
+  Vertex from = vertex_at(rows, first);
   for (std::size_t row = first + 1; row <= last; ++row) {
     distance += length(points[row] - points[row - 1]);
     if (distance * layout_.scale < usual_stroke && row < last) continue;
-    moved |= join(id, vertex_at(rows, first), vertex_at(rows, row), distance, range);
-    first = row;
+    const Vertex to = vertex_at(rows, row);
+    moved |= join(id, from, to, distance, range);
+    from = to;
     distance = 0;
   }
   return moved;
@@ -102,35 +106,42 @@ void PathPainter::join_runs(const Batch& ends) {
     track.moved |= ends.columns.back().values<std::int64_t>()[row] != 0;
     track.last = vertex_at(ends, row + 1);
     if (by_label_ && !ends[value_input].is_null(row + 1)) {
-      track.label = ends[value_input].values<std::string_view>()[row + 1];
+      const std::string_view label = ends[value_input].values<std::string_view>()[row + 1];
+      track.label = label.empty() ? nullptr : &*texts_.emplace(label).first;
     }
+    if (ends[goes_on_input].values<bool>()[row + 1]) continue;
+    retire(id, track);
+    tracks_.erase(id);
   }
 }
 
+void PathPainter::retire(std::int64_t id, const Track& track) {
+  if (track.label != nullptr) label_of_mark_[mark_of_particle(id)] = track.label;
+  if (track.moved) return;
+  stroke(id, track.last.point, track.last.point, by_speed_ ? NAN : track.last.value,
+         dot_width_in_em, range_);
+}
+
 void PathPainter::finish_labels(Sheet& sheet, std::string_view value_name) {
-  std::set<std::string> distinct;
-  for (const auto& entry : tracks_) distinct.insert(entry.second.label);
-  distinct.erase("");
+  std::set<std::string_view> distinct;
+  for (const auto& entry : label_of_mark_) distinct.insert(*entry.second);
   const std::vector<std::string> labels(distinct.begin(), distinct.end());
-  std::unordered_map<std::uint32_t, Colour> colours;
-  for (const auto& [id, track] : tracks_) {
-    const auto index = std::lower_bound(labels.begin(), labels.end(), track.label) - labels.begin();
-    colours[mark_of_particle(id)] = track.label.empty() ? no_value_colour : label_colour(index);
-  }
-  plot_.paint(sheet, [&](std::uint32_t mark) { return colours.at(mark); });
+  plot_.paint(sheet, [&](std::uint32_t mark) {
+    const auto found = label_of_mark_.find(mark);
+    if (found == label_of_mark_.end()) return no_value_colour;
+    return label_colour(std::lower_bound(labels.begin(), labels.end(), *found->second) -
+                        labels.begin());
+  });
   draw_label_legend(sheet, layout_, value_name, labels);
 }
 
 void PathPainter::finish(Sheet& sheet, std::string_view value_name) {
-  for (const auto& [id, track] : tracks_) {
-    if (track.moved) continue;
-    stroke(id, track.last.point, track.last.point, by_speed_ ? NAN : track.last.value,
-           dot_width_in_em, range_);
-  }
+  for (const auto& [id, track] : tracks_) retire(id, track);
   if (by_label_) return finish_labels(sheet, value_name);
   // A speed that differs only by rounding is one speed.
   if (by_speed_ && range_.high > range_.low && range_.high - range_.low < 1e-4F * range_.high) {
-    range_.low = range_.high = (range_.low + range_.high) / 2;
+    const std::string rounded = fmt::format("{:.4g}", range_.high);
+    range_.low = range_.high = static_cast<float>(parse_real(rounded).value());
   }
   plot_.paint(sheet, [&](std::uint32_t mark) {
     return ramp_colour(std::bit_cast<float>(mark), range_.low, range_.high);

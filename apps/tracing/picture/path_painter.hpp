@@ -2,16 +2,17 @@
 
 #include <codims/batch.hpp>
 #include <mutex>
+#include <set>
 #include <unordered_map>
 
 #include "apps/tracing/picture/plot.hpp"
 
 namespace codims::tracing {
 
-// Draws rows of paths as they come, and keeps only the latest of each particle.
+// Draws rows of paths as they come, and keeps only the latest of each particle that may go on.
 class PathPainter {
  public:
-  enum Input : std::uint8_t { id_input, point_input, value_input };
+  enum Input : std::uint8_t { id_input, point_input, value_input, goes_on_input };
 
   // The value is the time for a colour by speed, and else a REAL or a TEXT to colour by.
   PathPainter(const PictureLayout& layout, const Hull& hull, bool by_speed, bool by_label);
@@ -23,7 +24,6 @@ class PathPainter {
   // Joins each run to the particle's run before. Takes what draw_runs gave, in order.
   void join_runs(const Batch& ends);
 
-  // Also makes a dot of each particle that never moved.
   void finish(Sheet& sheet, std::string_view value_name);
 
  private:
@@ -34,7 +34,7 @@ class PathPainter {
   struct Track {
     Vertex last;
     bool moved = false;
-    std::string label = {};
+    const std::string* label = nullptr;
   };
   struct Range {
     float low = INFINITY;
@@ -45,6 +45,8 @@ class PathPainter {
   bool draw_run(const Batch& rows, std::size_t first, std::size_t last, Range& range);
   void stroke(std::int64_t id, Vec3 from, Vec3 to, double value, double width, Range& range);
   bool join(std::int64_t id, const Vertex& from, const Vertex& to, double distance, Range& range);
+  // Makes a dot of a particle that never moved.
+  void retire(std::int64_t id, const Track& track);
   void finish_labels(Sheet& sheet, std::string_view value_name);
 
   const PictureLayout& layout_;
@@ -52,6 +54,8 @@ class PathPainter {
   bool by_speed_;
   bool by_label_;
   std::unordered_map<std::int64_t, Track> tracks_;
+  std::set<std::string, std::less<>> texts_;
+  std::unordered_map<std::uint32_t, const std::string*> label_of_mark_;
   std::mutex mutex_;
   Range range_;
 };
