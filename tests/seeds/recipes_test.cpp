@@ -63,6 +63,23 @@ TEST_CASE_FIXTURE(Lab, "the FTLE of a saddle is its rate, and that of a shear is
   check("vec3(z, 0, 0)", 0.05, std::log((1 + std::sqrt(5)) / 2));
 }
 
+TEST_CASE_FIXTURE(Lab, "the FTLE of a flat or a thin flow is known too") {
+  for (const auto& [layers, rows] : {std::pair(1, 72), std::pair(2, 216)}) {
+    session.run(fmt::format(
+        "COPY (SELECT point, vec3(0.5 * x, -0.5 * y, 0) AS u FROM seed_lattice(vec3(-1, -1, 0), "
+        "vec3(1, 1, 1e-3), vec3(3, 3, {}))) TO {}",
+        layers, quote_text(scratch.path("thin.vti"))));
+    Session fresh;
+    const Result ftle = run_recipe(
+        fresh, "ftle",
+        {{"flow", scratch.path("thin.vti")}, {"n", 6}, {"t0", 0}, {"dt", 0.01}, {"steps", 10}});
+    REQUIRE(ftle.size() == rows);
+    for (std::size_t row = 0; row < ftle.size(); ++row) {
+      CHECK(ftle.at(row, "ftle").real() == doctest::Approx(0.5).epsilon(1e-3));
+    }
+  }
+}
+
 TEST_CASE_FIXTURE(Lab, "a volume is written from rows in any order, with NaN in its gaps") {
   const std::string path = quote_text(scratch.path("volume.vti"));
   const std::string lattice =
