@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from bench_tracing import Flow, read_columns
-from harness import Row, check, speedup
+from harness import Row, Run, check, peak_memory, speedup
 
 # The peers hold all their rows in memory, so they take this many particles and are scaled.
 PEER_PARTICLES = 10_000
@@ -15,11 +15,11 @@ PEER_PARTICLES = 10_000
 
 def best_to_new_file(bench, flow, output):
     """Replacing a file would add the time that the file system takes to drop the old one."""
-    times = []
+    runs = []
     for _ in range(bench.repeats):
         output.unlink(missing_ok=True)
-        times.append(bench.run(*flow.arguments(), "-o", output).seconds)
-    return min(times)
+        runs.append(bench.run(*flow.arguments(), "-o", output))
+    return Run(min(run.seconds for run in runs), max(run.megabytes for run in runs), None)
 
 
 def check_ends(flow, ends):
@@ -50,9 +50,15 @@ def paths_to_vtp(bench):
     answer = check_ends(flow, np.array(points[flow.steps :: flow.steps + 1]))
     del points
     output.unlink()
+
+    def seconds(report):
+        work = flow.particles * flow.steps / report["steps_per_s"]
+        return report["load_s"] + report["index_s"] + work
+
     arguments = (flow.folder, output, "--particles", PEER_PARTICLES)
-    peer = bench.faster_peer("peer_paths.py", ["vtk"], flow.peer_seconds, *arguments)
-    yield speedup("paths to .vtp, speed-up", ours, peer, answer, 15)
+    peer = bench.faster_peer("peer_paths.py", ["vtk"], seconds, *arguments)
+    yield speedup("paths to .vtp, speed-up", ours.seconds, peer, answer, 15)
+    yield peak_memory("paths to .vtp, memory", ours, "as above", 400)
 
 
 def paths_to_csv(bench):
@@ -71,13 +77,14 @@ def paths_to_csv(bench):
     sample.unlink()
     check(report["rows"] + rest == flow.rows, f"the CSV has {report['rows'] + rest} rows")
     peer = (report["seconds"] * flow.rows / report["rows"], f"DuckDB {report['version']}")
-    yield speedup("paths to CSV, speed-up", ours, peer, answer, 1)
+    yield speedup("paths to CSV, speed-up", ours.seconds, peer, answer, 1)
+    yield peak_memory("paths to CSV, memory", ours, "as above", 400)
 
 
 def paths_to_picture(bench):
     flow = Flow(bench, "steady-tets")
     picture, file = bench.scratch / "paths.png", bench.scratch / "paths.csv"
-    drawn, written = (best_to_new_file(bench, flow, output) for output in (picture, file))
+    drawn, written = (best_to_new_file(bench, flow, output).seconds for output in (picture, file))
     file.unlink()
     pixels = np.asarray(Image.open(picture).convert("RGB")).astype(int)
     share = np.mean(np.ptp(pixels, axis=2) > 15)

@@ -1,6 +1,7 @@
 #include "wrappers/npy/header.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <cstring>
