@@ -50,7 +50,7 @@ def scale_of_volumes(bench):
         with path.open("wb") as file:
             file.write(f"{header}endian: little\nencoding: raw\n\n".encode())
             for layer in range(layers * factor):
-                file.write((plane * math.sin(layer / 13)).astype("<f4").tobytes())
+                file.write((plane * math.cos(layer / 13)).astype("<f4").tobytes())
 
     def written(factor, command, *options, name):
         write_waves(factor)
@@ -74,7 +74,7 @@ def scale_of_queries(bench):
     queries = {
         "groups": f"SELECT count(*) FROM (SELECT k, count(*) FROM {scrambled} GROUP BY k)",
         "rows joined": f"SELECT count(*) FROM {scrambled} a JOIN {scrambled} b ON a.k = b.k",
-        "rows sorted": f"SELECT max(r) FROM (SELECT rank() OVER (ORDER BY k) AS r FROM {scrambled})",
+        "rows sorted": f"SELECT max(r) FROM (SELECT rank() OVER (ORDER BY k) r FROM {scrambled})",
     }
     for what, query in queries.items():
         work = GROWTH * (math.log(GROWTH * rows, rows) if what == "rows sorted" else 1)
