@@ -52,6 +52,7 @@ TEST_CASE_FIXTURE(Lab, "what may be a seed's time or position is used, or named"
     return refuses("SELECT * FROM particles(" + file("bad.txt", text) + ")", part);
   };
   CHECK(refused("# r theta z\n1 2 3\n", "r, theta, z"));
+  CHECK(refused("# number xpos ypos\n1 2 3\n", "number, xpos, ypos"));
   CHECK(refused("0.0 1 1 0\n0.5 1 1 0\n", "its 4 columns"));
   CHECK(refused("id,x,y,z\n1,0,0,0\n2b,0,0,0\n", "the id 2b"));
 }

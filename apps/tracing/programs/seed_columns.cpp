@@ -74,17 +74,25 @@ bool is_unnamed(const PlanColumn* column) {
          std::find(stems.begin(), stems.end(), name.substr(0, digits)) != stems.end();
 }
 
-// Names from a comment may be only a remark with as many words. They have the plain name too.
-bool may_be_unnamed(const PlanColumn* column) {
-  const bool is_axis = column->name.size() == 1;
-  return is_unnamed(column) || (column->alias.starts_with("column") && !is_axis);
+// Names from a comment, which have the plain name too, may be only a remark with as many words.
+bool are_words_of_a_remark(const std::vector<const PlanColumn*>& columns) {
+  std::string edges;
+  for (const PlanColumn* column : columns) {
+    const std::string name = lower_case(column->name);
+    const bool is_a_name = name.size() == 1 || name == "id" || name == "time";
+    if (!column->alias.starts_with("column") || is_a_name) return false;
+    edges += {name.front(), name.back()};
+  }
+  // As in xpos and ypos.
+  return edges.find('x') == std::string::npos || edges.find('y') == std::string::npos;
 }
 
 // Without a header, a table is x, y, z, after an id if there are four columns.
 std::optional<SeedColumns> columns_by_position(const Plan& source, const ColumnFinder& finder,
                                                Planner& planner) {
   const std::vector<const PlanColumn*> all = finder.rest();
-  if (!std::all_of(all.begin(), all.end(), may_be_unnamed)) return std::nullopt;
+  if (!std::all_of(all.begin(), all.end(), is_unnamed) && !are_words_of_a_remark(all))
+    return std::nullopt;
   if (all.size() < 2 || all.size() > 4) refuse_unnamed_columns(source, all.size());
   if (all.size() == 2) return SeedColumns{.point = in_plane(*all[0], *all[1], finder, planner)};
   if (all.size() == 4 || !is_unnamed(all[0])) {
