@@ -122,12 +122,21 @@ TEST_CASE("a full disk is a failed job") {
   check_fails(run_bash(R"("$0" query "$1" > /dev/full)", "SELECT 1"), 1, "No space left");
 }
 
+static bool has_file_open(const Process& process, const Scratch& in) {
+  const std::string folder = std::filesystem::canonical(in.path());
+  const std::filesystem::directory_iterator files("/proc/" + std::to_string(process.pid()) + "/fd");
+  return std::any_of(begin(files), end(files), [&](const std::filesystem::path& file) {
+    std::error_code closed;
+    return std::filesystem::read_symlink(file, closed).string().starts_with(folder + "/");
+  });
+}
+
 TEST_CASE("a signal cancels the query, keeps an earlier output, and is passed on") {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     const Scratch scratch;
     const std::string path = scratch.write("out.csv", "earlier");
     Process job({{"query", endless_query, "--threads", "1", "-o", path}});
-    REQUIRE(eventually([&] { return files_in(scratch) == 2; }));
+    REQUIRE(eventually([&] { return has_file_open(job, scratch); }));
     job.signal(signal);
     check_fails(job.wait(), 128 + signal, "cancelled");
     CHECK(read_file(path) == "earlier");
