@@ -13,6 +13,7 @@ cli::Command command_named(const std::string& name) {
   if (name == "upload") return {.name = name, .flags = cli::upload_flags()};
   cli::Command command = name == "trace"    ? cli::trace_command()
                          : name == "render" ? cli::render_command()
+                         : name == "info"   ? cli::info_command()
                                             : cli::isosurface_command();
   command.flags.push_back({"--output", Type::text, "Write the result to this file instead"});
   return command;

@@ -14,8 +14,8 @@
 // it goes wherever a file can, to a grid too.
 namespace codims::python {
 
-inline constexpr std::string_view mesh_ending = "(mesh in memory)";
-inline constexpr std::string_view table_ending = "(table in memory)";
+inline constexpr std::string_view mesh_ending = ".mesh-in-memory";
+inline constexpr std::string_view table_ending = ".table-in-memory";
 
 // Borrowed numbers in one or two dimensions, with any alignment and any distance between them.
 struct Strided {

@@ -15,8 +15,8 @@ namespace {
 // Delivers full batches, then the rest. A result with no rows is one empty batch.
 class GatheringWriter final : public Writer {
  public:
-  GatheringWriter(Schema schema, const Request& request)
-      : schema_(std::move(schema)), request_(request) {
+  GatheringWriter(Schema schema, const Request& request, Runtime& runtime)
+      : schema_(std::move(schema)), request_(request), runtime_(runtime) {
     make_names_distinct(schema_);
     start_batch();
   }
@@ -47,6 +47,7 @@ class GatheringWriter final : public Writer {
   }
 
   void deliver() {
+    runtime_.check_cancelled();
     request_.deliver(gathered_);
     delivered_ = true;
     start_batch();
@@ -54,6 +55,7 @@ class GatheringWriter final : public Writer {
 
   Schema schema_;
   const Request& request_;
+  Runtime& runtime_;
   GatheredRows gathered_;
   std::size_t held_ = 0;
   bool delivered_ = false;
@@ -169,8 +171,8 @@ void Session::upload(Request request, const Options& given) {
   });
 }
 
-std::unique_ptr<Writer> Session::open_result(const Schema& schema, Runtime& /*runtime*/) {
-  return std::make_unique<GatheringWriter>(schema, request_);
+std::unique_ptr<Writer> Session::open_result(const Schema& schema, Runtime& runtime) {
+  return std::make_unique<GatheringWriter>(schema, request_, runtime);
 }
 
 void Session::show_plan(const std::string& text) {

@@ -13,6 +13,7 @@ from pathlib import Path
 import bench_depots
 import bench_grid
 import bench_paths
+import bench_python
 import bench_queries
 import bench_rendering
 import bench_scale
@@ -28,6 +29,7 @@ GROUPS = {
     "scale": bench_scale.BENCHMARKS,
     "depots": bench_depots.BENCHMARKS,
     "grid": bench_grid.BENCHMARKS,
+    "python": bench_python.BENCHMARKS,
 }
 BENCHMARKS = {name: run for group in GROUPS.values() for name, run in group.items()}
 HEADER = ["Benchmark", "CoDIMS", "Against", "Figure", "Target", "Result", "Answer"]
@@ -46,6 +48,7 @@ def parse_arguments():
     parser.add_argument("--chart", type=Path, help="draw the speed-ups in this .svg file")
     for option in ("--codims", "--duckdb-python", "--workloads"):
         parser.add_argument(option, type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--pyvista-python", default=sys.executable, help=argparse.SUPPRESS)
     args = parser.parse_args()
     args.names = [name for given in args.names for name in GROUPS.get(given, [given])]
     for name in args.names:
@@ -67,6 +70,8 @@ def main():
         os.environ["CODIMS_HOME"] = scratch
         paths = (args.codims.resolve(), args.duckdb_python, args.workloads, Path(scratch))
         bench = Bench(*paths, args.threads, repeats=1 if args.quick else 3, quick=args.quick)
+        bench.pyvista_python = args.pyvista_python
+        os.environ["PYTHONPATH"] = str(bench.codims.parent / "python")
         for name in args.names:
             print(f"Running {name}", file=sys.stderr)
             try:

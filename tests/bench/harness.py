@@ -65,6 +65,7 @@ class Bench:
     threads: int
     repeats: int
     quick: bool
+    pyvista_python: str = sys.executable  # one that can import the built package
 
     def command(self, *arguments):
         return [str(part) for part in (self.codims, *arguments, "--threads", self.threads)]

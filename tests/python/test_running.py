@@ -94,7 +94,7 @@ def test_importing_loads_no_optional_package():
     assert run_script(script) == "set()\n"
 
 
-@pytest.mark.parametrize("name", ["trace", "render", "isosurface", "upload"])
+@pytest.mark.parametrize("name", ["trace", "render", "isosurface", "info", "upload"])
 def test_the_typed_options_exist_and_are_documented(name):
     typed = getattr(_options, f"{name.title()}Options").__annotations__.keys()
     for option in typed - _options.RunOptions.__annotations__.keys():

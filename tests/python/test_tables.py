@@ -115,3 +115,8 @@ def test_a_join_of_frames_agrees_with_sqlite(db):
 def test_a_wrong_table_is_refused(db, table, kind, words):
     with pytest.raises(kind, match=words):
         rows_of(db, table)
+
+
+def test_info_describes_a_table_and_a_volume(db):
+    assert dict(db.info(pd.DataFrame({"a": [1, 2, 3]})).rows())["rows"] == "3"
+    assert dict(db.info(np.zeros((2, 3, 4))).rows())["kind"] == "uniform grid"

@@ -109,10 +109,7 @@ def test_data_in_memory_stands_for_a_path_in_a_query(db):
 
 def test_explain_shows_the_query_and_runs_nothing(db):
     result = db.trace(rotating_volume(), SEEDS, dt=0.5, explain=True)
-    assert (
-        "trace('flow (mesh in memory)', seeds => 'seeds (table in memory)', dt => 0.5"
-        in result.plan
-    )
+    assert "trace('flow.mesh-in-memory', seeds => 'seeds.table-in-memory', dt => 0.5" in result.plan
     assert result.columns == []
 
 

@@ -24,6 +24,7 @@ _shared = Connection()
 batches = _shared.batches
 draw_paths = _shared.draw_paths
 function = _shared.function
+info = _shared.info
 isosurface = _shared.isosurface
 query = _shared.query
 render = _shared.render
@@ -50,6 +51,7 @@ __all__ = [
     "connect",
     "draw_paths",
     "function",
+    "info",
     "isosurface",
     "query",
     "render",

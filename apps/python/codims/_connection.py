@@ -13,6 +13,7 @@ from codims._errors import Error, warn
 from codims._functions import Function
 from codims._job import Job, option_text
 from codims._options import (
+    InfoOptions,
     IsosurfaceOptions,
     Path,
     RenderOptions,
@@ -125,6 +126,13 @@ class Connection:
         """Extracts the surface of each time, for `surface`, `surfaces` or `to_pyvista`."""
         job = Job("isosurface")
         job.options = _texts_of({"data": job.data_path("data", data), "value": value})
+        return self._command(job, options)
+
+    @_with_options_of("info")
+    def info(self, data: object, **options: Unpack[InfoOptions]) -> Result:
+        """The fields, bounds, times, cell types and ranges of a mesh, a volume or a table."""
+        job = Job("info")
+        job.options = {"data": job.relation_path("data", data)}
         return self._command(job, options)
 
     @_with_options_of("upload")

@@ -117,14 +117,14 @@ class Job:
         """The path by which the query knows a mesh, a volume or a series."""
         if _is_path(data):
             return os.fsdecode(data)
-        path = f"{name} {_native.mesh_ending}"
+        path = f"{name}{_native.mesh_ending}"
         self.meshes[path] = _series_of(data, f'"{name}"')
         return path
 
     def relation_path(self, name: str, relation: Any) -> str:
         if _is_path(relation) or _is_data_set(relation):
             return self.data_path(name, relation)
-        path = f"{name} {_native.table_ending}"
+        path = f"{name}{_native.table_ending}"
         is_ours = isinstance(relation, Result)
         self.tables[path] = relation._as_input() if is_ours else columns_of(relation, f'"{name}"')
         return path

@@ -41,7 +41,17 @@ class TraceOptions(RunOptions, total=False):
     height: int | None
 
 
-class IsosurfaceOptions(RunOptions, total=False):
+class InfoOptions(RunOptions, total=False):
+    size: str | Sequence[int] | None
+    type: str | None
+    spacing: str | Sequence[float] | None
+    origin: str | Sequence[float] | None
+    endian: str | None
+    skip: int | None
+
+
+class IsosurfaceOptions(InfoOptions, total=False):
+    resolution: int | str | Sequence[int] | None
     field: str | None
     time: float | None
     blocks: int | None
