@@ -9,6 +9,7 @@
 #include <codims/error.hpp>
 #include <codims/files.hpp>
 #include <codims/mapped.hpp>
+#include <codims/read_log.hpp>
 #include <cstring>
 #include <filesystem>
 #include <utility>
@@ -69,6 +70,7 @@ InputFile read_stream(int descriptor, const std::string& path) {
 
 InputFile open_checked(const std::string& path, bool confined) {
   if (confined) check_confinement(path);
+  ReadLog::note({path});
   const int number = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (number < 0) fail_to_read(path);
   const Descriptor descriptor{number};

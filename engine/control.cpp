@@ -16,6 +16,7 @@
 #include "engine/grid/keys.hpp"
 #include "engine/plugin_loader.hpp"
 #include "engine/statement.hpp"
+#include "engine/warm_data.hpp"
 #include "operators/functions/install.hpp"
 #include "parser/parser.hpp"
 
@@ -65,6 +66,8 @@ Control::Control(Registry registry, Client& client, const ControlOptions& option
                                                              : tbb::info::default_concurrency())) {
   set_memory_limit(options.memory_limit > 0 ? options.memory_limit : default_memory_limit());
   install_functions(registry_);
+  warm_ = std::make_shared<WarmData>(
+      [this] { return std::make_unique<QueryEngine>(registry_, client_, cancelled_, grid_); });
   catalog_ = std::make_unique<Catalog>(options.home ? *options.home : home_or_none(), scope_,
                                        registry_, cancelled_);
   registry_.add(Setting{"eddy", true,
@@ -90,9 +93,11 @@ void Control::run(std::string_view text, const RunOptions& options) {
     RunOptions own = options;
     if (&parsed != to_output) own.output.clear();
     threads_->arena.execute([&] {
-      Statement statement(*this, parsed, text, own);
-      statement.run();
-      if (!statement.profile().empty()) profiles.push_back(statement.profile());
+      warm_->serve([&] {
+        Statement statement(*this, parsed, text, own);
+        statement.run();
+        if (!statement.profile().empty()) profiles.push_back(statement.profile());
+      });
     });
   }
   if (profile_file) {

@@ -13,6 +13,7 @@
 namespace codims {
 
 class Catalog;
+class WarmData;
 
 struct ControlOptions {
   std::size_t threads = 0;               // 0 for one on each core
@@ -64,6 +65,7 @@ class Control {
   std::unique_ptr<Threads> threads_;
   std::atomic<bool> cancelled_ = false;
   std::unique_ptr<Catalog> catalog_;
+  std::shared_ptr<WarmData> warm_;
 };
 
 // As a parameter is typed after `-p name=`: an integer, a real, true, false, or else text. Single

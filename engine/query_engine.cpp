@@ -3,6 +3,7 @@
 #include <tbb/collaborative_call_once.h>
 
 #include <codims/memory.hpp>
+#include <codims/warm.hpp>
 
 #include "engine/sharing/depots.hpp"
 #include "operators/evaluator.hpp"
@@ -81,7 +82,10 @@ BlockStore& QueryEngine::block_store() {
 }
 
 std::shared_ptr<const Dataset> QueryEngine::read_dataset(const std::string& path) {
-  std::shared_ptr<const Dataset> dataset = Runtime::read_dataset(path);
+  WarmPlace* const place = WarmPlace::of(*this);
+  Runtime* const warm = place == nullptr ? nullptr : place->claimed(path);
+  std::shared_ptr<const Dataset> dataset =
+      warm == nullptr ? Runtime::read_dataset(path) : warm->open_dataset(path);
   const std::lock_guard lock(mutex_);
   datasets_.insert(path);
   return dataset;

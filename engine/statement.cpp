@@ -10,6 +10,7 @@
 #include "engine/catalog/catalog.hpp"
 #include "engine/plan_report.hpp"
 #include "engine/remote/distribution.hpp"
+#include "engine/warm_data.hpp"
 #include "operators/program_errors.hpp"
 #include "optimizer/optimize.hpp"
 
@@ -67,7 +68,9 @@ Statement::Statement(Control& control, const ast::Statement& parsed, std::string
       options_(options),
       engine_(control.registry_, control.client_, control.cancelled_, control.grid_),
       binder_(engine_, control.scope_),
-      recorder_(control.catalog().history(), engine_.context()) {}
+      recorder_(control.catalog().history(), engine_.context()) {
+  engine_.shared<WarmPlace>(WarmPlace::key, [&] { return control.warm_; });
+}
 
 void Statement::run() {
   engine_.check_cancelled();

@@ -10,8 +10,10 @@
 #include <array>
 #include <codims/bytes.hpp>
 #include <codims/confinement.hpp>
+#include <codims/read_log.hpp>
 #include <codims/text.hpp>
 #include <cstring>
+#include <filesystem>
 #include <optional>
 
 #include "wrappers/importer/protocol.hpp"
@@ -125,6 +127,15 @@ InputFile output_of_importer(const std::string& path, std::size_t step) {
            "it may be truncated or damaged, or lack a file that belongs to it");
 }
 
+// Which other files the child reads is not known, so all count that its format may name.
+void note_companions(const std::string& path) {
+  const std::string_view format = format_of(path);
+  if (format == "legacy VTK" || format == "NIfTI" || format == "Exodus") return;
+  constexpr int case_depth = 4;  // as in processor0/constant/polyMesh/points
+  ReadLog::note(
+      {std::filesystem::absolute(path).parent_path(), format == "OpenFOAM" ? case_depth : 1});
+}
+
 }  // namespace
 
 std::span<const ImportedFormat> imported_formats() { return formats; }
@@ -134,6 +145,7 @@ bool is_imported(const std::string& path) { return format_of(path) != nullptr; }
 Import run_importer(const std::string& path, std::size_t step) {
   // A file that is absent gets the message that it would get in any format.
   InputFile::open(path);
+  note_companions(path);
   const InputFile output = output_of_importer(path, step);
   ByteReader reader(output.text(), "import of " + path, importer_version);
   Import import;
