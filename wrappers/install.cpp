@@ -67,6 +67,7 @@ void install_wrappers(Registry& registry) {
 
   registry.add(csv_sink());
   registry.add(png_sink());
+  registry.add(mp4_sink());
   registry.add(json_lines_sink());
   registry.add(npy_sink());
   registry.add(sqlite_sink());
