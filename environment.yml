@@ -29,6 +29,7 @@ dependencies:
   - libseccomp
   - libsodium
   - libsqlite
+  - libxml2
   - lz4-c
   - nlohmann_json=3
   - openssl=3

@@ -9,7 +9,7 @@
 namespace codims {
 namespace {
 
-constexpr std::uint32_t block_version = 1;
+constexpr std::uint32_t block_version = 2;
 
 std::size_t cell_count(const Extent& extent) {
   return (extent.points(0) - 1) * (extent.points(1) - 1) * (extent.points(2) - 1);
@@ -123,6 +123,7 @@ std::string Block::describe(std::int64_t /*part*/) const {
 std::string Block::encode() const {
   ByteWriter out(block_version);
   out.put_text(volume_->assumed_field);
+  out.put(volume_->doubled);
   out.put(volume_->summary(), grid_, cut_.count(), id_, scalar_type());
   for (std::size_t z = 0; z < extent_.points(2); ++z) {
     for (std::size_t y = 0; y < extent_.points(1); ++y) {
@@ -136,6 +137,7 @@ std::shared_ptr<const Block> Block::decode(std::string_view bytes) {
   ByteReader in(bytes, handle_name, block_version);
   auto volume = std::make_shared<Volume>();
   volume->assumed_field = in.get_text();
+  for (bool& doubled : volume->doubled) doubled = in.get<std::uint8_t>() != 0;
   volume->summary = [summary = in.get<VolumeSummary>()] { return summary; };
   const auto grid = in.get<UniformGrid>();
   const auto count = in.get<std::size_t>();

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <codims/error.hpp>
+#include <codims/text.hpp>
 
 #include "apps/cli/command.hpp"
 #include "apps/rendering/render_query.hpp"
@@ -16,6 +17,11 @@ void check_counts(const Options& given) {
   }
 }
 
+void check_saved_view(const Value& path) {
+  if (path.is_null() || lower_case(path.text()).ends_with(".xml")) return;
+  throw Error(ErrorKind::usage, "--save-view takes a path that ends in .xml");
+}
+
 const Flag volume_flag = {"DATA", Type::text, "A volume or a mesh, or a time series of them", true};
 const Flag time_flag = {"--time", Type::real, "Take only the snapshot at this time"};
 const Flag resolution_flag = {
@@ -26,22 +32,26 @@ const Flag blocks_flag = {"--blocks", Type::integer, "Cut the volume into this m
 }  // namespace
 
 Command render_command() {
-  return {.name = "render",
-          .summary = "Draw a volume; {frame} and {time} expand in the output's path",
-          .flags = with_raw_flags(
-              {volume_flag,
-               {"VIEW", Type::text, "A visSpec; what it leaves out comes from the data"},
-               {"--orbit", Type::integer, "Turn the camera once around, in this many frames"},
-               {"--field", Type::text, "The field to show, or a component such as U.x"},
-               time_flag,
-               resolution_flag,
-               blocks_flag}),
-          .query =
-              [](const Options& given) {
-                check_counts(given);
-                return render_query(given);
-              },
-          .needs_output = true};
+  return {
+      .name = "render",
+      .summary = "Draw a volume to .png or .mp4; {frame} and {time} expand in the output's path",
+      .flags = with_raw_flags(
+          {volume_flag,
+           {"VIEW", Type::text, "A visSpec; what it leaves out comes from the data"},
+           {"--orbit", Type::integer, "Turn the camera once around, in this many frames"},
+           {"--field", Type::text, "The field to show, or a component such as U.x"},
+           {"--paths", Type::text, "Draw the paths in this file of a trace, too"},
+           {"--save-view", Type::text, "Write the whole visSpec to this .xml file"},
+           time_flag,
+           resolution_flag,
+           blocks_flag}),
+      .query =
+          [](const Options& given) {
+            check_counts(given);
+            check_saved_view(given["save-view"]);
+            return render_query(given);
+          },
+      .needs_output = true};
 }
 
 Command isosurface_command() {

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <span>
 
+#include "apps/rendering/color_maps.hpp"
+#include "apps/rendering/framing.hpp"
 #include "apps/rendering/view.hpp"
 
 namespace codims {
@@ -27,27 +30,38 @@ constexpr std::array<ColorStop, 3> cool = {
 struct Contrast {
   double background;
   std::vector<double> ends;
+  bool veiled = false;  // even the background shows faintly, to give the region a shape
+
+  ValueRange scale() const {
+    return {std::min(background, ends.front()), std::max(background, ends.back())};
+  }
 };
 
-Contrast contrast_of(const VolumeSummary& summary) {
+Contrast contrast_of(const VolumeSummary& summary, bool flat) {
   // The outermost values are left out, or a few stray voxels would set the scale.
-  const double below = summary.background - summary.quantiles[1];
-  const double above = summary.quantiles[VolumeSummary::quantile_steps - 1] - summary.background;
+  const double low = summary.quantiles[1];
+  const double high = summary.quantiles[VolumeSummary::quantile_steps - 1];
   Contrast contrast = {summary.background};
-  if (below > 0 && below > 0.3 * above) contrast.ends.push_back(summary.background - below);
-  if (above > 0 && above > 0.3 * below) contrast.ends.push_back(summary.background + above);
+  if (summary.kind == VolumeSummary::Kind::field || flat) {
+    const bool is_signed = std::min(-low, high) > 0.3 * std::max(-low, high);
+    const double least = std::min(low, summary.background);
+    contrast = {is_signed ? 0 : least, {}, !flat};
+  }
+  const double below = contrast.background - low;
+  const double above = std::max(high, summary.background) - contrast.background;
+  if (below > 0 && below > 0.3 * above) contrast.ends.push_back(contrast.background - below);
+  if (above > 0 && above > 0.3 * below) contrast.ends.push_back(contrast.background + above);
   if (!contrast.ends.empty()) return contrast;
   // A constant volume shows as a translucent box.
   const double half = summary.background == 0 ? 1 : std::abs(summary.background) / 2;
   return {summary.background - half, {summary.background + half}};
 }
 
-Contrast contrast_of(const VisSpec& spec, const Volume& volume) {
+Contrast contrast_of(const VisSettings& spec, const Volume& volume, bool flat) {
   if (spec.scale_min && spec.scale_max) return {*spec.scale_min, {*spec.scale_max}};
-  Contrast found = contrast_of(volume.summary());
+  Contrast found = contrast_of(volume.summary(), flat);
   if (!spec.scale_min && !spec.scale_max) return found;
-  const double min = std::min(found.background, found.ends.front());
-  const double max = std::max(found.background, found.ends.back());
+  const auto [min, max] = found.scale();
   // An end that the user gave may lie beyond all of the data.
   if (spec.scale_min) {
     return {*spec.scale_min, {max > *spec.scale_min ? max : *spec.scale_min + (max - min)}};
@@ -55,7 +69,17 @@ Contrast contrast_of(const VisSpec& spec, const Volume& volume) {
   return {min < *spec.scale_max ? min : *spec.scale_max - (max - min), {*spec.scale_max}};
 }
 
-std::vector<ColorStop> colors_for(const Contrast& contrast) {
+std::vector<ColorStop> colors_for(const Contrast& contrast, const VisSettings& spec, bool flat) {
+  const auto [min, max] = contrast.scale();
+  if (!spec.color_map.empty()) {
+    return color_map(spec.color_map, spec.reversed ? max : min, spec.reversed ? min : max);
+  }
+  if (spec.maximum) return color_map("inferno", min, max);
+  if (flat && contrast.ends.size() == 1) return color_map("viridis", min, max);
+  if (flat) {
+    const double reach = std::max(max - contrast.background, contrast.background - min);
+    return color_map("coolwarm", contrast.background - reach, contrast.background + reach);
+  }
   std::vector<ColorStop> colors;
   for (const double end : contrast.ends) {
     std::span<const ColorStop> map = one_sided;
@@ -68,21 +92,28 @@ std::vector<ColorStop> colors_for(const Contrast& contrast) {
   return colors;
 }
 
-// Weak values make a veil through which strong ones show as solid. `width` is that of the volume
-// in voxels, so that the picture does not depend on the resolution.
+// `width` is that of the volume in voxels, so that the picture does not depend on the resolution.
+double opacity_for(double optical_depth, double width) {
+  return -std::expm1(-optical_depth / width);
+}
+
+// Weak values make a veil through which strong ones show as solid.
 std::vector<OpacityInterval> intervals_for(const Contrast& contrast, double width) {
   struct Knot {
     double strength;
     double optical_depth;  // across the whole volume
   };
-  constexpr std::array<Knot, 6> knots = {
-      {{0.08, 0}, {0.2, 1.5}, {0.42, 2}, {0.55, 14}, {0.75, 90}, {1, 220}}};
+  using Knots = std::array<Knot, 6>;
+  constexpr Knots of_object = {
+      {{0.08, 0}, {0.2, 2.5}, {0.42, 3}, {0.55, 16}, {0.75, 90}, {1, 220}}};
+  constexpr Knots of_field = {{{0, 0.4}, {0.2, 0.7}, {0.42, 1.2}, {0.6, 3}, {0.8, 14}, {1, 90}}};
+  const Knots& knots = contrast.veiled ? of_field : of_object;
+  const auto opacity = [&](Knot knot) { return opacity_for(knot.optical_depth, width); };
   std::vector<OpacityInterval> intervals;
   for (const double end : contrast.ends) {
     const auto value = [&](Knot knot) {
       return std::lerp(contrast.background, end, knot.strength);
     };
-    const auto opacity = [&](Knot knot) { return -std::expm1(-knot.optical_depth / width); };
     const bool rises = end > contrast.background;
     for (std::size_t i = 1; i < knots.size(); ++i) {
       const Knot from = knots[rises ? i - 1 : i];
@@ -93,7 +124,36 @@ std::vector<OpacityInterval> intervals_for(const Contrast& contrast, double widt
     const double beyond = std::copysign(infinity, end - contrast.background);
     intervals.push_back({std::min(end, beyond), std::max(end, beyond), top, top});
   }
+  std::erase_if(intervals, [](const OpacityInterval& one) { return !(one.from < one.to); });
   return intervals;
+}
+
+// Each label has a colour of its own. The larger its region, the more it lets others show through.
+void show_labels(const VolumeSummary& summary, double width, bool flat, VisSettings& settings) {
+  constexpr int most_listed = 256;
+  std::map<double, double> shares;
+  const double least = summary.quantiles.front();
+  for (int i = 0;
+       summary.quantiles.back() - least < most_listed && least + i <= summary.quantiles.back();
+       ++i) {
+    shares[least + i] = 0;
+  }
+  for (const double label : summary.quantiles) shares[label] += 1.0 / summary.quantiles.size();
+  const auto opacity = [&](double share) {
+    return flat ? 1 : opacity_for(std::min(600.0, 2 * std::pow(share, -1.5)), width);
+  };
+  const auto add_interval = [&](double label, double level) {
+    if (label - 0.5 < label + 0.5)
+      settings.intervals.push_back({label - 0.5, label + 0.5, level, level});
+  };
+  settings.intervals = {{-infinity, infinity, opacity(0), opacity(0)}};
+  for (const auto& [label, share] : shares) {
+    const Vec3 rgb = distinct_color(settings.colors.size() / 2);
+    settings.colors.insert(settings.colors.end(), {{label - 0.25, rgb}, {label + 0.25, rgb}});
+    if (opacity(share) < opacity(0)) add_interval(label, opacity(share));
+  }
+  add_interval(summary.background, 0);
+  settings.nearest = true;
 }
 
 // The side of a cube about as large as the grid, in its smallest spacing.
@@ -108,11 +168,12 @@ double width_in_voxels(const UniformGrid& grid) {
 }
 
 // Of the values that a visSpec with colours and opacities of its own mentions.
-ValueRange stated_scale(const VisSpec& spec) {
+ValueRange stated_scale(const VisSettings& spec) {
   ValueRange scale = {spec.colors.front().value, spec.colors.back().value};
   for (const OpacityInterval& interval : spec.intervals) {
     for (const double end : {interval.from, interval.to}) {
-      if (std::isfinite(end)) scale = {std::min(scale.min, end), std::max(scale.max, end)};
+      if (spec.maximum || !std::isfinite(end)) continue;
+      scale = {std::min(scale.min, end), std::max(scale.max, end)};
     }
   }
   scale = {spec.scale_min.value_or(scale.min), spec.scale_max.value_or(scale.max)};
@@ -120,25 +181,47 @@ ValueRange stated_scale(const VisSpec& spec) {
   return scale;
 }
 
+bool leaves_values_open(const VisSettings& spec) {
+  return spec.colors.empty() && spec.color_map.empty() && spec.intervals.empty() &&
+         !spec.scale_min && !spec.scale_max && !spec.maximum && spec.nearest != false;
+}
+
+// Settles the colours and opacities, and returns the scale.
+ValueRange complete_values(VisSettings& settings, const Volume& volume, double width, bool flat) {
+  if (leaves_values_open(settings) && volume.summary().kind == VolumeSummary::Kind::labels) {
+    show_labels(volume.summary(), width, flat, settings);
+  }
+  const bool needs_opacities = settings.intervals.empty() && !settings.maximum;
+  if (!settings.colors.empty() && !needs_opacities) return stated_scale(settings);
+  const Contrast contrast = contrast_of(settings, volume, flat);
+  if (settings.colors.empty()) settings.colors = colors_for(contrast, settings, flat);
+  if (needs_opacities) {
+    settings.intervals = flat ? std::vector<OpacityInterval>{{-infinity, infinity, 1, 1}}
+                              : intervals_for(contrast, width);
+  }
+  return contrast.scale();
+}
+
 }  // namespace
 
-Appearance appearance_of(const VisSpec& spec, const Block& block) {
+VisSettings completed(const VisSettings& spec, const Block& block) {
+  VisSettings settings = spec;
   const double width = width_in_voxels(block.grid());
+  const bool flat = flat_axis(block.grid()).has_value();
   // A coarse volume needs more samples in each voxel, or they show as rings.
-  Appearance appearance = {
-      .step = spec.step.value_or(std::max(width / 4000, std::clamp(width / 300, 0.1, 0.5))),
-      .colors = spec.colors,
-      .intervals = spec.intervals};
-  if (!spec.colors.empty() && !spec.intervals.empty()) {
-    appearance.scale = stated_scale(spec);
-    return appearance;
+  settings.step = spec.step.value_or(
+      flat ? 0.5 : std::max(width / 4000, std::clamp(std::round(width / 3) / 100, 0.1, 0.5)));
+  Lighting lighting = usual_lighting();
+  if (!spec.shows_only_surfaces()) {
+    const ValueRange scale = complete_values(settings, *block.volume(), width, flat);
+    settings.scale_min = scale.min;
+    settings.scale_max = scale.max;
+    lighting.soft_gradient = settings.nearest == true ? 0.01 : (scale.max - scale.min) / width;
   }
-  const Contrast contrast = contrast_of(spec, *block.volume());
-  appearance.scale = {std::min(contrast.background, contrast.ends.front()),
-                      std::max(contrast.background, contrast.ends.back())};
-  if (spec.colors.empty()) appearance.colors = colors_for(contrast);
-  if (spec.intervals.empty()) appearance.intervals = intervals_for(contrast, width);
-  return appearance;
+  // The colours of a sheet are read against a legend, so light must not change them.
+  if (!spec.has_viewing_parameters && !flat) settings.lighting = lighting;
+  complete_cameras(settings, block);
+  return settings;
 }
 
 }  // namespace codims

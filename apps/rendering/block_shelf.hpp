@@ -7,15 +7,19 @@
 
 namespace codims {
 
-// The blocks of one field in one cut. All splits of a statement take them from here, and so share
-// their values and whatever programs have derived from them. Safe to call from several threads.
+// The blocks of one field in one cut. All splits, and later statements, take them from here, and so
+// share their values and whatever programs have derived from them. Safe to call from several
+// threads.
 class BlockShelf {
  public:
   // The blocks of one snapshot, which is read when the first of them is asked for.
   class Row {
    public:
     virtual ~Row() = default;
-    virtual std::shared_ptr<const Block> block(std::size_t id) = 0;
+
+    // A stored block keeps its values, as far as memory allows, if it will be `reused` or has been
+    // fetched before.
+    virtual std::shared_ptr<const Block> block(std::size_t id, bool reused) = 0;
   };
 
   struct Choice {
@@ -33,8 +37,8 @@ class BlockShelf {
   // Null unless the data set is stored in this cut.
   const StoredVolume* stored() const { return stored_; }
 
-  // The latest row stays on the shelf. Its stored blocks keep their values only if `reused`.
-  std::shared_ptr<Row> row(std::size_t snapshot, bool reused);
+  // The latest row stays on the shelf.
+  std::shared_ptr<Row> row(std::size_t snapshot);
 
  private:
   class LazyRow;
@@ -45,7 +49,7 @@ class BlockShelf {
   std::shared_ptr<const Volume> volume_;
 
   std::mutex mutex_;
-  std::map<std::pair<std::size_t, bool>, std::weak_ptr<Row>> in_use_;
+  std::map<std::size_t, std::weak_ptr<Row>> in_use_;
   std::shared_ptr<Row> latest_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <codims/block.hpp>
+#include <codims/warm.hpp>
 #include <numeric>
 
 #include "apps/rendering/block_shelf.hpp"
@@ -136,7 +137,7 @@ std::shared_ptr<BlockShelf> shelf_for(const Plan& node, const Dataset& dataset, 
   return BlockShelf::open(
       {options, field_to_read(options, dataset), !options.has("field") && has_field_names(dataset),
        count_option(node, "blocks", Cut::max_count)},
-      runtime);
+      warm_runtime(runtime, options["path"].text()));
 }
 
 // A wave is a few frames of one snapshot. Only tasks read values, so on a grid the client and each
@@ -187,8 +188,7 @@ class BlockSplit final : public Split {
 
   void begin_snapshot(std::size_t snapshot) {
     snapshot_ = snapshot;
-    // With one frame, a stored block's values need not outlive its task.
-    row_ = shelf_->row(snapshot, frames_ > 1);
+    row_ = shelf_->row(snapshot);
     grid_ = shelf_->series().grid(snapshot);
     block_count_ = Cut(grid_.size, count_option(node_, "blocks", Cut::max_count)).count();
     ids_.resize(block_count_);
@@ -204,7 +204,7 @@ class BlockSplit final : public Split {
     const Extent extent = Cut(grid_.size, block_count_).extent(id);
     const std::array<Vec3, 2> bounds = Geometry{subgrid(grid_, extent)}.bounds();
     const bool needs_block = stored_ != nullptr || needs(Slot::block) || needs_range();
-    const std::shared_ptr<const Block> block = needs_block ? row_->block(id) : nullptr;
+    const std::shared_ptr<const Block> block = needs_block ? row_->block(id, frames_ > 1) : nullptr;
     const auto range = stored_ != nullptr || needs_range() ? value_range(*block) : std::nullopt;
     return {dataset_->times()[snapshot_],
             frames_ > 1 ? frame : snapshot_,

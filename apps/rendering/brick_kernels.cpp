@@ -85,9 +85,11 @@ void measure_as(BrickRow& row, std::size_t brick_y, std::size_t brick_z) {
     hn::StoreU(least, d, low + x);
     hn::StoreU(most, d, high + x);
   }
-  for (std::size_t brick = 0; brick < row.min.size(); ++brick) {
-    row.min[brick] = static_cast<double>(low[brick * brick_cells]);
-    row.max[brick] = static_cast<double>(high[brick * brick_cells]);
+  T* const ranges = reinterpret_cast<T*>(row.measured.data());
+  const std::size_t count = row.min.size();
+  for (std::size_t brick = 0; brick < count; ++brick) {
+    ranges[brick] = low[brick * brick_cells];
+    ranges[count + brick] = high[brick * brick_cells];
   }
 }
 
@@ -97,18 +99,18 @@ void measure_row(BrickRow& row, std::size_t brick_y, std::size_t brick_z) {
   })(row, brick_y, brick_z);
 }
 
-void mark_row(const BrickRow& row, const TransferFunction& transfer, std::uint8_t empty,
+void mark_row(const BrickRow& row, const Visibility& visibility, std::uint8_t empty,
               std::uint8_t* marks) {
   const Tag<double> d;
   const hn::Rebind<float, Tag<double>> narrow;
-  const auto offset = hn::Set(d, transfer.rescaling().offset);
-  const auto factor = hn::Set(d, transfer.rescaling().factor);
+  const auto offset = hn::Set(d, visibility.rescaling.offset);
+  const auto factor = hn::Set(d, visibility.rescaling.factor);
   const std::size_t count = row.min.size();
   for (std::size_t x = 0; x < count; x += hn::Lanes(d)) {
     const auto min = hn::DemoteTo(narrow, (hn::LoadU(d, &row.min[x]) - offset) * factor);
     const auto max = hn::DemoteTo(narrow, (hn::LoadU(d, &row.max[x]) - offset) * factor);
     auto visible = hn::FirstN(narrow, 0);
-    for (const TransferFunction::Span& span : transfer.visible()) {
+    for (const Visibility::Span& span : visibility.spans) {
       visible = hn::Or(visible, hn::And(hn::Ge(max, hn::Set(narrow, span.min)),
                                         hn::Le(min, hn::Set(narrow, span.max))));
     }
@@ -153,15 +155,24 @@ BrickRow::BrickRow(const Block& block, std::size_t bricks)
     : block(block),
       min(bricks),
       max(bricks),
-      scratch(2 * ((bricks + 2) * brick_cells * sizeof(double) + buffer_slack)) {}
+      scratch(2 * ((bricks + 2) * brick_cells * sizeof(double) + buffer_slack)),
+      measured(range_bytes()) {}
 
-void BrickRow::measure(std::size_t brick_y, std::size_t brick_z) {
+const std::byte* BrickRow::measure(std::size_t brick_y, std::size_t brick_z) {
   HWY_DYNAMIC_DISPATCH(measure_row)(*this, brick_y, brick_z);
+  return measured.data();
 }
 
-void BrickRow::mark(const TransferFunction& transfer, std::uint8_t empty,
-                    std::uint8_t* marks) const {
-  HWY_DYNAMIC_DISPATCH(mark_row)(*this, transfer, empty, marks);
+void BrickRow::load(const std::byte* ranges) {
+  visit_scalar(block.scalar_type(), [&]<class T>(std::type_identity<T>) {
+    const T* const values = reinterpret_cast<const T*>(ranges);
+    std::copy_n(values, min.size(), min.data());
+    std::copy_n(values + min.size(), max.size(), max.data());
+  });
+}
+
+void BrickRow::mark(const Visibility& visibility, std::uint8_t empty, std::uint8_t* marks) const {
+  HWY_DYNAMIC_DISPATCH(mark_row)(*this, visibility, empty, marks);
 }
 
 void spread_distances(const std::uint8_t* in, std::size_t stride, std::size_t reach,

@@ -2,10 +2,13 @@
 
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_reduce.h>
+#include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <codims/bytes.hpp>
 #include <cstring>
 #include <limits>
+#include <mutex>
 #include <vector>
 
 #include "apps/rendering/brick_kernels.hpp"
@@ -25,22 +28,34 @@ Index3 count_bricks(const Extent& extent) {
 // The rows of bricks, in pieces large enough to be worth a task.
 Rows rows_of(const Index3& bricks) { return {0, bricks[1] * bricks[2], 1 + 4096 / bricks[0]}; }
 
-// Marks one row of bricks in `every`.
-void mark_bricks(const Block& block, const TransferFunction& transfer, const Index3& bricks,
-                 std::size_t every, std::uint8_t* marks) {
+// Calls `use(row, i, ranges)` with the ranges of one row of bricks in `every`.
+template <class Use>
+void visit_rows(const Block& block, const Buffer<std::byte>& known_ranges, std::size_t every,
+                Use use) {
+  const Index3 bricks = count_bricks(block.extent());
   tbb::parallel_for(rows_of(bricks), [&](const Rows& rows) {
     BrickRow row(block, bricks[0]);
     for (std::size_t i = rows.begin(); i < rows.end(); ++i) {
       if (i % every != 0) continue;
-      row.measure(i % bricks[1], i / bricks[1]);
-      row.mark(transfer, longest_leap, marks + i * bricks[0]);
+      use(row, i,
+          known_ranges.empty() ? row.measure(i % bricks[1], i / bricks[1])
+                               : &known_ranges[i * row.range_bytes()]);
     }
   });
 }
 
-}  // namespace
+Buffer<std::byte> measure_bricks(const Block& block) {
+  const Index3 bricks = count_bricks(block.extent());
+  const std::size_t row_bytes = BrickRow(block, bricks[0]).range_bytes();
+  Buffer<std::byte> all(row_bytes * bricks[1] * bricks[2]);
+  visit_rows(block, {}, 1, [&](BrickRow&, std::size_t i, const std::byte* ranges) {
+    std::memcpy(&all[i * row_bytes], ranges, row_bytes);
+  });
+  return all;
+}
 
-EmptySpace find_empty_space(const Block& block, const TransferFunction& transfer) {
+EmptySpace find_empty_space(const Block& block, const Buffer<std::byte>& known_ranges,
+                            const Visibility& visibility) {
   EmptySpace space = {count_bricks(block.extent())};
   const Index3 strides = {1, space.bricks[0], space.bricks[0] * space.bricks[1]};
   const std::size_t count = strides[2] * space.bricks[2];
@@ -60,9 +75,13 @@ EmptySpace find_empty_space(const Block& block, const TransferFunction& transfer
   constexpr std::size_t sampled_rows = 97;
   const std::size_t every = (space.bricks[1] * space.bricks[2] / sampled_rows) | 1;
   std::memset(marks, 0, count);
-  mark_bricks(block, transfer, space.bricks, every, marks);
+  const auto mark = [&](BrickRow& row, std::size_t i, const std::byte* ranges) {
+    row.load(ranges);
+    row.mark(visibility, longest_leap, marks + i * strides[1]);
+  };
+  visit_rows(block, known_ranges, every, mark);
   space.none_empty = std::memchr(marks, longest_leap, count) == nullptr;
-  if (!space.none_empty && every > 1) mark_bricks(block, transfer, space.bricks, 1, marks);
+  if (!space.none_empty && every > 1) visit_rows(block, known_ranges, 1, mark);
   space.all_empty = std::memchr(marks, 0, count) == nullptr;
   if (!space.all_empty && !space.none_empty) {
     Buffer<std::uint8_t> next = with_margins();
@@ -77,6 +96,41 @@ EmptySpace find_empty_space(const Block& block, const TransferFunction& transfer
   }
   space.distances = space.storage.data() + margin;
   return space;
+}
+
+struct BrickIndex {
+  std::mutex mutex;
+  Buffer<std::byte> ranges;
+  std::vector<std::pair<std::string, std::shared_ptr<const EmptySpace>>> latest;  // the newest last
+};
+
+}  // namespace
+
+std::shared_ptr<const EmptySpace> empty_space_of(const Block& block, const Visibility& visibility) {
+  ByteWriter out(1);
+  out.put(visibility.rescaling);
+  for (const Visibility::Span& span : visibility.spans) out.put(span);
+  const std::string key = out.finish();
+
+  const auto index = std::const_pointer_cast<BrickIndex>(std::static_pointer_cast<const BrickIndex>(
+      block.derived("bricks", [] { return std::make_shared<BrickIndex>(); })));
+  const std::lock_guard lock(index->mutex);
+  auto& latest = index->latest;
+  const auto known = std::find_if(latest.begin(), latest.end(),
+                                  [&](const auto& entry) { return entry.first == key; });
+  if (known != latest.end()) {
+    std::rotate(known, known + 1, latest.end());
+    return latest.back().second;
+  }
+  constexpr std::size_t most_kept = 2;  // one for the volume and one for its surfaces
+  if (latest.size() == most_kept) latest.erase(latest.begin());
+  // Otherwise this thread could, while it waits, take a task that needs the lock.
+  tbb::this_task_arena::isolate([&] {
+    if (!latest.empty() && index->ranges.empty()) index->ranges = measure_bricks(block);
+    latest.emplace_back(
+        key, std::make_shared<EmptySpace>(find_empty_space(block, index->ranges, visibility)));
+  });
+  return latest.back().second;
 }
 
 std::optional<ValueRange> value_range(const Block& block) {
@@ -94,7 +148,7 @@ std::optional<ValueRange> value_range(const Block& block) {
       [&](const Rows& rows, ValueRange range) {
         BrickRow row(block, bricks[0]);
         for (std::size_t i = rows.begin(); i < rows.end(); ++i) {
-          row.measure(i % bricks[1], i / bricks[1]);
+          row.load(row.measure(i % bricks[1], i / bricks[1]));
           for (std::size_t x = 0; x < bricks[0]; ++x) range = join(range, {row.min[x], row.max[x]});
         }
         return range;

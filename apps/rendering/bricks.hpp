@@ -4,6 +4,7 @@
 #include <codims/buffer.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "apps/rendering/transfer_function.hpp"
@@ -24,7 +25,9 @@ struct EmptySpace {
   bool none_empty = false;
 };
 
-EmptySpace find_empty_space(const Block& block, const TransferFunction& transfer);
+// The block keeps the latest few. Once it has been asked about other values than at first, it
+// keeps the range of each brick too, so that it never has to read its voxels for this again.
+std::shared_ptr<const EmptySpace> empty_space_of(const Block& block, const Visibility& visibility);
 
 // Leaves out NaN, and is empty if there is nothing else.
 std::optional<ValueRange> value_range(const Block& block);

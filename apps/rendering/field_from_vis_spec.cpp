@@ -18,7 +18,7 @@ Plan* blocks_behind(Plan& node, ColumnId column) {
 
 void pass_field(const Expr& expression, Plan& node, Runtime& runtime) {
   for (const Expr& argument : expression.arguments) pass_field(argument, node, runtime);
-  if (!expression.is_call_to("raycast")) return;
+  if (!expression.is_call_to("raycast") && !expression.is_call_to("complete_visspec")) return;
   const Expr& block = expression.arguments[0];
   const Expr& view = expression.arguments[1];
   Plan* const blocks = block.is_column() ? blocks_behind(node, block.column) : nullptr;

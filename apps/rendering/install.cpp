@@ -1,8 +1,7 @@
 #include "apps/rendering/install.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <codims/files.hpp>
 #include <codims/registry.hpp>
 #include <codims/text.hpp>
 
@@ -13,58 +12,6 @@
 namespace codims {
 namespace {
 
-Type vis_spec_type() { return Type::handle_to(VisSpec::handle_name); }
-
-std::int64_t orbit_of(const Options& options) {
-  if (!options.has("orbit")) return 0;
-  const std::int64_t frames = options["orbit"].integer();
-  if (frames < 1 || frames > max_frames) {
-    throw Error(ErrorKind::query,
-                fmt::format("an orbit has from 1 to {} frames, not {}", max_frames, frames));
-  }
-  return frames;
-}
-
-// A statement reads each file once, so the file may be a pipe.
-std::shared_ptr<const VisSpec> load_vis_spec(const std::string& path, std::int64_t orbit,
-                                             Runtime& runtime) {
-  return runtime.shared<const VisSpec>(fmt::format("visspec {} {}", orbit, path), [&] {
-    return VisSpec::parse(InputFile::open(path).text(), path, orbit);
-  });
-}
-
-ScalarProgram vis_spec_program(std::vector<Argument> arguments) {
-  ScalarProgram program{{.name = "visspec",
-                         .arguments = std::move(arguments),
-                         .options = {{"orbit", Type::integer}},
-                         .traits = {.cost_per_row_ns = 1e3,
-                                    .summary = "The visSpec in a file, or the default one.",
-                                    .site = Site::client}},
-                        vis_spec_type()};
-  program.create = [](const Expr& call, Runtime& runtime) {
-    const std::int64_t orbit = orbit_of(call.call.options);
-    return row_by_row(call.type, [orbit, &runtime](const Batch& in, std::size_t row) {
-      if (in.columns.empty()) return VisSpec::parse("<visSpec/>", "default", orbit);
-      return load_vis_spec(in[0].get(row).text(), orbit, runtime);
-    });
-  };
-  return program;
-}
-
-ScalarProgram frame_count_program() {
-  ScalarProgram program{
-      {.name = "frame_count",
-       .arguments = {{"visspec", vis_spec_type()}},
-       .traits = {.summary = "The number of frames in a visSpec's camera path or orbit."}},
-      Type::integer};
-  program.create = [](const Expr& call, Runtime&) {
-    return row_by_row(call.type, [](const Batch& in, std::size_t row) {
-      return in[0].values<Handle>()[row].as<VisSpec>().frame_count();
-    });
-  };
-  return program;
-}
-
 void check_field(const VisSpec& spec, const Volume& volume) {
   const std::string& read = volume.assumed_field;
   if (spec.field.empty() || read.empty() || same_name(spec.field, read)) return;
@@ -74,28 +21,28 @@ void check_field(const VisSpec& spec, const Volume& volume) {
               fmt::format("write blocks(..., field => {})", quote_text(spec.field)));
 }
 
-ScalarProgram raycast_program(bool takes_frame) {
+// Takes the first `count` of the arguments.
+ScalarProgram raycast_program(std::size_t count) {
   ScalarProgram program{
       {.name = "raycast",
-       .arguments = {{"block", Type::handle_to(Block::handle_name)}, {"visspec", vis_spec_type()}},
+       .arguments = {{"block", handle_to<Block>()},
+                     {"visspec", handle_to<VisSpec>()},
+                     {"frame", Type::integer},
+                     {"paths", handle_to<PathSet>()}},
        .traits = {.cost_per_row_ns = 5e7, .summary = "What one block adds to a picture."}},
-      Type::handle_to(PartialImage::handle_name)};
-  if (takes_frame) program.arguments.push_back({"frame", Type::integer});
-  program.create = [takes_frame](const Expr& call, Runtime& runtime) {
+      handle_to<PartialImage>()};
+  program.arguments.resize(count);
+  program.create = [count](const Expr& call, Runtime& runtime) {
     const auto caster = std::make_shared<RayCaster>([&runtime] { runtime.check_cancelled(); });
-    return row_by_row(call.type, [caster, takes_frame](const Batch& in, std::size_t row) {
-      const auto& block = in[0].values<Handle>()[row].as<Block>();
-      const auto& spec = in[1].values<Handle>()[row].as<VisSpec>();
+    return row_by_row(call.type, [caster, count](const Batch& in, std::size_t row) {
+      const auto& block = object_at<Block>(in[0], row);
+      const auto& spec = object_at<VisSpec>(in[1], row);
       check_field(spec, *block.volume());
-      return caster->cast(block, spec, takes_frame ? in[2].values<std::int64_t>()[row] : 0);
+      return caster->cast(block, spec, count > 2 ? in[2].values<std::int64_t>()[row] : 0,
+                          count > 3 ? &object_at<PathSet>(in[3], row) : nullptr);
     });
   };
   return program;
-}
-
-template <class T>
-HandleType handle_type() {
-  return {T::handle_name, T::decode};
 }
 
 }  // namespace
@@ -111,18 +58,15 @@ Kernel row_by_row(const Type& result, std::function<Value(const Batch&, std::siz
 void install_rendering(Registry& registry) {
   registry.add(blocks_program());
   registry.add(resample_program());
-  registry.add(vis_spec_program({}));
-  registry.add(vis_spec_program({{"path", Type::text}}));
-  registry.add(frame_count_program());
-  registry.add(raycast_program(false));
-  registry.add(raycast_program(true));
+  for (const std::size_t arguments : {2, 3, 4}) registry.add(raycast_program(arguments));
   registry.add(composite_program());
-  registry.add(field_from_vis_spec());
   registry.add(handle_type<Block>());
-  registry.add(handle_type<VisSpec>());
   registry.add(handle_type<PartialImage>());
   registry.add(handle_type<Image>());
+  install_histograms(registry);
   install_isosurfaces(registry);
+  install_path_sets(registry);
+  install_vis_specs(registry);
 }
 
 }  // namespace codims

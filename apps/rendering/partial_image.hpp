@@ -19,11 +19,17 @@ struct Tile {
 
   static constexpr std::size_t needed_for(std::size_t length) { return (length + side - 1) / side; }
 
-  static Tile clear() {
-    Tile tile{};
+  static Tile clear(std::uint32_t column = 0, std::uint32_t row = 0) {
+    Tile tile{.column = column, .row = row};
     tile.through.fill(1);
     return tile;
   }
+
+  std::size_t x_of(std::size_t pixel) const { return column * side + pixel % side; }
+  std::size_t y_of(std::size_t pixel) const { return row * side + pixel / side; }
+
+  // Puts another tile behind this one.
+  void back_with(const Tile& back);
 
   std::array<Plane, 3> color;
   Plane through;
@@ -41,6 +47,12 @@ struct PartialImage final : Object {
     std::size_t height;
     Vec3 background;
     std::size_t block_count;
+    // In a projection of the maximum, the pixel that lets least through wins, and shows whole.
+    enum class Blend : std::uint64_t {
+      over,
+      maximum
+    };  // NOLINT(performance-enum-size): no padding
+    Blend blend;
 
     friend bool operator==(const Canvas&, const Canvas&) = default;
   };
@@ -66,6 +78,7 @@ struct PartialImage final : Object {
 
   Canvas canvas;
   std::map<std::size_t, Layer> layers;  // by their first ranks
+  Layer backdrop;  // behind all blocks; each carries it, since WHERE may remove any
 };
 
 }  // namespace codims

@@ -14,7 +14,7 @@
 namespace codims {
 namespace {
 
-constexpr std::uint32_t partial_image_version = 1;
+constexpr std::uint32_t partial_image_version = 2;
 constexpr float top_level = 4095;
 constexpr std::size_t plane_count = 4;  // the last is the opacity, so that thin layers keep theirs
 constexpr int fastest_compression = 1;
@@ -67,6 +67,15 @@ TileHeader write_tile(const Tile& tile, std::string& bytes) {
   return header;
 }
 
+void write_tiles(const PartialImage::Layer& layer, ByteWriter& out) {
+  out.put(layer.tiles.size());
+  std::string bytes;
+  for (const std::shared_ptr<const Tile>& tile : layer.tiles) out.put(write_tile(*tile, bytes));
+  const Buffer<char> packed(ZSTD_compressBound(bytes.size()));
+  out.put_text({packed.data(), ZSTD_compress(packed.data(), packed.size(), bytes.data(),
+                                             bytes.size(), fastest_compression)});
+}
+
 std::shared_ptr<const Tile> read_tile(const TileHeader& header, const std::uint8_t*& bytes) {
   const auto tile = std::make_shared<Tile>();
   tile->column = header.column;
@@ -117,13 +126,10 @@ std::string PartialImage::encode() const {
   ByteWriter out(partial_image_version);
   out.put(canvas, layers.size());
   for (const auto& [first_rank, layer] : layers) {
-    out.put(first_rank, layer.span, layer.tiles.size());
-    std::string bytes;
-    for (const std::shared_ptr<const Tile>& tile : layer.tiles) out.put(write_tile(*tile, bytes));
-    const Buffer<char> packed(ZSTD_compressBound(bytes.size()));
-    out.put_text({packed.data(), ZSTD_compress(packed.data(), packed.size(), bytes.data(),
-                                               bytes.size(), fastest_compression)});
+    out.put(first_rank, layer.span);
+    write_tiles(layer, out);
   }
+  write_tiles(backdrop, out);
   return out.finish();
 }
 
@@ -142,6 +148,7 @@ std::shared_ptr<const PartialImage> PartialImage::decode(std::string_view bytes)
                first_rank <= canvas.block_count - span);
     partial->add(first_rank, {span, read_tiles(in, canvas)});
   }
+  partial->backdrop.tiles = read_tiles(in, canvas);
   in.finish();
   return partial;
 }

@@ -6,7 +6,9 @@
 #include <memory>
 #include <mutex>
 
+#include "apps/rendering/block_picture.hpp"
 #include "apps/rendering/partial_image.hpp"
+#include "apps/rendering/path_set.hpp"
 #include "apps/rendering/vis_spec.hpp"
 
 namespace codims {
@@ -19,16 +21,27 @@ class RayCaster {
   explicit RayCaster(std::function<void()> check_cancelled = [] {})
       : check_cancelled_(std::move(check_cancelled)) {}
 
+  // `paths` may be null.
   std::shared_ptr<const PartialImage> cast(const Block& block, const VisSpec& spec,
-                                           std::int64_t frame);
+                                           std::int64_t frame, const PathSet* paths = nullptr);
 
  private:
-  struct Look;
+  struct Drawn {
+    std::shared_ptr<const Look> look;
+    std::shared_ptr<const Object> paths;
+    std::int64_t frame;
+    std::shared_ptr<const PathPicture> picture;
+  };
+
   std::shared_ptr<const Look> look_for(const Block& block, const VisSpec& spec);
+  std::shared_ptr<const PathPicture> picture_of(const PathSet& paths,
+                                                const std::shared_ptr<const Look>& look,
+                                                std::int64_t frame, const FrameView& view);
 
   std::function<void()> check_cancelled_;
   std::mutex mutex_;
   std::shared_ptr<const Look> latest_;
+  Drawn drawn_ = {};
 };
 
 }  // namespace codims

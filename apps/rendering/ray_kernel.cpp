@@ -115,6 +115,20 @@ HWY_FLATTEN void accumulate(const TransferFunction& transfer, const Shader& shad
   rays.set(Rays::next, i, hn::IfThenElse(opaque, rays.get(Rays::end, i), next));
 }
 
+// Red holds the greatest value of a ray that lets nothing through.
+HWY_FLATTEN void keep_greatest(const Burst& burst, Rays& rays, std::size_t i) {
+  const Floats none = splat(-HUGE_VALF);
+  Floats greatest =
+      hn::IfThenElse(hn::Lt(rays.get(Rays::through, i), splat(1)), rays.get(Rays::color, i), none);
+  for (std::size_t at = 0; at < Burst::size; at += lanes) {
+    const Floats value = hn::Load(df, &burst.value[at]);
+    greatest = hn::IfThenElse(hn::Gt(value, greatest), value, greatest);
+  }
+  rays.set(Rays::color, i, greatest);
+  rays.set(Rays::through, i, hn::IfThenZeroElse(hn::Gt(greatest, none), splat(1)));
+  rays.set(Rays::next, i, rays.get(Rays::next, i) + splat(Burst::steps));
+}
+
 // The rays of a tile run nearly side by side, so one tells how far in memory all will move.
 std::ptrdiff_t look_ahead(const Voxels& voxels, const Rays& rays) {
   const auto along = [&](std::size_t axis) {
@@ -123,17 +137,19 @@ std::ptrdiff_t look_ahead(const Voxels& voxels, const Rays& rays) {
   return static_cast<std::ptrdiff_t>(voxels.index({along(0), along(1), along(2)}) - voxels.start);
 }
 
-bool march_tile(const Scene& scene, Tile& tile) {
+bool march_tile(const Scene& scene, const RayLimits* limits, Tile& tile) {
   Rays rays;
-  aim_rays(scene, tile, rays);
+  aim_rays(scene, limits, tile, rays);
   if (rays.count == 0) return false;
   for (Tile::Plane& plane : tile.color) plane.fill(0);
   tile.through.fill(1);
 
-  const Shader shader(scene.view);
+  const bool nearest = scene.settings.nearest == true;
+  const Shader shader(scene.view, scene.view.lighting.soft_gradient * scene.settings.step.value() *
+                                      (nearest ? 1 : scene.transfer.rescaling().factor));
   const Sampler sample = sampler_for(scene.block);
   const std::ptrdiff_t ahead = look_ahead(scene.block.voxels(), rays);
-  const auto add = scene.view.lighting ? accumulate<true> : accumulate<false>;
+  const auto add = scene.view.lit ? accumulate<true> : accumulate<false>;
   const Lattice lattice(scene.block);
   Burst burst;
   while (rays.count > 0) {
@@ -142,8 +158,13 @@ bool march_tile(const Scene& scene, Tile& tile) {
     for (std::size_t i = 0; i < rays.count; i += lanes) {
       locate(lattice, rays, i, burst);
       sample(scene, ahead, burst);
-      find_bins(scene.transfer, burst);
-      add(scene.transfer, shader, burst, rays, i);
+      if (nearest) pick_nearest(burst);
+      if (scene.settings.maximum) {
+        keep_greatest(burst, rays, i);
+      } else {
+        find_bins(scene.transfer, burst);
+        add(scene.transfer, shader, burst, rays, i);
+      }
     }
   }
   Floats least = splat(1);
@@ -153,6 +174,21 @@ bool march_tile(const Scene& scene, Tile& tile) {
   return !hn::AllTrue(df, hn::Eq(least, splat(1)));
 }
 
+void light_points(const FrameView& view, const SurfacePoints& points, Tile& tile) {
+  const Shader shader(view, 0);
+  for (std::size_t i = 0; i < Tile::pixels; i += lanes) {
+    const auto load = [i](const std::array<Tile::Plane, 3>& planes) HWY_ATTR {
+      return Triple{hn::LoadU(df, &planes[0][i]), hn::LoadU(df, &planes[1][i]),
+                    hn::LoadU(df, &planes[2][i])};
+    };
+    const Triple rgb = shader.shade(load(points.colors), load(points.normals),
+                                    [&]() HWY_ATTR { return load(points.sights); });
+    const Floats alpha = hn::LoadU(df, &points.alpha[i]);
+    for (std::size_t c = 0; c < 3; ++c) hn::StoreU(alpha * rgb[c], df, &tile.color[c][i]);
+    hn::StoreU(splat(1) - alpha, df, &tile.through[i]);
+  }
+}
+
 }  // namespace codims::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -160,9 +196,14 @@ HWY_AFTER_NAMESPACE();
 namespace codims {
 
 HWY_EXPORT(march_tile);
+HWY_EXPORT(light_points);
 
-bool cast_tile(const Scene& scene, Tile& tile) {
-  return HWY_DYNAMIC_DISPATCH(march_tile)(scene, tile);
+bool cast_tile(const Scene& scene, const RayLimits* limits, Tile& tile) {
+  return HWY_DYNAMIC_DISPATCH(march_tile)(scene, limits, tile);
+}
+
+void shade_points(const FrameView& view, const SurfacePoints& points, Tile& tile) {
+  HWY_DYNAMIC_DISPATCH(light_points)(view, points, tile);
 }
 
 }  // namespace codims

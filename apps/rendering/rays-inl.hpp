@@ -103,9 +103,9 @@ constexpr auto ray_places = [] {
   return places;
 }();
 
-// Starts each ray at its first sample within the whole volume. The eye may be far away, so this
-// takes doubles.
-HWY_NOINLINE void enter_volume(const Scene& scene, const Tile& tile, Rays& rays) {
+// Starts each ray at its first sample within the whole volume, whose depth goes to `firsts`. The
+// eye may be far away, so this takes doubles.
+HWY_NOINLINE void enter_volume(const Scene& scene, const Tile& tile, Rays& rays, Depths& firsts) {
   const hn::CappedTag<double, lanes> d;
   const hn::Rebind<float, decltype(d)> narrow;
   const FrameView& view = scene.view;
@@ -113,33 +113,42 @@ HWY_NOINLINE void enter_volume(const Scene& scene, const Tile& tile, Rays& rays)
   const auto height = static_cast<double>(view.height);
   const auto half = hn::Set(d, 0.5);
   using Doubles = decltype(hn::Zero(d));
+  // From pixel to pixel, rays either spread or shift.
+  const Doubles spread = hn::Set(d, view.orthographic ? 0 : view.pixel);
+  const double shift = view.orthographic ? view.pixel : 0;
   for (std::size_t i = 0; i < Tile::pixels; i += hn::Lanes(d)) {
     const Doubles column = hn::LoadU(d, &ray_places[0][i]);
     const Doubles row = hn::LoadU(d, &ray_places[1][i]);
     const Doubles x = column + hn::Set(d, tile.column * double{Tile::side} + 0.5);
     const Doubles y = row + hn::Set(d, tile.row * double{Tile::side} + 0.5);
-    const Doubles u = (x - hn::Set(d, width / 2)) * hn::Set(d, view.pixel);
-    const Doubles v = (hn::Set(d, height / 2) - y) * hn::Set(d, view.pixel);
+    const Doubles across = x - hn::Set(d, width / 2);
+    const Doubles above = hn::Set(d, height / 2) - y;
+    const Doubles u = across * spread;
+    const Doubles v = above * spread;
     const Doubles shrink = hn::Set(d, 1) / hn::Sqrt(u * u + v * v + hn::Set(d, 1));
 
+    std::array<Doubles, 3> eye;
     std::array<Doubles, 3> stride;
     Doubles enters = hn::Zero(d);
     Doubles leaves = hn::Set(d, 1e18);
     HWY_UNROLL(3)
     for (std::size_t axis = 0; axis < 3; ++axis) {
+      eye[axis] = hn::Set(d, view.eye[axis]) + across * hn::Set(d, shift * view.right[axis]) +
+                  above * hn::Set(d, shift * view.up[axis]);
       stride[axis] = shrink * (hn::Set(d, view.forward[axis]) + u * hn::Set(d, view.right[axis]) +
                                v * hn::Set(d, view.up[axis]));
       const Doubles pace = hn::CopySign(
           hn::Set(d, 1) / hn::Max(hn::Abs(stride[axis]), hn::Set(d, 1e-30)), stride[axis]);
       // The margin keeps a ray that runs within a face.
       const auto last = static_cast<double>(scene.block.grid().size[axis] - 1);
-      const Doubles at_low = hn::Set(d, -1e-9 - view.eye[axis]) * pace;
-      const Doubles at_high = hn::Set(d, last + 1e-9 - view.eye[axis]) * pace;
+      const Doubles at_low = (hn::Set(d, -1e-9) - eye[axis]) * pace;
+      const Doubles at_high = (hn::Set(d, last + 1e-9) - eye[axis]) * pace;
       enters = hn::Max(enters, hn::Min(at_low, at_high));
       leaves = hn::Min(leaves, hn::Max(at_low, at_high));
     }
     const Doubles first = hn::Ceil(enters - half) + half;
     const Doubles count = hn::Max(hn::Floor(leaves - first) + hn::Set(d, 1), hn::Zero(d));
+    hn::StoreU(first, d, &firsts[i]);
     const auto in_picture = hn::And(hn::Lt(x, hn::Set(d, width)), hn::Lt(y, hn::Set(d, height)));
     hn::Store(hn::DemoteTo(narrow, hn::IfThenElseZero(in_picture, count)), narrow,
               &rays.fields[Rays::end][i]);
@@ -149,7 +158,7 @@ HWY_NOINLINE void enter_volume(const Scene& scene, const Tile& tile, Rays& rays)
     for (std::size_t axis = 0; axis < 3; ++axis) {
       const auto last = static_cast<float>(scene.block.grid().size[axis] - 1);
       const auto below_last = std::bit_cast<float>(std::bit_cast<std::int32_t>(last) - 1);
-      const Doubles start = hn::MulAdd(first, stride[axis], hn::Set(d, view.eye[axis]));
+      const Doubles start = hn::MulAdd(first, stride[axis], eye[axis]);
       hn::Store(hn::DemoteTo(narrow, hn::Clamp(start, hn::Zero(d), hn::Set(d, below_last))), narrow,
                 &rays.fields[Rays::start + axis][i]);
       hn::Store(hn::DemoteTo(narrow, stride[axis]), narrow, &rays.fields[Rays::stride + axis][i]);
@@ -189,9 +198,22 @@ HWY_INLINE Floats count_short(const Extent& extent, const Rays& rays, std::size_
   return count;
 }
 
+// Leaves each ray's start alone, so that its samples stay where other blocks take them to be.
+inline void limit_rays(const RayLimits& limits, const Depths& firsts, Rays& rays) {
+  for (std::size_t i = 0; i < Tile::pixels; ++i) {
+    const auto pixel = static_cast<std::size_t>(rays.fields[Rays::pixel][i]);
+    float& next = rays.fields[Rays::next][i];
+    float& end = rays.fields[Rays::end][i];
+    next = static_cast<float>(std::max<double>(next, std::ceil(limits.near[pixel] - firsts[i])));
+    end = static_cast<float>(std::min<double>(end, std::ceil(limits.far[pixel] - firsts[i])));
+  }
+}
+
 // Sets up those rays of the tile that have samples in the block.
-HWY_NOINLINE void aim_rays(const Scene& scene, const Tile& tile, Rays& rays) {
-  enter_volume(scene, tile, rays);
+HWY_NOINLINE void aim_rays(const Scene& scene, const RayLimits* limits, const Tile& tile,
+                           Rays& rays) {
+  Depths firsts;
+  enter_volume(scene, tile, rays, firsts);
   const Extent& extent = scene.block.extent();
   for (std::size_t i = 0; i < Tile::pixels; i += lanes) {
     const Floats all = rays.get(Rays::end, i);
@@ -200,6 +222,7 @@ HWY_NOINLINE void aim_rays(const Scene& scene, const Tile& tile, Rays& rays) {
     for (std::size_t c = 0; c < 3; ++c) rays.set(Rays::color + c, i, splat(0));
     rays.set(Rays::through, i, splat(1));
   }
+  if (limits != nullptr) limit_rays(*limits, firsts, rays);
   rays.count = Tile::pixels;
   retire_rays(rays, nullptr);
 }

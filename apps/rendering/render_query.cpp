@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <codims/text.hpp>
 #include <vector>
 
 #include "wrappers/raw/raw.hpp"
@@ -20,19 +21,46 @@ std::string from_blocks(const Options& options, const std::string& more_argument
                      options.has("time") ? "\nWHERE time = " + options["time"].to_sql() : "");
 }
 
+std::string vis_spec_call(const Options& options) {
+  const bool is_text = options.has("view_text") ||
+                       (options.has("view") && trim(options["view"].text()).starts_with('<'));
+  std::vector<std::string> arguments;
+  if (const Value& view = options[options.has("view_text") ? "view_text" : "view"];
+      !view.is_null()) {
+    arguments.push_back(view.to_sql());
+  }
+  if (options.has("orbit")) arguments.push_back("orbit => " + options["orbit"].to_sql());
+  return fmt::format("{}({})", is_text ? "parse_visspec" : "visspec", fmt::join(arguments, ", "));
+}
+
+std::string paths_argument(const Value& file) {
+  if (file.is_null()) return "";
+  const std::string name = lower_case(file.text());
+  if (name.ends_with(".vtp") || name.ends_with(".vtk")) {
+    return fmt::format(", read_path_set({})", file.to_sql());
+  }
+  return fmt::format(",\n  (SELECT path_set(part_id, step, vec3(x, y, z)) FROM {})", file.to_sql());
+}
+
+std::string save_view_statement(const Options& options) {
+  if (!options.has("save-view")) return "";
+  return fmt::format(";\nCOPY (SELECT complete_visspec(block, {}{})\n{} LIMIT 1) TO {}",
+                     vis_spec_call(options),
+                     options.has("field") ? ", field => " + options["field"].to_sql() : "",
+                     from_blocks(options, ""), options["save-view"].to_sql());
+}
+
 }  // namespace
 
 std::string render_query(const Options& options) {
-  std::vector<std::string> view;
-  if (options.has("view")) view.push_back(options["view"].to_sql());
-  if (options.has("orbit")) view.push_back("orbit => " + options["orbit"].to_sql());
-  const std::string spec = fmt::format("visspec({})", fmt::join(view, ", "));
-
-  const std::string frames = view.empty() ? "" : fmt::format(", frames => frame_count({})", spec);
+  const std::string spec = vis_spec_call(options);
+  const std::string frames =
+      spec == "visspec()" ? "" : fmt::format(", frames => frame_count({})", spec);
   return fmt::format(
-      "SELECT time, frame, composite(raycast(block, {}, frame)) AS picture\n{}\n"
-      "GROUP BY time, frame",
-      spec, from_blocks(options, frames));
+      "SELECT time, frame, composite(raycast(block, {}, frame{})) AS picture\n{}\n"
+      "GROUP BY time, frame{}",
+      spec, paths_argument(options["paths"]), from_blocks(options, frames),
+      save_view_statement(options));
 }
 
 std::string isosurface_query(const Options& options) {

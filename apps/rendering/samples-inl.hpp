@@ -36,6 +36,7 @@ struct Burst {
   Row<std::uint32_t> plane;
   std::array<Row<float>, 3> within_cell;
 
+  std::array<Row<float>, 8> corners;  // only for pick_nearest; x varies fastest
   Row<float> value;
   std::array<Row<float>, 3> gradient;  // in index space
   Row<std::uint32_t> entry;            // in bytes from the start of the transfer function's table
@@ -162,7 +163,8 @@ HWY_FLATTEN void sample_as(const Scene& scene, std::ptrdiff_t ahead, Burst& burs
   const std::array<const T*, 4> lines = {values, values + row, values + plane,
                                          values + plane + row};
   const Rescaling rescale = scene.transfer.rescaling();
-  const bool lit = scene.view.lighting.has_value();
+  const bool lit = scene.view.lit;
+  const bool nearest = scene.settings.nearest == true;
   for (std::size_t at = 0; at < Burst::size; at += lanes) {
     const auto cell = [&](std::size_t lane) HWY_ATTR {
       return std::size_t{burst.cell[at + lane]} + (huge ? burst.plane[at + lane] * plane : 0);
@@ -175,7 +177,37 @@ HWY_FLATTEN void sample_as(const Scene& scene, std::ptrdiff_t ahead, Burst& burs
     const std::array<Pair, 4> edges = load_edges<T>(
         [&](std::size_t lane, std::size_t edge) HWY_ATTR { return lines[edge] + cell(lane); },
         rescale);
-    hn::Store(interpolate(edges, lit, burst, at), df, &burst.value[at]);
+    if (HWY_UNLIKELY(nearest)) {
+      HWY_UNROLL(4)
+      for (std::size_t e = 0; e < 4; ++e) {
+        hn::Store(edges[e].low, df, &burst.corners[2 * e][at]);
+        hn::Store(edges[e].high, df, &burst.corners[2 * e + 1][at]);
+      }
+    } else {
+      hn::Store(interpolate(edges, lit, burst, at), df, &burst.value[at]);
+    }
+  }
+}
+
+// Takes the nearest corner's value, and the gradient of the share that the corners with that value
+// have in the sample. Differences between labels would mean nothing.
+HWY_NOINLINE void pick_nearest(Burst& burst) {
+  for (std::size_t at = 0; at < Burst::size; at += lanes) {
+    std::array<Floats, 8> left;
+    for (std::size_t k = 0; k < 8; ++k) left[k] = hn::Load(df, &burst.corners[k][at]);
+    HWY_UNROLL(3)
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const Mask upper = hn::Ge(hn::Load(df, &burst.within_cell[axis][at]), splat(0.5));
+      for (std::size_t k = 0; k < 4U >> axis; ++k) {
+        left[k] = hn::IfThenElse(upper, left[2 * k + 1], left[2 * k]);
+      }
+    }
+    const auto same = [&](std::size_t k) HWY_ATTR {
+      return hn::IfThenElseZero(hn::Eq(hn::Load(df, &burst.corners[k][at]), left[0]), splat(1));
+    };
+    interpolate({{{same(0), same(1)}, {same(2), same(3)}, {same(4), same(5)}, {same(6), same(7)}}},
+                true, burst, at);
+    hn::Store(left[0], df, &burst.value[at]);
   }
 }
 

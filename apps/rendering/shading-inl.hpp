@@ -21,10 +21,11 @@ namespace codims::HWY_NAMESPACE {
 // camera's space.
 class Shader {
  public:
-  explicit Shader(const FrameView& view) {
-    if (!view.lighting) return;
-    const Lighting& lighting = *view.lighting;
-    ambient_ = static_cast<float>(lighting.ambient);
+  // `soft_gradient` is in the unit of the gradients to come, for each step.
+  Shader(const FrameView& view, double soft_gradient)
+      : soft_gradient_(static_cast<float>(std::min(soft_gradient, 1e37))) {
+    const Lighting& lighting = view.lighting;
+    unshaded_ = ambient_ = static_cast<float>(lighting.ambient);
     shininess_ = static_cast<float>(lighting.shininess);
     shiny_ = lighting.specular > 0;
     dull_ = shiny_ ? std::pow(1e-4F, 1 / shininess_) : 1;
@@ -33,9 +34,10 @@ class Shader {
       lamps_[lamp_count_++] = {narrow(light.direction),
                                static_cast<float>(lighting.diffuse * light.intensity),
                                static_cast<float>(lighting.specular * light.intensity)};
+      unshaded_ += static_cast<float>(0.75 * lighting.diffuse * light.intensity);
       brightest += (lighting.diffuse + lighting.specular) * light.intensity;
     }
-    brightest_ = std::max(1.F, static_cast<float>(brightest));
+    brightest_ = view.lit ? std::max(1.F, static_cast<float>(brightest)) : 1;
     gradient_to_camera_ = {narrow(view.right), narrow(view.up), narrow(view.forward)};
     for (std::size_t axis = 0; axis < 3; ++axis) to_camera_[axis] = narrow(view.to_camera[axis]);
   }
@@ -43,15 +45,31 @@ class Shader {
   // No sample's colour, and no background, is brighter than this.
   float brightest() const { return brightest_; }
 
+  // Of a sample of the rays from `i`, whose gradient is in index space.
   HWY_INLINE Triple shade(const Triple& rgb, const Triple& gradient, const Rays& rays,
                           std::size_t i) const {
-    const Triple normal = unit(transform(gradient_to_camera_, gradient));
+    return shade(rgb, transform(gradient_to_camera_, gradient), [&]() HWY_ATTR {
+      return transform(to_camera_, rays.get_triple(Rays::stride, i));
+    });
+  }
+
+  // `sight()` gives the direction of the rays.
+  template <class Sight>
+  HWY_INLINE Triple shade(const Triple& rgb, const Triple& gradient, Sight sight) const {
+    const Triple normal = unit(gradient);
     Floats brightness = splat(ambient_);
     for (std::size_t l = 0; l < lamp_count_; ++l) {
       const Floats facing = hn::Abs(dot(splat_all(lamps_[l].direction), normal));
       brightness = hn::MulAdd(facing, splat(lamps_[l].diffuse), brightness);
     }
-    const Floats white = shiny_ ? highlight(normal, rays.get_triple(Rays::stride, i)) : splat(0);
+    Floats white = shiny_ ? highlight(normal, sight()) : splat(0);
+    if (soft_gradient_ > 0) {
+      const Floats steepness = dot(gradient, normal);
+      const Floats effect = hn::IfThenElseZero(hn::Gt(steepness, splat(0)),
+                                               steepness / (steepness + splat(soft_gradient_)));
+      brightness = hn::MulAdd(brightness - splat(unshaded_), effect, splat(unshaded_));
+      white *= effect;
+    }
     return {hn::MulAdd(rgb[0], brightness, white), hn::MulAdd(rgb[1], brightness, white),
             hn::MulAdd(rgb[2], brightness, white)};
   }
@@ -91,8 +109,7 @@ class Shader {
             hn::IfThenElseZero(sound, small[2] * factor)};
   }
 
-  HWY_NOINLINE Floats highlight(const Triple& normal, const Triple& stride) const {
-    const Triple away = transform(to_camera_, stride);
+  HWY_NOINLINE Floats highlight(const Triple& normal, const Triple& away) const {
     Floats sum = splat(0);
     for (std::size_t l = 0; l < lamp_count_; ++l) {
       const Triple to_lamp = splat_all(lamps_[l].direction);
@@ -111,7 +128,9 @@ class Shader {
   std::size_t lamp_count_ = 0;
   Matrix gradient_to_camera_ = {};
   Matrix to_camera_ = {};
+  float soft_gradient_;
   float ambient_ = 1;
+  float unshaded_ = 1;  // the brightness where there is no gradient to shade by
   float shininess_ = 1;
   float dull_ = 1;  // a surface that faces the halfway vector less than this has no highlight
   float brightest_ = 1;

@@ -7,6 +7,8 @@
 #include <codims/mapped.hpp>
 #include <cstring>
 #include <limits>
+#include <numbers>
+#include <set>
 #include <vector>
 
 #include "apps/rendering/bricks.hpp"
@@ -21,6 +23,7 @@ constexpr std::size_t most_resident = 16 << 20;  // bytes of a snapshot that is 
 
 struct Probe {
   double value;
+  double next;  // along x
   Vec3 place;
 };
 
@@ -37,6 +40,14 @@ Vec3 place_of(const UniformGrid& grid, Index3 point) {
   return subgrid(grid, {point, point}).origin;
 }
 
+double value_at(const Voxels& voxels, Index3 point) {
+  return visit_scalar(voxels.array.type, [&]<class T>(std::type_identity<T>) {
+    T stored;
+    std::memcpy(&stored, voxels.address(point), sizeof stored);
+    return static_cast<double>(stored);
+  });
+}
+
 template <class Choose>
 void add_probes(const Snapshot& snapshot, std::size_t count, Choose point_at,
                 std::vector<Probe>& probes) {
@@ -45,12 +56,9 @@ void add_probes(const Snapshot& snapshot, std::size_t count, Choose point_at,
   probes.resize(first + count);
   const auto probe = [&](std::size_t i) {
     const Index3 point = point_at(first + i);
-    const double value = visit_scalar(voxels.array.type, [&]<class T>(std::type_identity<T>) {
-      T stored;
-      std::memcpy(&stored, voxels.address(point), sizeof stored);
-      return static_cast<double>(stored);
-    });
-    probes[first + i] = {value, place_of(snapshot.grid, point)};
+    const Index3 next = {std::min(point[0] + 1, snapshot.grid.size[0] - 1), point[1], point[2]};
+    probes[first + i] = {value_at(voxels, point), value_at(voxels, next),
+                         place_of(snapshot.grid, point)};
   };
   if (!snapshot.read_once) return tbb::parallel_for(std::size_t{0}, count, probe);
 
@@ -85,25 +93,47 @@ double median(std::vector<double> values) {
   return *middle;
 }
 
-struct Sphere {
-  Vec3 centre;
-  double radius;
-};
+// The points that lie farthest in directions that are spread evenly over a sphere.
+std::array<Vec3, VolumeSummary::outline_points> outline_of(const std::vector<Probe>& probes) {
+  std::array<Vec3, VolumeSummary::outline_points> outline;
+  tbb::parallel_for(std::size_t{0}, outline.size(), [&](std::size_t i) {
+    const double z = 1 - static_cast<double>(2 * i + 1) / outline.size();
+    const double turn = 2 * std::numbers::pi * std::numbers::phi * static_cast<double>(i);
+    const double x = std::sqrt(1 - z * z) * std::cos(turn);
+    const double y = std::sqrt(1 - z * z) * std::sin(turn);
+    double farthest = -std::numeric_limits<double>::infinity();
+    outline[i] = probes.front().place;
+    for (const Probe& probe : probes) {
+      const Vec3 place = probe.place;
+      const double along = x * place.x + y * place.y + z * place.z;
+      if (along > farthest) {
+        farthest = along;
+        outline[i] = place;
+      }
+    }
+  });
+  return outline;
+}
 
-Sphere sphere_around(const std::vector<Probe>& probes) {
-  Vec3 low = probes.front().place;
-  Vec3 high = low;
-  for (const auto& [value, place] : probes) {
-    low = {std::min(low.x, place.x), std::min(low.y, place.y), std::min(low.z, place.z)};
-    high = {std::max(high.x, place.x), std::max(high.y, place.y), std::max(high.z, place.z)};
+// Labels are whole numbers that come in patches, and jump from one to another. A measured value
+// takes those between on its way, so it either lies in no patch or changes by one at a time.
+bool are_labels(const std::vector<Probe>& striking) {
+  std::set<double> in_patches;
+  std::size_t level = 0;
+  std::size_t jumps = 0;
+  for (const Probe& probe : striking) {
+    if (probe.value != std::trunc(probe.value)) return false;
+    level += probe.next == probe.value ? 1 : 0;
+    jumps += std::abs(probe.next - probe.value) > 1 ? 1 : 0;
   }
-  const Vec3 centre = 0.5 * (low + high);
-  double farthest = 0;
-  for (const Probe& probe : probes) {
-    const Vec3 off = probe.place - centre;
-    farthest = std::max(farthest, off.x * off.x + off.y * off.y + off.z * off.z);
+  if (2 * level < striking.size() || 3 * jumps < striking.size() - level) return false;
+  for (const Probe& probe : striking) {
+    if (probe.next == probe.value) in_patches.insert(probe.value);
   }
-  return {centre, std::sqrt(farthest)};
+  const std::size_t strays =
+      std::count_if(striking.begin(), striking.end(),
+                    [&](const Probe& probe) { return !in_patches.contains(probe.value); });
+  return in_patches.size() > 1 && 100 * strays < striking.size();
 }
 
 struct Survey {
@@ -123,9 +153,7 @@ void add_snapshot(const Snapshot& snapshot, std::size_t share, Survey& survey) {
     return point;
   };
   add_probes(snapshot, face_probes / share, on_face, survey.faces);
-  const auto at_corner = [&](std::size_t i) {
-    return Index3{i % 2 * (size[0] - 1), i / 2 % 2 * (size[1] - 1), i / 4 % 2 * (size[2] - 1)};
-  };
+  const auto at_corner = [&](std::size_t i) { return grid_corner(size, i); };
   add_probes(snapshot, 8, at_corner, survey.corners);
 }
 
@@ -159,7 +187,8 @@ VolumeSummary summarize(std::size_t count,
   for (std::size_t i = 0; i < count; ++i) add_snapshot(*read(i), count, survey);
 
   std::vector<double> usual = finite_values(survey.faces);
-  const bool masked = usual.size() < fewest_telling_probes;
+  // A field that was resampled from a mesh is NaN outside it, and has no background.
+  const bool masked = 4 * usual.size() < 3 * survey.faces.size();
   if (masked) usual = finite_values(survey.inside);
   VolumeSummary summary = {.background = median(usual)};
   for (double& value : usual) value = std::abs(value - summary.background);
@@ -184,20 +213,21 @@ VolumeSummary summarize(std::size_t count,
     summary.quantiles[i] = values[(i * (values.size() - 1) + steps / 2) / steps];
   }
 
+  using Kind = VolumeSummary::Kind;
+  summary.kind = masked || (!has_object && noise > 0) ? Kind::field
+                 : has_object && are_labels(striking) ? Kind::labels
+                                                      : Kind::object;
+
   // The picture closes in on an object that the probes have outlined well, unless it may move.
   const double faint = 0.08 * std::max(summary.background - summary.quantiles[1],
                                        summary.quantiles.rbegin()[1] - summary.background);
-  std::erase_if(striking, [&](const Probe& probe) {
-    return std::abs(probe.value - summary.background) < faint;
-  });
-  Sphere sphere = sphere_around(survey.corners);
-  if (count == 1 && striking.size() > 4 * fewest_telling_probes) {
-    const Sphere object = sphere_around(striking);
-    const double radius = std::max(1.12 * object.radius, sphere.radius / 3);
-    if (radius < sphere.radius) sphere = {object.centre, radius};
+  if (summary.kind == Kind::object) {
+    std::erase_if(striking, [&](const Probe& probe) {
+      return std::abs(probe.value - summary.background) < faint;
+    });
   }
-  summary.centre = sphere.centre;
-  summary.radius = sphere.radius;
+  const bool outlined = (count == 1 || masked) && striking.size() > 4 * fewest_telling_probes;
+  summary.outline = outline_of(outlined ? striking : survey.corners);
   return summary;
 }
 

@@ -32,6 +32,17 @@ struct Rescaling {
   float operator()(double value) const { return static_cast<float>((value - offset) * factor); }
 };
 
+// The values that may show: a few spans of rescaled ones, ends included.
+struct Visibility {
+  struct Span {
+    float min;
+    float max;
+  };
+
+  Rescaling rescaling;
+  std::vector<Span> spans;
+};
+
 // Gives the colour and the alpha of one sample from its rescaled value. A table answers wherever
 // it is accurate. Its other entries, at jumps and at features narrower than a bin, defer to
 // `exact`.
@@ -53,11 +64,6 @@ class TransferFunction {
   };
   static constexpr std::uint32_t green_bits = 2047;
 
-  struct Span {
-    float min;
-    float max;
-  };
-
   TransferFunction(const Appearance& appearance, ScalarType type);
 
   const Rescaling& rescaling() const { return rescaling_; }
@@ -66,10 +72,11 @@ class TransferFunction {
   float bins_per_unit() const { return bins_per_unit_; }
   Entry exact(float value) const;
 
-  // A few ascending spans, ends included, outside which every value is transparent.
-  const std::vector<Span>& visible() const { return visible_; }
+  Visibility visibility() const { return {rescaling_, visible_}; }
 
  private:
+  using Span = Visibility::Span;
+
   // Opacity and colour are linear from `from` up to `to`.
   struct Piece {
     double from;

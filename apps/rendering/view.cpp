@@ -1,12 +1,13 @@
 #include "apps/rendering/view.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <Eigen/Geometry>
 #include <algorithm>
 #include <cmath>
 #include <codims/error.hpp>
 #include <numbers>
+
+#include "apps/rendering/vectors.hpp"
 
 namespace codims {
 namespace {
@@ -17,56 +18,31 @@ using Eigen::Vector3d;
 // Past this, a float no longer counts a ray's samples exactly, and a picture would take hours.
 constexpr double max_samples_per_ray = 1 << 22;
 
-Vector3d vector_of(Vec3 v) { return {v.x, v.y, v.z}; }
-Vec3 vec3_of(const Vector3d& v) { return {v.x(), v.y(), v.z()}; }
-
 struct Camera {
+  explicit Camera(const CameraKey& key)
+      : position(vector_of(key.position.value())),
+        look_at(vector_of(key.look_at.value())),
+        up(vector_of(key.up.value()).stableNormalized()),
+        opening(key.view_height.value_or(key.fov)) {}
+
   Vector3d position;
   Vector3d look_at;
   Vector3d up;
-  double half_fov;  // in radians
+  double opening;  // the height of an orthographic view, or else the angle
 };
 
-bool parallel(const Vector3d& a, const Vector3d& b) {
-  return !(a.stableNormalized().cross(b.stableNormalized()).norm() > 1e-9);
-}
-
-Camera complete(const CameraKey& key, const VisSpec& spec, const Volume& volume) {
-  Camera camera;
-  camera.half_fov = key.fov * std::numbers::pi / 360;
-  camera.look_at = vector_of(key.look_at ? *key.look_at : volume.summary().centre);
-  camera.up = vector_of(key.up.value_or(Vec3{0, 0, 1})).stableNormalized();
-  if (key.position) {
-    camera.position = vector_of(*key.position);
-    if (!key.up && parallel(camera.up, camera.look_at - camera.position)) camera.up = {0, 1, 0};
-    return camera;
-  }
-  // From the front, to the right and above, and far enough that all of an orbit stays in view.
-  const Vector3d side =
-      parallel(camera.up, Vector3d::UnitX()) ? Vector3d::UnitY() : Vector3d::UnitX();
-  const Vector3d front = side.cross(camera.up).normalized();
-  const Vector3d outward = (front + 0.6 * camera.up.cross(front) + 0.45 * camera.up).normalized();
-  const VolumeSummary summary = volume.summary();
-  const double radius = summary.radius + (vector_of(summary.centre) - camera.look_at).norm();
-  const double narrowing =
-      std::min(1.0, static_cast<double>(spec.width) / static_cast<double>(spec.height));
-  const double half_angle = std::atan(narrowing * std::tan(camera.half_fov));
-  camera.position = camera.look_at + radius / std::sin(half_angle) * outward;
-  return camera;
-}
-
-Camera camera_at(std::int64_t frame, const VisSpec& spec, const Volume& volume) {
+Camera camera_at(std::int64_t frame, const VisSettings& spec) {
   const auto next = std::partition_point(spec.cameras.begin(), spec.cameras.end() - 1,
                                          [&](const CameraKey& key) { return key.frame < frame; });
-  Camera camera = complete(*next, spec, volume);
+  Camera camera(*next);
   if (next != spec.cameras.begin() && frame < next->frame) {
-    const Camera before = complete(next[-1], spec, volume);
+    const Camera before(next[-1]);
     const double share = static_cast<double>(next->frame - frame) /
                          static_cast<double>(next->frame - next[-1].frame);
     camera.position += share * (before.position - camera.position);
     camera.look_at += share * (before.look_at - camera.look_at);
     camera.up += share * (before.up - camera.up);
-    camera.half_fov += share * (before.half_fov - camera.half_fov);
+    camera.opening += share * (before.opening - camera.opening);
   }
   if (spec.orbit_frames > 0 && frame % spec.orbit_frames != 0) {
     const double turns = static_cast<double>(frame) / static_cast<double>(spec.orbit_frames);
@@ -107,6 +83,10 @@ Matrix3d axes_in_steps(const UniformGrid& grid, double step) {
   return axes;
 }
 
+std::array<Vec3, 3> rows_of(const Matrix3d& matrix) {
+  return {vec3_of(matrix.row(0)), vec3_of(matrix.row(1)), vec3_of(matrix.row(2))};
+}
+
 void check_ray_length(const Matrix3d& axes, const UniformGrid& grid) {
   double samples = 0;
   for (int axis = 0; axis < 3; ++axis) {
@@ -129,40 +109,68 @@ double smallest_spacing(const UniformGrid& grid) {
 
 Gradients gradients_of(const UniformGrid& grid) {
   const Matrix3d to_index = axes_in_steps(grid, 1).inverse();
-  return {{vec3_of(to_index.row(0)), vec3_of(to_index.row(1)), vec3_of(to_index.row(2))},
-          to_index.determinant() < 0};
+  return {rows_of(to_index), to_index.determinant() < 0};
 }
 
-FrameView make_view(const VisSpec& spec, std::int64_t frame, double step, const Block& block) {
-  const UniformGrid& grid = block.grid();
+Ray FrameView::sight(std::size_t x, std::size_t y) const {
+  const double u = (static_cast<double>(x) + 0.5 - static_cast<double>(width) / 2) * pixel;
+  const double v = (static_cast<double>(height) / 2 - static_cast<double>(y) - 0.5) * pixel;
+  if (orthographic) return {{u, v, 0}, {0, 0, 1}};
+  return {{0, 0, 0}, 1 / std::sqrt(u * u + v * v + 1) * Vec3{u, v, 1}};
+}
+
+Ray FrameView::to_index_space(const Ray& sight) const {
+  const auto turned = [this](Vec3 v) { return v.x * right + v.y * up + v.z * forward; };
+  return {eye + turned(sight.origin), turned(sight.stride)};
+}
+
+Vec3 FrameView::from_world(Vec3 point) const {
+  const Vec3 offset = 1 / step_length * (point - position);
+  return {dot(axes[0], offset), dot(axes[1], offset), dot(axes[2], offset)};
+}
+
+FrameView make_view(const VisSettings& settings, std::int64_t frame, const UniformGrid& grid) {
+  const double step = settings.step.value();
   const Matrix3d grid_axes = axes_in_steps(grid, step);
   check_ray_length(grid_axes, grid);
-  const Camera camera = camera_at(frame, spec, *block.volume());
+  const Camera camera = camera_at(frame, settings);
   const Vector3d forward = (camera.look_at - camera.position).stableNormalized();
   const Vector3d right = forward.cross(camera.up).normalized();
   Matrix3d camera_axes;
   camera_axes << right, right.cross(forward), forward;
 
+  const double step_length = step * smallest_spacing(grid);
+  const bool orthographic = settings.orthographic == true;
+  const double view_height = orthographic ? camera.opening / step_length
+                                          : 2 * std::tan(camera.opening * std::numbers::pi / 360);
   const Matrix3d to_index = grid_axes.inverse();
-  const Matrix3d to_camera = camera_axes.transpose() * grid_axes;
-  const Vector3d eye = (camera.position - vector_of(grid.origin)) / (step * smallest_spacing(grid));
+  const Vector3d eye = (camera.position - vector_of(grid.origin)) / step_length;
   FrameView view = {
-      .width = spec.width,
-      .height = spec.height,
-      .pixel = 2 * std::tan(camera.half_fov) / static_cast<double>(spec.height),
+      .width = settings.width,
+      .height = settings.height,
+      .orthographic = orthographic,
+      .pixel = view_height / static_cast<double>(settings.height),
       .eye = vec3_of(to_index * eye),
       .forward = vec3_of(to_index * forward),
       .right = vec3_of(to_index * right),
       .up = vec3_of(to_index * camera_axes.col(1)),
-      .to_camera = {vec3_of(to_camera.row(0)), vec3_of(to_camera.row(1)),
-                    vec3_of(to_camera.row(2))},
+      .to_camera = rows_of(camera_axes.transpose() * grid_axes),
+      .position = vec3_of(camera.position),
+      .axes = rows_of(camera_axes.transpose()),
+      .step_length = step_length,
+      .lit = settings.lighting && !settings.maximum,
+      .lighting = in_camera_space(settings.lighting.value_or(usual_lighting()), camera_axes),
   };
   // Further away, a double could not place a sample within a voxel.
-  if (!(eye.norm() < 1e13)) {
+  if (!(eye.norm() + view_height < 1e13)) {
     throw Error(ErrorKind::data,
-                fmt::format("\"{}\": the camera is too far from the volume", spec.name));
+                fmt::format("\"{}\": the camera is too far from the volume", settings.name));
   }
-  if (spec.lighting) view.lighting = in_camera_space(*spec.lighting, camera_axes);
+  for (const ClipPlane& clip : settings.clips) {
+    const Vector3d normal = vector_of(clip.normal).stableNormalized();
+    view.kept.push_back({vec3_of(grid_axes.transpose() * normal),
+                         normal.dot(vector_of(clip.point - grid.origin)) / step_length});
+  }
   return view;
 }
 
@@ -177,13 +185,14 @@ PixelBox footprint(const FrameView& view, const Extent& extent) {
       corners[i][axis] = vector_of(view.to_camera[axis]).dot(offset);
     }
   }
-  // The first sample is half a step from the eye, so none is as near as this plane.
+  // The first sample is half a step from the eye, so none is nearly as near as this plane.
   const Eigen::Array2d size(view.width, view.height);
-  const double near = 0.25 / std::hypot(1.0, view.pixel * size.matrix().norm() / 2);
+  const double near = 1e-3 / std::hypot(1.0, view.pixel * size.matrix().norm() / 2);
   Eigen::AlignedBox2d box;
   for (std::size_t i = 0; i < corners.size(); ++i) {
     const Vector3d& corner = corners[i];
-    if (corner.z() < near) continue;
+    if (view.orthographic) box.extend(corner.head<2>());
+    if (view.orthographic || corner.z() < near) continue;
     box.extend(corner.hnormalized());
     for (const std::size_t bit : {1, 2, 4}) {
       const Vector3d edge = corners[i ^ bit] - corner;

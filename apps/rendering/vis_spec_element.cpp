@@ -21,18 +21,37 @@ const std::vector<ElementRule>& rules() {
   static const std::vector<ElementRule> all = {
       {"visSpec", "", {"version"}},
       {"viewing_parameters", "visSpec"},
-      {"lighting", "viewing_parameters", {"ambient", "diffuse", "specular", "shininess"}},
+      {"lighting",
+       "viewing_parameters",
+       {"ambient", "diffuse", "specular", "shininess", "soft_gradient"}},
       {"light", "lighting", {"direction", "intensity"}, 1},
       {"viewport_transform", "viewing_parameters", {"width", "height", "background"}},
-      {"camera", "viewport_transform", {"position", "look_at", "up", "fov", "frame"}},
+      {"camera",
+       "viewport_transform",
+       {"position", "look_at", "up", "fov", "frame", "projection", "view_height"}},
       {"data_specific", "viewing_parameters", {"field"}},
-      {"raycasting", "visSpec", {"step"}},
+      {"raycasting", "visSpec", {"step", "mode", "interpolation"}},
       {"scale", "raycasting", {"min", "max"}},
-      {"color_scheme", "raycasting"},
+      {"color_scheme", "raycasting", {"name", "reverse"}},
       {"stop", "color_scheme", {"value", "rgb"}, 2},
       {"interval_range", "raycasting", {"opacity", "from", "to", "opacity_to"}, 1},
+      {"clip", "raycasting", {"point", "normal"}, 2},
+      {"isosurface", "raycasting", {"value", "rgb", "opacity"}, 1},
+      {"isosurface", "visSpec", {"value", "rgb", "opacity"}, 1},
+      {"paths", "raycasting", {"radius", "rgb", "color_scheme"}},
   };
   return all;
+}
+
+// One for another parent if there is none for this one.
+auto rule_for(std::string_view name, std::string_view parent) {
+  auto found = rules().end();
+  for (auto rule = rules().begin(); rule != rules().end(); ++rule) {
+    if (same_name(rule->name, name) && (found == rules().end() || rule->parent == parent)) {
+      found = rule;
+    }
+  }
+  return found;
 }
 
 std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
@@ -74,9 +93,7 @@ void VisSpecElement::check_children(std::string_view name) const {
            "values go in attributes, as in <scale min=\"0\" max=\"1\"/>");
     }
     const VisSpecElement element = with(node);
-    const auto rule = std::find_if(rules().begin(), rules().end(), [&](const ElementRule& known) {
-      return same_name(known.name, node.name());
-    });
+    const auto rule = rule_for(node.name(), name);
     if (name.empty() && (rule == rules().end() || !rule->parent.empty())) {
       element.fail(fmt::format("the outermost element is <{}>, not <visSpec>", node.name()));
     }
@@ -120,6 +137,13 @@ std::vector<VisSpecElement> VisSpecElement::children(std::string_view name) cons
   return found;
 }
 
+std::vector<VisSpecElement> VisSpecElement::children(std::string_view name,
+                                                     std::size_t most) const {
+  std::vector<VisSpecElement> found = children(name);
+  if (found.size() > most) found[most].fail(fmt::format("there are more than {} <{}>", most, name));
+  return found;
+}
+
 VisSpecElement VisSpecElement::child(std::string_view name) const {
   const std::vector<VisSpecElement> found = children(name);
   if (found.size() > 1) found[1].fail(fmt::format("there is more than one <{}>", name));
@@ -131,6 +155,23 @@ std::optional<std::string> VisSpecElement::text(std::string_view attribute) cons
     if (same_name(candidate.name(), attribute)) return std::string(trim(candidate.value()));
   }
   return std::nullopt;
+}
+
+std::optional<std::string> VisSpecElement::choice(std::string_view attribute,
+                                                  const std::vector<std::string>& choices) const {
+  const std::optional<std::string> word = text(attribute);
+  if (!word) return std::nullopt;
+  if (std::find(choices.begin(), choices.end(), lower_case(*word)) == choices.end()) {
+    fail(fmt::format("{} of <{}> cannot be \"{:.60}\"", attribute, node_.name(), *word),
+         suggest(*word, choices));
+  }
+  return lower_case(*word);
+}
+
+std::optional<bool> VisSpecElement::either(std::string_view attribute, const char* no,
+                                           const char* yes) const {
+  const std::optional<std::string> word = choice(attribute, {no, yes});
+  return word ? std::optional(*word == yes) : std::nullopt;
 }
 
 double VisSpecElement::parse(std::string_view attribute, std::string_view word, Limits limits,
@@ -165,6 +206,12 @@ std::optional<Vec3> VisSpecElement::triple(std::string_view attribute, Limits li
     return parse(attribute, words[i], limits, "three numbers");
   };
   return Vec3{at(0), at(1), at(2)};
+}
+
+std::optional<double> VisSpecElement::length(std::string_view attribute) const {
+  const std::optional<double> value = number(attribute);
+  if (value && *value <= 0) reject(attribute, "more than 0");
+  return value;
 }
 
 std::optional<Vec3> VisSpecElement::direction(std::string_view attribute) const {

@@ -26,12 +26,18 @@ class VisSpecElement {
   explicit operator bool() const { return !node_.empty(); }
 
   std::vector<VisSpecElement> children(std::string_view name) const;
+  std::vector<VisSpecElement> children(std::string_view name, std::size_t most) const;
   VisSpecElement child(std::string_view name) const;  // there may be only one
 
   std::optional<std::string> text(std::string_view attribute) const;
+  std::optional<std::string> choice(std::string_view attribute,
+                                    const std::vector<std::string>& choices) const;
+  // Whether it is the second of the two.
+  std::optional<bool> either(std::string_view attribute, const char* no, const char* yes) const;
   std::optional<double> number(std::string_view attribute, Limits limits = {}) const;
   std::optional<std::int64_t> whole_number(std::string_view attribute, Limits limits) const;
   std::optional<Vec3> triple(std::string_view attribute, Limits limits = {}) const;
+  std::optional<double> length(std::string_view attribute) const;
   std::optional<Vec3> direction(std::string_view attribute) const;
 
   [[noreturn]] void fail(const std::string& cause, const std::string& hint = {}) const;

@@ -93,6 +93,11 @@ UniformGrid VolumeSeries::grid(std::size_t snapshot) const {
   return thickened(stored_grid(snapshot));
 }
 
+std::array<bool, 3> VolumeSeries::doubled_axes() const {
+  const Index3 size = stored_grid(0).size;
+  return {size[0] == 1, size[1] == 1, size[2] == 1};
+}
+
 std::shared_ptr<const Snapshot> VolumeSeries::read(std::size_t snapshot, bool once) const {
   if (auto held = held_.lock(); held && snapshot == held_number_) return held;
   const UniformGrid stored = stored_grid(snapshot);

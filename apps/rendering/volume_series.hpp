@@ -29,6 +29,7 @@ class VolumeSeries {
 
   // Reads no values.
   UniformGrid grid(std::size_t snapshot) const;
+  std::array<bool, 3> doubled_axes() const;
 
   // Shares the snapshot with whoever still holds it from `hold`.
   std::shared_ptr<const Snapshot> read(std::size_t snapshot, bool once = false) const;

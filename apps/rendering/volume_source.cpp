@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <codims/registry.hpp>
+#include <codims/warm.hpp>
 
 #include "apps/rendering/programs.hpp"
 #include "wrappers/components.hpp"
@@ -52,12 +53,14 @@ std::string volume_key(const Options& options) {
 }
 
 std::shared_ptr<const Dataset> open_volume(const Options& options, Runtime& runtime) {
-  const std::shared_ptr<const Dataset> file = open_called_dataset(options, runtime);
+  Runtime& warm = warm_runtime(runtime, options["path"].text());
+  open_called_dataset(options, runtime);  // so that the statement counts it among its inputs
+  const std::shared_ptr<const Dataset> file = open_called_dataset(options, warm);
   const std::shared_ptr<const Dataset> source = with_component(file, wanted_field(options));
   // All whole fields share one index of a mesh's cells.
-  return runtime.shared<const Dataset>(
+  return warm.shared<const Dataset>(
       source == file ? "volumes " + source_key(options) : volume_key(options),
-      [&] { return as_volume(source, options, runtime); });
+      [&] { return as_volume(source, options, warm); });
 }
 
 TableProgram resample_program() {

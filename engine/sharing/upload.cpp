@@ -72,9 +72,9 @@ void lay_out_pieces(ExNode& node, const std::string& path) {
 
 // The reader refuses what is not finite, as a volume of infinities may give.
 bool is_storable(const VolumeSummary& summary) {
-  return summary.radius > 0 &&
-         std::isfinite(summary.centre.x + summary.centre.y + summary.centre.z + summary.radius +
-                       summary.background + summary.quantiles.front() + summary.quantiles.back());
+  double sum = summary.background + summary.quantiles.front() + summary.quantiles.back();
+  for (const Vec3 point : summary.outline) sum += point.x + point.y + point.z;
+  return std::isfinite(sum);
 }
 
 // An exNode is the only way to its blocks, so an earlier one is never overwritten.

@@ -11,17 +11,10 @@ namespace {
 
 // The middle ray of a picture of 33 by 33 runs along x through a cube of 17 points a side.
 constexpr const char* along_x = "position='-40 8 8' look_at='8 8 8'";
-constexpr Index3 cube = {17, 17, 17};
-
-std::string in_white(const std::string& intervals) {
-  return "<color_scheme><stop value='0' rgb='1 1 1'/></color_scheme>" + intervals;
-}
 
 void check_middle(const Picture& picture, double brightness, std::size_t channel = 0) {
   CHECK(std::abs(picture.level(16, 16, channel) - 255 * brightness) <= 1);
 }
-
-double glow(double opacity, double length) { return 1 - std::pow(1 - opacity, length); }
 
 TEST_CASE("a constant medium absorbs by its depth, whatever the step") {
   Studio studio;

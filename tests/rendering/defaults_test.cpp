@@ -47,7 +47,6 @@ TEST_CASE("odd volumes have a default picture too") {
       {{9, 9, 9}, [](Vec3) { return 0; }},
       {{1, 1, 1}, [](Vec3) { return 5; }},
       {{2, 2, 2}, [](Vec3 p) { return p.x; }},
-      {{30, 1, 30}, [](Vec3 p) { return std::sin(p.x / 3) * p.z; }},
       {{24, 22, 23}, [](Vec3 p) { return soft_ball(p) < 0.1 ? NAN : soft_ball(p); }},
       {{24, 22, 23},
        [](Vec3 p) {
@@ -64,6 +63,53 @@ TEST_CASE("odd volumes have a default picture too") {
   }
   const std::string nothing = studio.write(VolumeFile{{5, 5, 5}, [](Vec3) { return NAN; }});
   CHECK(studio.render(nothing, view).count_brighter_than(0) == 0);
+}
+
+TEST_CASE("the default picture does not depend on the unit of length") {
+  Studio studio;
+  const std::string view = studio.folder.write("small.xml", only_small);
+  const auto picture = [&](double unit) {
+    return studio.render(
+        studio.write(VolumeFile{{24, 22, 23},
+                                soft_ball,
+                                ScalarType::float32,
+                                fmt::format("spacings: {} {} {}", unit, unit, 1.5 * unit)}),
+        view);
+  };
+  for (const double unit : {1e-9, 3e15}) CHECK(largest_difference(picture(unit), picture(1)) <= 2);
+}
+
+TEST_CASE("a slice is seen square on, upright and unlit") {
+  Studio studio;
+  const Picture picture = studio.render(
+      studio.write(VolumeFile{{30, 1, 16}, [](Vec3 p) { return p.z < 8 ? p.x : 0; }}), "");
+  // Viridis ends in yellow, and starts in violet. The slice spans 10/11 of the width.
+  const auto color = [&](std::size_t x, std::size_t y) {
+    return std::array{picture.level(x, y, 0), picture.level(x, y, 1), picture.level(x, y, 2)};
+  };
+  CHECK(color(760, 300) == std::array{0x44, 0x01, 0x54});
+  CHECK(std::abs(color(762, 500)[0] - 0xfd) <= 2);
+  CHECK(color(770, 500) == std::array{0, 0, 0});
+}
+
+TEST_CASE("only whole numbers in patches with jumps between them count as labels") {
+  Studio studio;
+  const auto are_labels = [&](const std::function<double(double)>& at_radius) {
+    const std::string volume =
+        studio.write(VolumeFile{{40, 40, 40}, [&](Vec3 p) {
+                                  const double radius = std::hypot(p.x - 20, p.y - 20, p.z - 20);
+                                  return radius < 18 ? at_radius(radius) : 0;
+                                }});
+    return studio.session
+               .value(fmt::format("SELECT complete_visspec(block, visspec()) FROM blocks('{}')",
+                                  volume))
+               .text()
+               .find("nearest") != std::string::npos;
+  };
+  CHECK(are_labels([](double r) { return r < 10 ? 3 : 1007; }));
+  CHECK(!are_labels([](double r) { return r < 10 ? 3 : 7.5; }));
+  CHECK(!are_labels([](double r) { return std::ceil((18 - r) / 4); }));
+  CHECK(!are_labels([](double r) { return std::min(250.0, std::round((18 - r) * 90)); }));
 }
 
 TEST_CASE("all times of a series share one scale and one camera") {

@@ -140,8 +140,9 @@ std::string Studio::write(const Shot& shot) {
       fmt::format("{}.xml", ++files_),
       fmt::format("<visSpec><viewing_parameters>{}<viewport_transform {}><camera {}/>"
                   "</viewport_transform></viewing_parameters>"
-                  "<raycasting step='{}'>{}</raycasting></visSpec>",
-                  shot.lighting, shot.viewport, shot.camera, shot.step, shot.raycasting));
+                  "<raycasting step='{}' {}>{}</raycasting></visSpec>",
+                  shot.lighting, shot.viewport, shot.camera, shot.step, shot.more,
+                  shot.raycasting));
 }
 
 std::string Studio::write_series(const std::vector<std::pair<double, VolumeFile>>& snapshots) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <codims/array.hpp>
 #include <codims/block.hpp>
 #include <cstdint>
@@ -46,7 +47,17 @@ struct Shot {
   std::string lighting = {};
   std::string viewport = R"(width="33" height="33")";
   double step = 0.5;
+  std::string more = {};  // attributes of <raycasting>
 };
+
+inline constexpr Index3 cube = {17, 17, 17};
+
+inline std::string in_white(const std::string& intervals) {
+  return "<color_scheme><stop value='0' rgb='1 1 1'/></color_scheme>" + intervals;
+}
+
+// The share of the light that a layer gives.
+inline double glow(double opacity, double length) { return 1 - std::pow(1 - opacity, length); }
 
 // A session with a folder for volumes and visSpecs.
 class Studio {

@@ -56,9 +56,24 @@ TEST_CASE("a wrong value in a visSpec says what is expected") {
   check_refusal(in_viewport("<camera position='1 1 1' look_at='1 1 1'/>"), {"the same point"});
 }
 
-TEST_CASE("a visSpec is lit unless it has viewing parameters without lighting") {
-  CHECK(VisSpec::parse("<visSpec/>", "")->lighting.has_value());
-  CHECK(!VisSpec::parse(in_viewport(""), "")->lighting.has_value());
+TEST_CASE("a visSpec that asks for two things that cannot both hold is refused") {
+  check_refusal(in_raycasting("<color_scheme name='virdis'/>"), {"did you mean \"viridis\""});
+  check_refusal(
+      in_raycasting("<color_scheme name='gray'><stop value='0' rgb='0 0 0'/></color_scheme>"),
+      {"both a name and stops"});
+  check_refusal(in_viewport("<camera view_height='3'/>"), {"only an orthographic camera"});
+  check_refusal(in_viewport("<camera frame='0' projection='orthographic'/>"
+                            "<camera frame='1' projection='perspective'/>"),
+                {"differ in projection"});
+  check_refusal("<visSpec><isosurface value='1'/><raycasting mode='maximum'/></visSpec>",
+                {"cannot show an isosurface"});
+}
+
+TEST_CASE("a picture past the limit is refused as the visSpec is read") {
+  check_refusal(
+      "<visSpec><viewing_parameters><viewport_transform width='16385'/>"
+      "</viewing_parameters></visSpec>",
+      {"from 1 to 16384"});
 }
 
 TEST_CASE("a visSpec reads the same as editors save it") {

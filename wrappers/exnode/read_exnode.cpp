@@ -125,10 +125,12 @@ class ExNodeReader {
 
   static std::optional<VolumeSummary> read_summary(Words words) {
     if (words.at_end()) return std::nullopt;
-    VolumeSummary summary{next_vector(words), words.finite(), words.finite()};
+    VolumeSummary summary{static_cast<VolumeSummary::Kind>(
+        words.count(0, static_cast<std::size_t>(VolumeSummary::Kind::labels)))};
+    for (Vec3& point : summary.outline) point = next_vector(words);
+    summary.background = words.finite();
     for (double& quantile : summary.quantiles) quantile = words.finite();
-    words.require(summary.radius > 0 &&
-                  std::is_sorted(summary.quantiles.begin(), summary.quantiles.end()));
+    words.require(std::is_sorted(summary.quantiles.begin(), summary.quantiles.end()));
     words.finish();
     return summary;
   }

@@ -92,7 +92,9 @@ void write_field(XmlText& xml, const StoredField& field) {
   xml.integer("preferred", field.info.preferred ? 1 : 0);
   if (!field.summary) return;
   const VolumeSummary& summary = *field.summary;
-  xml.string("summary", fmt::format("{} {} {} {}", vector_text(summary.centre), summary.radius,
+  std::string outline;
+  for (const Vec3 point : summary.outline) outline += vector_text(point) + ' ';
+  xml.string("summary", fmt::format("{} {}{} {}", static_cast<int>(summary.kind), outline,
                                     summary.background, fmt::join(summary.quantiles, " ")));
 }
 

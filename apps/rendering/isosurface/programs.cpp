@@ -13,17 +13,17 @@ namespace {
 ScalarProgram isosurface_program() {
   ScalarProgram program{
       {.name = "isosurface",
-       .arguments = {{"block", Type::handle_to(Block::handle_name)}, {"value", Type::real}},
+       .arguments = {{"block", handle_to<Block>()}, {"value", Type::real}},
        .traits = {.cost_per_row_ns = 2e7,
                   .summary = "The surface on which a block's values equal the given one."}},
-      Type::handle_to(Surface::handle_name)};
+      handle_to<Surface>()};
   program.create = [](const Expr& call, Runtime& runtime) {
     return row_by_row(call.type, [&runtime](const Batch& in, std::size_t row) {
       const double value = in[1].values<double>()[row];
       if (!std::isfinite(value)) {
         throw Error(ErrorKind::query, fmt::format("an isovalue must be finite, not {}", value));
       }
-      return extract_isosurface(in[0].values<Handle>()[row].as<Block>(), value,
+      return extract_isosurface(object_at<Block>(in[0], row), value,
                                 [&runtime] { runtime.check_cancelled(); });
     });
   };
@@ -44,12 +44,12 @@ Value area_of(const Surface& surface) {
 ScalarProgram measure_program(const char* name, const char* summary, const Type& result,
                               Value (*measure)(const Surface&)) {
   ScalarProgram program{{.name = name,
-                         .arguments = {{"surface", Type::handle_to(Surface::handle_name)}},
+                         .arguments = {{"surface", handle_to<Surface>()}},
                          .traits = {.cost_per_row_ns = 1e5, .summary = summary}},
                         result};
   program.create = [measure](const Expr& call, Runtime&) {
     return row_by_row(call.type, [measure](const Batch& in, std::size_t row) {
-      return measure(in[0].values<Handle>()[row].as<Surface>());
+      return measure(object_at<Surface>(in[0], row));
     });
   };
   return program;
@@ -62,7 +62,7 @@ void install_isosurfaces(Registry& registry) {
   registry.add(measure_program("triangle_count", "The number of a surface's triangles.",
                                Type::integer, triangle_count_of));
   registry.add(measure_program("surface_area", "The area of a surface.", Type::real, area_of));
-  registry.add(HandleType{Surface::handle_name, Surface::decode});
+  registry.add(handle_type<Surface>());
 }
 
 }  // namespace codims

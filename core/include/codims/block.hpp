@@ -70,10 +70,17 @@ struct Voxels {
 // What one field is like over all blocks and times, so that each block is shown the same way.
 struct VolumeSummary {
   static constexpr std::size_t quantile_steps = 200;
+  static constexpr std::size_t outline_points = 64;
 
-  Vec3 centre;  // of a sphere around all that there is to see
-  double radius;
-  double background;  // the usual value at the faces
+  enum class Kind : std::uint8_t {
+    object,  // something that stands out from a background
+    field,   // values that fill the volume, or all of it that is not NaN
+    labels,  // whole numbers that name regions
+  };
+
+  Kind kind;
+  std::array<Vec3, outline_points> outline;  // the outermost points of all that there is to see
+  double background;  // the usual value at the faces, or inside if they are NaN
   // Of the values that stand out from the background, from the lowest to the highest.
   std::array<double, quantile_steps + 1> quantiles;
 };
@@ -82,6 +89,7 @@ struct VolumeSummary {
 struct Volume {
   std::string assumed_field;  // its name, unless the query chose it or the format has no names
   std::function<VolumeSummary()> summary;  // the first call may read several snapshots
+  std::array<bool, 3> doubled = {};        // along these axes, a single slice stands twice
 };
 
 // Values that are costly to get, with what is known of them beforehand.
