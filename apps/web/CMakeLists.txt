@@ -7,7 +7,8 @@ target_include_directories(codims_http PRIVATE ${PROJECT_SOURCE_DIR})
 find_path(HTTPLIB_HEADERS httplib.h REQUIRED)
 target_include_directories(codims_http SYSTEM PRIVATE ${HTTPLIB_HEADERS})
 # Debian splits the header, and builds the rest with these options. Elsewhere it stands alone.
-find_library(HTTPLIB_LIBRARY cpp-httplib)
+find_library(HTTPLIB_LIBRARY cpp-httplib HINTS ${HTTPLIB_HEADERS}/../lib NO_DEFAULT_PATH
+             PATH_SUFFIXES ${CMAKE_LIBRARY_ARCHITECTURE})
 if(HTTPLIB_LIBRARY)
   target_link_libraries(codims_http PRIVATE ${HTTPLIB_LIBRARY})
   target_compile_definitions(codims_http PRIVATE CPPHTTPLIB_OPENSSL_SUPPORT CPPHTTPLIB_ZLIB_SUPPORT
