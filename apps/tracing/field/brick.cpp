@@ -13,44 +13,90 @@ constexpr int max_newton_steps = 20;
 // A collapsed edge or an apex has no tangent planes, so they are taken this far inside.
 constexpr double inset = 1e-7;
 
+// For each form and side, its corners. A side of fewer than four repeats some, and one that the
+// form lacks is a single point.
+const auto side_corners = [] {
+  std::array<std::array<std::array<std::uint8_t, 4>, 6>, Brick::triangle + 1> all{};
+  for (std::size_t form = 0; form < all.size(); ++form) {
+    for (std::size_t side = 0; side < 6; ++side) {
+      unsigned rest = Brick{.form = static_cast<Brick::Form>(form)}.corners_on(side);
+      for (std::uint8_t& corner : all[form][side]) {
+        corner = rest == 0 ? all[form][side][0] : std::countr_zero(rest);
+        rest &= rest - 1;
+      }
+    }
+  }
+  return all;
+}();
+
+std::array<std::uint32_t, 4> points_of_side(const Brick& brick, std::size_t side) {
+  const auto [a, b, c, d] = side_corners[brick.form][side];
+  return {brick.corners[a], brick.corners[b], brick.corners[c], brick.corners[d]};
+}
+
 // The distinct corners of a side, ascending, and then UINT32_MAX.
-using FaceKey = std::array<std::uint32_t, 4>;
-
-FaceKey key_of_side(const Brick& brick, std::size_t side) {
-  FaceKey key;
-  unsigned rest = brick.corners_on(side);
-  for (std::uint32_t& id : key) {
-    id = rest == 0 ? UINT32_MAX : brick.corners[std::countr_zero(rest)];
-    rest &= rest - 1;
-  }
-  key = ascending(key);
-  std::fill(std::unique(key.begin(), key.end()), key.end(), UINT32_MAX);
-  return key;
+std::array<std::uint32_t, 4> key_of_side(const Brick& brick, std::size_t side) {
+  const auto [a, b, c, d] = ascending(points_of_side(brick, side));
+  if (a != b && b != c && c != d) return {a, b, c, d};
+  const auto unless = [](std::uint32_t id, std::uint32_t before) {
+    return id == before ? UINT32_MAX : id;
+  };
+  return ascending({a, unless(b, a), unless(c, b), unless(d, c)});
 }
 
-struct KeyedFace {
-  std::uint64_t middle;  // the second and third corners
-  std::uint32_t last;
-  std::uint32_t face;
+// Pairs up the faces that have the same lowest point. They are few, and sorting them would spend
+// its time on mispredicted branches.
+class SideTable {
+ public:
+  void reset(std::size_t face_count) {
+    for (const std::size_t slot : used_) meetings_[slot].count = 0;
+    used_.clear();
+    if (meetings_.size() < spread * face_count)
+      meetings_.resize(std::bit_ceil(spread * face_count));
+  }
 
-  bool meets(const KeyedFace& other) const { return middle == other.middle && last == other.last; }
+  void add(const std::array<std::uint32_t, 4>& key, std::uint32_t face) {
+    const std::uint64_t middle = std::uint64_t{key[1]} << 32 | key[2];
+    std::size_t slot = (middle + key[3] * 0x85ebca6bULL) * 0x9e3779b97f4a7c15 >> 32;
+    for (;; ++slot) {
+      Meeting& meeting = meetings_[slot &= meetings_.size() - 1];
+      // Half of the faces find their twin, so that must be no branch of its own.
+      const std::uint64_t difference = (meeting.middle ^ middle) | (meeting.last ^ key[3]);
+      if (std::min<std::uint64_t>(meeting.count, difference) != 0) continue;
+      meeting.middle = middle;
+      meeting.last = key[3];
+      meeting.faces[meeting.count++ % 2] = face;
+      return used_.push_back(slot);
+    }
+  }
+
+  // Where more than two cells meet in a face, or a cell is stored twice, the face stays a seam.
+  void join(std::span<Brick> bricks) const {
+    for (const std::size_t slot : used_) {
+      const auto [a, b] = meetings_[slot].faces;
+      if (meetings_[slot].count != 2 || is_copy(bricks[a / 6], bricks[b / 6])) continue;
+      bricks[a / 6].neighbours[a % 6] = b / 6;
+      bricks[b / 6].neighbours[b % 6] = a / 6;
+    }
+  }
+
+ private:
+  static constexpr std::size_t spread = 8;
+
+  struct Meeting {
+    std::uint64_t middle;  // the second and third corners
+    std::uint32_t last;
+    std::uint32_t count;
+    std::array<std::uint32_t, 2> faces;
+  };
+
+  static bool is_copy(const Brick& a, const Brick& b) {
+    return a.corners[0] == b.corners[0] && a.corners == b.corners;
+  }
+
+  std::vector<Meeting> meetings_;
+  std::vector<std::size_t> used_;
 };
-
-// Where more than two cells meet in a face, or a cell is stored twice, the face stays a seam.
-void join_pairs(std::span<Brick> bricks, std::vector<KeyedFace>& faces) {
-  std::sort(faces.begin(), faces.end(), [](const KeyedFace& a, const KeyedFace& b) {
-    return a.middle != b.middle ? a.middle < b.middle : a.last < b.last;
-  });
-  for (std::size_t first = 0, end = 0; first < faces.size(); first = end) {
-    while (end < faces.size() && faces[end].meets(faces[first])) ++end;
-    if (end - first != 2) continue;
-    const std::uint32_t a = faces[first].face;
-    const std::uint32_t b = faces[first + 1].face;
-    if (bricks[a / 6].corners == bricks[b / 6].corners) continue;
-    bricks[a / 6].neighbours[a % 6] = b / 6;
-    bricks[b / 6].neighbours[b % 6] = a / 6;
-  }
-}
 
 }  // namespace
 
@@ -59,25 +105,22 @@ void join_faces(std::span<Brick> bricks, std::size_t point_count) {
   for_each_index(bricks.size(), 8192, [&](std::size_t i) {
     bricks[i].neighbours.fill(no_neighbour);
     for (std::size_t side = 0; side < 6; ++side) {
-      std::uint32_t least = UINT32_MAX;
-      for (unsigned rest = bricks[i].corners_on(side); rest != 0; rest &= rest - 1) {
-        least = std::min(least, bricks[i].corners[std::countr_zero(rest)]);
-      }
-      lowest[6 * i + side] = least;
+      const auto [a, b, c, d] = points_of_side(bricks[i], side);
+      lowest[6 * i + side] =
+          bricks[i].corners_on(side) == 0 ? UINT32_MAX : std::min(std::min(a, b), std::min(c, d));
     }
   });
   const Groups groups(lowest.size(), point_count, [&](std::size_t face) { return lowest[face]; });
   const std::size_t last_needed = bricks[0].flat() ? 1 : 2;
   for_ranges(point_count, 1024, [&](std::size_t begin, std::size_t end) {
-    std::vector<KeyedFace> faces;
+    SideTable table;
     for (std::size_t point = begin; point < end; ++point) {
-      faces.clear();
+      table.reset(groups[point].size());
       for (const std::uint32_t face : groups[point]) {
-        const FaceKey key = key_of_side(bricks[face / 6], face % 6);
-        if (key[last_needed] == UINT32_MAX) continue;
-        faces.push_back({std::uint64_t{key[1]} << 32 | key[2], key[3], face});
+        const std::array<std::uint32_t, 4> key = key_of_side(bricks[face / 6], face % 6);
+        if (key[last_needed] != UINT32_MAX) table.add(key, face);
       }
-      join_pairs(bricks, faces);
+      table.join(bricks);
     }
   });
   for_each_index(bricks.size(), 8192, [&](std::size_t i) {

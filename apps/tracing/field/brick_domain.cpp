@@ -1,5 +1,6 @@
 #include "apps/tracing/field/brick_domain.hpp"
 
+#include <atomic>
 #include <bit>
 
 #include "apps/tracing/field/parallel.hpp"
@@ -28,17 +29,30 @@ BrickDomain::BrickDomain(const BrickSource& source, const std::string& path)
     return brick;
   };
   const Buffer<std::uint32_t> lowest(source.size());
-  const double scale = 1 / width();
   for_each_index(lowest.size(), 8192, [&](std::size_t number) {
     const std::optional<Brick> brick = ranked(number);
-    lowest[number] = brick && map_of(*brick).has_volume(scale)
-                         ? *std::min_element(brick->corners.begin(), brick->corners.end())
-                         : UINT32_MAX;
+    lowest[number] =
+        brick ? *std::min_element(brick->corners.begin(), brick->corners.end()) : UINT32_MAX;
   });
-  const Buffer<std::uint32_t> numbers = order_cells(lowest.span(), path);
-  cells_ = Buffer<Brick>(numbers.size());
-  for_each_index(cells_.size(), 8192,
-                 [&](std::size_t cell) { cells_[cell] = *ranked(numbers[cell]); });
+  // A file may have any order, so positions are read only once the cells are in ours. If some then
+  // turn out to have no volume, a second round leaves them out.
+  const Buffer<std::uint32_t> places(source.size());
+  const double scale = 1 / width();
+  for (std::atomic<bool> again = true; again.exchange(false);) {
+    const Buffer<std::uint32_t> numbers = order_cells(lowest.span(), path);
+    for_each_index(numbers.size(), 65536,
+                   [&](std::uint32_t cell) { places[numbers[cell]] = cell; });
+    cells_ = {};
+    cells_ = Buffer<Brick>(numbers.size());
+    for_each_index(places.size(), 8192, [&](std::size_t number) {
+      if (lowest[number] != UINT32_MAX) cells_[places[number]] = *ranked(number);
+    });
+    for_each_index(cells_.size(), 8192, [&](std::size_t cell) {
+      if (map_of(cells_[cell]).has_volume(scale)) return;
+      lowest[numbers[cell]] = UINT32_MAX;
+      again = true;
+    });
+  }
   join_faces(cells_.span(), point_count());
 }
 

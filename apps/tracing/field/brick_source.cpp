@@ -17,9 +17,12 @@ constexpr double flatness = 1e-4;
 
 std::optional<Brick> standard_brick(CellType type, std::span<const std::uint32_t> ids,
                                     std::size_t cell) {
-  const auto brick = [&](Brick::Form form, std::array<std::uint32_t, 8> corners) {
-    for (std::uint32_t& corner : corners) corner = ids[corner];
-    return Brick{corners, {}, static_cast<std::uint32_t>(cell), form};
+  const auto brick = [&](Brick::Form form, const std::array<std::uint8_t, 8>& order) {
+    const auto [a, b, c, d, e, f, g, h] = order;
+    return Brick{{ids[a], ids[b], ids[c], ids[d], ids[e], ids[f], ids[g], ids[h]},
+                 {},
+                 static_cast<std::uint32_t>(cell),
+                 form};
   };
   if (type == pixel_type) return brick(Brick::square, {0, 1, 2, 3, 0, 1, 2, 3});
   switch (type) {

@@ -35,10 +35,12 @@ MeshDomain::MeshDomain(const Array& positions, ScalarType stored, const Plane& p
   point_ids_ = spatial_order(points);
   points_ = Buffer<Point>(points.size());
   point_keys_ = Buffer<std::uint64_t>(points.size());
+  // Apart, since a short loop waits for many scattered points at once.
   for_each_index(points.size(), 8192, [&](std::size_t i) {
     points_[i] = {points[point_ids_[i]], 0};
-    point_keys_[i] = curve_.key(points_[i].at);
   });
+  for_each_index(points.size(), 8192,
+                 [&](std::size_t i) { point_keys_[i] = curve_.key(points_[i].at); });
 }
 
 Buffer<std::uint32_t> MeshDomain::ranks() const {
