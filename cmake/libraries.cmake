@@ -23,6 +23,7 @@ codims_find_library(lz4 lz4.h)
 codims_find_library(seccomp seccomp.h)
 codims_find_library(sodium sodium.h)
 codims_find_library(sqlite3 sqlite3.h)
+codims_find_library(z zlib.h)
 codims_find_library(zmq zmq.h)
 codims_find_library(zstd zstd.h)
 # Of OpenSSL only SHA-256 is used, and loading all of it would add a millisecond to each start.

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <codims/confinement.hpp>
 #include <codims/dataset.hpp>
 #include <codims/registry.hpp>
 #include <codims/text.hpp>
+#include <filesystem>
 
 namespace codims {
 namespace {
@@ -48,6 +50,7 @@ void refuse_hidden(const std::deque<P>& programs, const Program& program) {
 }
 
 // Of entries with the same extension the later wins, so that a plug-in can take over a format.
+// The extension "/" stands for any folder.
 template <class Entry>
 const Entry& by_extension(const std::deque<Entry>& entries, std::string_view path,
                           std::string_view verb, ErrorKind kind) {
@@ -57,8 +60,12 @@ const Entry& by_extension(const std::deque<Entry>& entries, std::string_view pat
   std::vector<std::string> choices;
   for (const Entry& entry : entries) {
     for (const std::string& extension : entry.extensions) {
-      choices.push_back(extension);
-      if (lower_path.ends_with(extension) && extension.size() >= longest) {
+      if (extension.starts_with('.')) choices.push_back(extension);
+      std::error_code absent;
+      const bool fits = extension == "/" ? within_confinement(std::string(path)) &&
+                                               std::filesystem::is_directory(path, absent)
+                                         : lower_path.ends_with(extension);
+      if (fits && extension.size() >= longest) {
         best = &entry;
         longest = extension.size();
       }

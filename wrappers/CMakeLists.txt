@@ -4,6 +4,6 @@ find_package(nlohmann_json REQUIRED)
 find_package(LibLZMA REQUIRED)
 
 codims_module(wrappers PRIVATE pugixml::pugixml FastFloat::fast_float sqlite3
-              LibLZMA::LibLZMA bz2 deflate lz4 sodium zstd nlohmann_json::nlohmann_json)
+              LibLZMA::LibLZMA bz2 deflate lz4 sodium z zstd nlohmann_json::nlohmann_json)
 # Checking and converting arrays needs the vectorizer.
 target_compile_options(codims_wrappers PRIVATE $<$<CONFIG:Release>:-O3>)

@@ -17,11 +17,25 @@
 namespace codims {
 namespace {
 
+using Opener = std::shared_ptr<const Dataset> (*)(const std::string&);
+
+// All others are made of VTK's pieces.
+constexpr std::array<std::pair<const char*, Opener>, 9> own_formats = {{{".nrrd", open_nrrd},
+                                                                        {".nhdr", open_nrrd},
+                                                                        {".mhd", open_metaimage},
+                                                                        {".mha", open_metaimage},
+                                                                        {".nii", open_nifti},
+                                                                        {".nii.gz", open_nifti},
+                                                                        {".hdr", open_nifti},
+                                                                        {".raw", open_raw},
+                                                                        {".stl", open_stl}}};
+
 std::shared_ptr<const Dataset> open_one_file(const std::string& path) {
   const std::string name = lower_case(path);
-  if (name.ends_with(".nrrd") || name.ends_with(".nhdr")) return open_nrrd(path);
-  if (name.ends_with(".stl")) return open_stl(path);
-  return name.ends_with(".raw") ? open_raw(path) : vtk::open_file(path);
+  for (const auto& [extension, open] : own_formats) {
+    if (name.ends_with(extension)) return open(path);
+  }
+  return vtk::open_file(path);
 }
 
 std::shared_ptr<const Dataset> open_and_warn(const std::string& path, Runtime& runtime) {
@@ -47,7 +61,8 @@ std::shared_ptr<const Dataset> open_dataset_files(const std::string& path) {
 
 void install_wrappers(Registry& registry) {
   std::vector<std::string> extensions = vtk::extensions();
-  extensions.insert(extensions.end(), {".series", ".nrrd", ".nhdr", ".raw", ".stl"});
+  extensions.emplace_back(".series");
+  for (const auto& format : own_formats) extensions.emplace_back(format.first);
   registry.add(DatasetReader{extensions, open_and_warn});
   registry.add(FileTable{extensions, "points"});
 

@@ -38,6 +38,10 @@ inline SharedBytes bytes_at(const SharedBytes& owner, std::size_t offset) {
   return {owner, owner.get() + offset};
 }
 
+inline std::string_view bytes_of_array(const Array& array) {
+  return {reinterpret_cast<const char*>(array.data.get()), array.size() * scalar_size(array.type)};
+}
+
 // Makes stored values aligned and of the machine's byte order, without a copy if they are already.
 Array adopt_values(Array stored, bool swapped);
 

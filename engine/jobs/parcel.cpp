@@ -136,48 +136,4 @@ Array unpack_array(const Parcel& parcel) {
   return read_array(wire, parcel.bulks.at(0));
 }
 
-Parcel pack(const std::vector<Patch>& patches) {
-  WireWriter wire;
-  std::vector<Bytes> bulks;
-  for (const Patch& patch : patches) {
-    wire.field(patch.name);
-    bulks.push_back(write_array(wire, patch.faces.ends));
-    bulks.push_back(write_array(wire, patch.faces.items));
-  }
-  return {wire.take(), bulks};
-}
-
-std::vector<Patch> unpack_patches(const Parcel& parcel) {
-  WireReader wire(parcel.head);
-  std::vector<Patch> patches(parcel.bulks.size() / 2);
-  auto bulk = parcel.bulks.begin();
-  for (Patch& patch : patches) {
-    wire.field(patch.name);
-    patch.faces.ends = read_array(wire, *bulk++);
-    patch.faces.items = read_array(wire, *bulk++);
-  }
-  return patches;
-}
-
-Parcel pack(const std::vector<std::optional<Array>>& arrays) {
-  WireWriter wire;
-  std::vector<Bytes> bulks;
-  for (const std::optional<Array>& array : arrays) {
-    wire.field(array.has_value());
-    bulks.push_back(write_array(wire, array.value_or(Array{})));
-  }
-  return {wire.take(), bulks};
-}
-
-std::vector<std::optional<Array>> unpack_arrays(const Parcel& parcel) {
-  WireReader wire(parcel.head);
-  std::vector<std::optional<Array>> arrays;
-  for (const Bytes& bulk : parcel.bulks) {
-    const bool present = wire.read<bool>();
-    const Array array = read_array(wire, bulk);
-    arrays.push_back(present ? std::optional(array) : std::nullopt);
-  }
-  return arrays;
-}
-
 }  // namespace codims::jobs

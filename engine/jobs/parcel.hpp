@@ -39,12 +39,8 @@ struct Description {
 Parcel pack(const Description& description);
 Parcel pack(const Geometry* geometry);
 Parcel pack(const Array& array);
-Parcel pack(const std::vector<Patch>& patches);
-Parcel pack(const std::vector<std::optional<Array>>& arrays);
 Description unpack_description(const Parcel& parcel);
 std::shared_ptr<const Geometry> unpack_geometry(const Parcel& parcel);
 Array unpack_array(const Parcel& parcel);
-std::vector<Patch> unpack_patches(const Parcel& parcel);
-std::vector<std::optional<Array>> unpack_arrays(const Parcel& parcel);
 
 }  // namespace codims::jobs

@@ -6,6 +6,7 @@
 #include <codims/files.hpp>
 
 #include "engine/transport/message.hpp"
+#include "wrappers/boundary_bytes.hpp"
 
 namespace codims::jobs {
 namespace {
@@ -118,14 +119,13 @@ Parcel Supplier::read(const Ask& ask) const {
   }
   const auto* boundary = dynamic_cast<const Boundary*>(dataset.get());
   if (ask.kind == Ask::Kind::patches) {
-    return pack(boundary != nullptr ? boundary->patches(ask.number) : std::vector<Patch>());
+    return {{}, {Bytes::from(boundary != nullptr ? encode_patches(*boundary, ask.number) : "")}};
   }
   if (ask.field >= dataset->fields().size()) refuse_ask();
   if (ask.kind == Ask::Kind::patch_values) {
     const FieldInfo& field = dataset->fields()[ask.field];
-    if (field.location != FieldInfo::Location::cells) refuse_ask();
-    return pack(boundary != nullptr ? boundary->read_on_patches(field, ask.number)
-                                    : std::vector<std::optional<Array>>());
+    if (field.location != FieldInfo::Location::cells || boundary == nullptr) refuse_ask();
+    return {{}, {Bytes::from(encode_patch_values(*boundary, {field}, ask.number))}};
   }
   return pack(dataset->read(dataset->fields()[ask.field], ask.number));
 }

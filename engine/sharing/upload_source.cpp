@@ -10,7 +10,7 @@
 #include <filesystem>
 #include <set>
 
-#include "wrappers/exnode/boundary_bytes.hpp"
+#include "wrappers/boundary_bytes.hpp"
 #include "wrappers/exnode/exnode_file.hpp"
 #include "wrappers/exnode/sources.hpp"
 #include "wrappers/install.hpp"
@@ -122,10 +122,9 @@ void UploadSource::describe_boundary(exnode::ExNode& node) const {
     exnode::StoredSnapshot& snapshot = node.snapshots[i];
     std::size_t& patch_bytes = std::get<exnode::MeshShape>(node.shapes[snapshot.shape]).patch_bytes;
     if (first_snapshot_of(node, snapshot.shape) == i)
-      patch_bytes = exnode::encode_patches(*boundary, i).size();
+      patch_bytes = encode_patches(*boundary, i).size();
     if (patch_bytes == 0) continue;
-    snapshot.patch_value_bytes =
-        exnode::encode_patch_values(*boundary, dataset_->fields(), i).size();
+    snapshot.patch_value_bytes = encode_patch_values(*boundary, dataset_->fields(), i).size();
   }
 }
 
@@ -140,8 +139,8 @@ Array UploadSource::read(const exnode::ExNode& node, const exnode::Part& part) c
     const auto& boundary = dynamic_cast<const Boundary&>(*dataset_);
     const Bytes bytes =
         Bytes::from(part.of == exnode::Part::Of::patches
-                        ? exnode::encode_patches(boundary, first_snapshot_of(node, part.owner))
-                        : exnode::encode_patch_values(boundary, dataset_->fields(), part.owner));
+                        ? encode_patches(boundary, first_snapshot_of(node, part.owner))
+                        : encode_patch_values(boundary, dataset_->fields(), part.owner));
     whole = {ScalarType::uint8,
              1,
              bytes.size(),

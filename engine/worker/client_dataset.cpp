@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "engine/worker/client_inputs.hpp"
+#include "wrappers/boundary_bytes.hpp"
 
 namespace codims::jobs {
 namespace {
@@ -33,13 +34,18 @@ class ClientDataset final : public Dataset, public Boundary {
   }
 
   std::vector<Patch> patches(std::size_t snapshot) const override {
-    return unpack_patches(inputs_.fetch({Ask::Kind::patches, path_, snapshot}));
+    const std::shared_ptr<const Geometry> own = geometry(snapshot);
+    const Parcel parcel = inputs_.fetch({Ask::Kind::patches, path_, own == first_ ? 0 : snapshot});
+    return decode_patches(parcel.bulks.at(0).view, own->point_count());
   }
 
   std::vector<std::optional<Array>> read_on_patches(const FieldInfo& field,
                                                     std::size_t snapshot) const override {
-    return unpack_arrays(
-        inputs_.fetch({Ask::Kind::patch_values, path_, snapshot, position_of(field)}));
+    const std::vector<Patch> all = patches(snapshot);
+    if (all.empty()) return {};
+    const Parcel parcel =
+        inputs_.fetch({Ask::Kind::patch_values, path_, snapshot, position_of(field)});
+    return decode_patch_values(parcel.bulks.at(0).view, all, field);
   }
 
  private:

@@ -18,6 +18,7 @@ import bench_queries
 import bench_rendering
 import bench_scale
 import bench_tracing
+import bench_volumes
 from chart import chart_svg
 from harness import Bench, WrongAnswerError
 
@@ -27,6 +28,7 @@ GROUPS = {
     "rendering": bench_rendering.BENCHMARKS,
     "queries": bench_queries.BENCHMARKS,
     "scale": bench_scale.BENCHMARKS,
+    "files": bench_volumes.BENCHMARKS,
     "depots": bench_depots.BENCHMARKS,
     "grid": bench_grid.BENCHMARKS,
     "python": bench_python.BENCHMARKS,

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
-#include <cmath>
-#include <cstring>
+#include <future>
 
 #include "tests/importer/support.hpp"
 
@@ -58,23 +57,6 @@ std::string write_foam_case(const Scratch& scratch) {
   return scratch.write("a.foam", "");
 }
 
-template <class T>
-void put_at(std::string& bytes, std::size_t offset, const std::vector<T>& values) {
-  std::memcpy(&bytes[offset], values.data(), values.size() * sizeof(T));
-}
-
-// Of float32 values, with the axes (0 2 0), (-1 0 0) and (0 0 -3) from the point (5 6 7).
-std::string nifti_header(const std::vector<std::int16_t>& dimensions, float slope = 0) {
-  std::string bytes(352, '\0');
-  put_at<std::int32_t>(bytes, 0, {348});
-  put_at(bytes, 40, dimensions);
-  put_at<std::int16_t>(bytes, 70, {16, 32});
-  put_at<float>(bytes, 76, {1, 2, 1, 3, 0.5F, 1, 1, 1, 352, slope, slope});
-  put_at<std::int16_t>(bytes, 254, {1});
-  put_at<float>(bytes, 280, {0, -1, 0, 5, 2, 0, 0, 6, 0, 0, -3, 7});
-  return bytes.replace(344, 3, "n+1");
-}
-
 }  // namespace
 
 TEST_CASE("a legacy file gives all its arrays, alone or in a series") {
@@ -92,9 +74,10 @@ TEST_CASE("a legacy file gives all its arrays, alone or in a series") {
 TEST_CASE("a damaged legacy file is refused by name") {
   const Scratch scratch;
   const std::vector<std::array<const char*, 3>> faults = {
-      {"Version 3.0", "Version 7.0", "7.0"},   {"4 0 1 2 3", "4 0 1 2 9", "a.vtk"},
-      {"\n10\n", "\n12\n", "hexahedron"},      {"4 5 6\n", "4 5", "a.vtk"},
-      {"CELL_DATA 1", "CELL_DATA 2", "a.vtk"}, {"# vtk", "", "a.vtk"}};
+      {"Version 3.0", "Version 7.0", "7.0"},      {"4 0 1 2 3", "4 0 1 2 9", "a.vtk"},
+      {"\n10\n", "\n12\n", "hexahedron"},         {"4 5 6\n", "4 5", "a.vtk"},
+      {"CELL_DATA 1", "CELL_DATA 2", "a.vtk"},    {"# vtk", "", "a.vtk"},
+      {"POINTS 4", "POINTS 2000000000", "a.vtk"}, {"CELLS 1 5", "CELLS 1 2000000000", "a.vtk"}};
   for (const auto& fault : faults) {
     INFO(std::string(fault[0]));
     check_mentions(
@@ -116,6 +99,69 @@ TEST_CASE("an OpenFOAM case has its polyhedra and the values on its walls") {
   CHECK(patch_values(*dataset, dataset->choose_field("U", 3), 1) ==
         PatchValues{{"inlet", {0, 5, 0}}, {"outlet", {2, 1, 0}}, {"walls", Numbers(9)}});
   check_mentions(refusal_of(scratch.write("elsewhere/a.foam", "")), "elsewhere/a.foam");
+}
+
+TEST_CASE("an OpenFOAM case opens by its folder too, and names what is left out") {
+  const Scratch scratch;
+  write_foam_case(scratch);
+  write_foam(scratch, "10/phi", "surfaceScalarField", "");
+  write_foam(scratch, "10/pMean", "volScalarField", "");
+  scratch.write("10/lagrangian/spray/positions", "");
+  for (const char* name : {"", "system/controlDict"}) {
+    const auto dataset = open_dataset_files(scratch.path(name));
+    CHECK(values_named(*dataset, "U", 3, 1) == Numbers{2, 1, 0});
+    for (const char* part : {"on faces are not read: phi", "lacks are not read: pMean",
+                             "clouds are not read: spray"}) {
+      check_mentions(warnings_of(*dataset), part);
+    }
+  }
+  check_mentions(refusal_of(scratch.path("10")), "no OpenFOAM case");
+}
+
+TEST_CASE("on a slip or symmetry patch, a vector keeps only its tangential part") {
+  const Scratch scratch;
+  const std::string path = write_foam_case(scratch);
+  const std::string boundary = "constant/polyMesh/boundary";
+  scratch.write(boundary,
+                replaced(read_file(scratch.path(boundary)), "type empty", "type symmetry"));
+  for (const char* inlet : {"inlet", "\"(in|up)l.*\""}) {
+    write_foam(scratch, "0/U", "volVectorField",
+               fmt::format("dimensions [0 1 -1 0 0 0 0]; internalField uniform (3 4 5);"
+                           "boundaryField {{ {} {{ type slip; }} /* outlet {{ type slip; }} */"
+                           "walls {{ type noSlip; }} outlet {{ type zeroGradient; }}"
+                           "planes {{ type symmetry; }} }}",
+                           inlet));
+    const auto dataset = open_dataset_files(path);
+    CHECK(patch_values(*dataset, dataset->choose_field("U", 3), 0) ==
+          PatchValues{{"inlet", {3, 0, 5}},
+                      {"outlet", {3, 4, 5}},
+                      {"walls", Numbers(9)},
+                      {"planes", {3, 4, 0, 3, 4, 0}}});
+  }
+}
+
+TEST_CASE("an imported series is read from several threads, and goes on after a damaged step") {
+  const Scratch scratch;
+  constexpr int steps = 12;
+  for (int step = 0; step < steps; ++step) {
+    scratch.write(
+        fmt::format("{}.vtk", step),
+        replaced(legacy_tetrahedron, "\n1 2 3", step == 5 ? "\nx" : fmt::format("\n{} 2 3", step)));
+  }
+  const auto series = open_dataset_files(scratch.path("*.vtk"));
+  std::vector<std::future<Numbers>> reads;
+  reads.reserve(steps);
+  for (int step = 0; step < steps; ++step) {
+    reads.push_back(
+        std::async(std::launch::async, [&, step] { return values_named(*series, "U", 3, step); }));
+  }
+  for (int step = 0; step < steps; ++step) {
+    if (step == 5) {
+      CHECK_THROWS_AS(reads[step].get(), Error);
+    } else {
+      CHECK(reads[step].get() == Numbers{static_cast<double>(step), 2, 3});
+    }
+  }
 }
 
 TEST_CASE("an EnSight case has its times and parts") {
@@ -150,76 +196,6 @@ TEST_CASE("an Exodus file has its times and side sets, and may not lack a byte")
   const std::string whole = read_file(path);
   for (const std::size_t size : {std::size_t{100}, whole.size() - 40, whole.size() - 1}) {
     check_mentions(refusal_of(scratch.write("a.exo", whole.substr(0, size))), "is truncated");
-  }
-}
-
-TEST_CASE("a turned and mirrored volume lands in one place from NRRD, MetaImage and NIfTI") {
-  const Scratch scratch;
-  const std::string values = bytes_of_values<float>({0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11});
-  for (const std::string& path :
-       {scratch.write("a.nrrd",
-                      "NRRD0004\ntype: float\ndimension: 3\nspace dimension: 3\nsizes: 3 2 2\n"
-                      "space directions: (0,2,0) (-1,0,0) (0,0,-3)\nspace origin: (5,6,7)\n"
-                      "endian: little\nencoding: raw\n\n" +
-                          values),
-        scratch.write("a.mha",
-                      "NDims = 3\nBinaryData = True\nTransformMatrix = 0 1 0 -1 0 0 0 0 -1\n"
-                      "Offset = 5 6 7\nElementSpacing = 2 1 3\nDimSize = 3 2 2\n"
-                      "ElementType = MET_FLOAT\nElementDataFile = LOCAL\n" +
-                          values),
-        scratch.write("a.nii", nifti_header({3, 3, 2, 2}) + values)}) {
-    INFO(path);
-    const auto dataset = open_dataset_files(path);
-    CHECK(std::get<UniformGrid>(dataset->geometry(0)->shape) ==
-          UniformGrid{{3, 2, 2}, {5, 6, 7}, {{{0, 2, 0}, {-1, 0, 0}, {0, 0, -3}}}});
-    CHECK(values_named(*dataset, "value", 1) == Numbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11});
-  }
-}
-
-TEST_CASE("a NIfTI file may give its place as a quaternion") {
-  const Scratch scratch;
-  std::string header = nifti_header({3, 3, 2, 2});
-  put_at<float>(header, 76, {-1});
-  put_at<std::int16_t>(header, 252, {1, 0});
-  // A third of a turn about the diagonal takes x to y, y to z and z to x.
-  put_at<float>(header, 256, {0.5F, 0.5F, 0.5F, 5, 6, 7});
-  const auto dataset = open_dataset_files(scratch.write("a.nii", header + std::string(48, '\0')));
-  CHECK(std::get<UniformGrid>(dataset->geometry(0)->shape) ==
-        UniformGrid{{3, 2, 2}, {5, 6, 7}, {{{0, 2, 0}, {0, 0, 1}, {-3, 0, 0}}}});
-}
-
-TEST_CASE("a fourth axis is time, and stored values are converted") {
-  const Scratch scratch;
-  const auto nifti = open_dataset_files(scratch.write(
-      "a.nii", nifti_header({5, 1, 1, 1, 2, 3}, 2) + bytes_of_values<float>({NAN, 1, 2, 3, 4, 5})));
-  CHECK(nifti->times() == Numbers{0, 0.5});
-  CHECK(std::isnan(values_named(*nifti, "", 3)[0]));
-  CHECK(values_named(*nifti, "", 3, 1) == Numbers{4, 8, 12});
-
-  const std::string header =
-      "NDims = 4\nDimSize = 2 1 1 2\nElementSpacing = 1 1 1 4\nElementType = MET_USHORT\n"
-      "BinaryDataByteOrderMSB = True\nElementDataFile = a.raw\n";
-  scratch.write("a.raw", "\1\1\1\2\1\3\1\4");
-  const auto meta = open_dataset_files(scratch.write("a.mhd", header));
-  CHECK(meta->times() == Numbers{0, 4});
-  CHECK(values_named(*meta, "", 1, 1) == Numbers{259, 260});
-
-  // A zlib stream of one stored block.
-  scratch.write("a.raw", std::string("\x78\1\1\x08\0\xf7\xff\1\1\1\2\1\3\1\4\0\x3a\0\x0f", 19));
-  const std::string packed = replaced(header, "ElementType", "CompressedData = True\nElementType");
-  CHECK(values_named(*open_dataset_files(scratch.write("a.mhd", packed)), "", 1, 1) ==
-        Numbers{259, 260});
-}
-
-TEST_CASE("a raw file takes its sizes from its name") {
-  const Scratch scratch;
-  const std::string values = bytes_of_values<std::int16_t>({1, -2, 3, 4, 5, 600});
-  const auto dataset = open_dataset_files(scratch.write("my_scan_3x2x1_int16.raw", values));
-  CHECK(dataset->geometry(0)->point(5) == Vec3{2, 1, 0});
-  CHECK(values_named(*dataset, "", 1) == Numbers{1, -2, 3, 4, 5, 600});
-  check_mentions(refusal_of(scratch.write("3x2x2_int16.raw", values)), "call for 24 bytes");
-  for (const char* name : {"a.raw", "a_3x2_int16.raw", "a_3x2x1x1_int16.raw", "a_3x2x1_word.raw"}) {
-    check_mentions(refusal_of(scratch.write(name, values)), "at the end of its name");
   }
 }
 

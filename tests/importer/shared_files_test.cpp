@@ -6,6 +6,9 @@
 #include <sstream>
 
 #include "tests/importer/support.hpp"
+#include "wrappers/boundary_bytes.hpp"
+#include "wrappers/mesh_arrays.hpp"
+#include "wrappers/reading.hpp"
 
 namespace codims::testing {
 namespace {
@@ -40,6 +43,26 @@ std::map<std::string, double> sums_of(const Dataset& dataset, std::size_t snapsh
   return sums;
 }
 
+// All that a query could see of the data set.
+std::string content_of(const std::string& path) {
+  const auto dataset = open_dataset_files(path);
+  const auto* boundary = dynamic_cast<const Boundary*>(dataset.get());
+  std::string all = bytes_of_values(dataset->times());
+  for (std::size_t snapshot = 0; snapshot < dataset->times().size(); ++snapshot) {
+    const auto geometry = dataset->geometry(snapshot);
+    all += bytes_of_values(std::vector{geometry->bounds()});
+    if (const auto* mesh = std::get_if<Mesh>(&geometry->shape)) {
+      for (const Array* array : mesh_arrays(*mesh)) all += bytes_of_array(*array);
+    }
+    for (const FieldInfo& field : dataset->fields())
+      all += bytes_of_array(dataset->read(field, snapshot));
+    if (boundary == nullptr) continue;
+    all += encode_patches(*boundary, snapshot);
+    all += encode_patch_values(*boundary, dataset->fields(), snapshot);
+  }
+  return all;
+}
+
 Numbers repeated(const Numbers& tuple, std::size_t count) {
   Numbers all;
   while (count-- > 0) all.insert(all.end(), tuple.begin(), tuple.end());
@@ -59,7 +82,10 @@ TEST_CASE("every shared flow holds what VTK 9.7 reads from it") {
 
   for (const auto& file : expected) {
     const auto dataset = open_dataset_files(*folder + '/' + file.first);
-    CHECK(warnings_of(*dataset) == "");
+    CHECK(warnings_of(*dataset) ==
+          (file.first != "cavity/case.foam"
+               ? ""
+               : dataset->path() + ": fields on faces are not read: phi\n"));
     REQUIRE(dataset->times().size() == file.second.size());
     std::size_t snapshot = 0;
     for (const auto& step : file.second) {
@@ -119,44 +145,55 @@ TEST_CASE("the shared volumes have the sums of their stored values") {
       UniformGrid{{33, 41, 25}, {32, -40, -16}, {{{-2, 0, 0}, {0, 2, 0}, {0, 0, 2}}}});
 }
 
-TEST_CASE("a shared file that is truncated is refused by name" * doctest::test_suite("slow")) {
+// A cut may also take only blanks or a comment, or a file that is never read.
+TEST_CASE("every shared file, cut at several places, is refused by name or reads as before" *
+          doctest::test_suite("slow")) {
+  namespace fs = std::filesystem;
   const auto folder = shared_data("");
   if (!folder) return;
   const Scratch scratch;
-  std::filesystem::create_directory(scratch.path("data"));
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(*folder)) {
-    if (!entry.is_regular_file()) continue;
-    scratch.write("data/" + entry.path().lexically_relative(*folder).string(),
-                  read_file(entry.path()));
-  }
-  const std::string wake = "flows/cylinder_Re35/cylinder_Re35";
-  const std::vector<std::array<std::string, 2>> opened_and_cut = {
-      {"flows/carotid.vtk"},
-      {"flows/office.binary.vtk"},
-      {"flows/RectGrid2.vtk"},
-      {"flows/disk_out_ref.ex2"},
-      {wake + ".case", wake + ".geo"},
-      {wake + ".case", wake + ".vel"},
-      {wake + ".case", wake + ".scl1"},
-      {"flows/multicomb/multicomb.vtm", "flows/multicomb/multicomb_1.vts"},
-      {"flows/cavity/case.foam", "flows/cavity/0.5/U"},
-      {"flows/cavity/case.foam", "flows/cavity/constant/polyMesh/faces"},
-      {"flows/cavity/case.foam", "flows/cavity/constant/polyMesh/points"},
-      {"flows/elbow/elbow.vtm.series"},
-      {"volumes/ironProt.vtk"},
-      {"volumes/HeadMRVolume.mhd", "volumes/HeadMRVolume.raw"},
-      {"volumes/frogtissue.mhd", "volumes/frogtissue.zraw"},
-      {"volumes/anatomical.nii"}};
-  for (const auto& names : opened_and_cut) {
-    const std::string cut = "data/" + names[names[1].empty() ? 0 : 1];
-    const std::string whole = read_file(scratch.path(cut));
-    for (const std::size_t percent : {0, 30, 60, 98}) {
-      INFO(cut, " at ", percent);
-      scratch.write(cut, whole.substr(0, whole.size() * percent / 100));
-      check_mentions(refusal_of(scratch.path("data/" + names[0])), scratch.path("data/"));
+  std::vector<std::string> names;
+  for (const char* kind : {"flows", "volumes"}) {
+    for (const auto& entry : fs::recursive_directory_iterator(*folder + '/' + kind)) {
+      if (!entry.is_regular_file() || entry.path().extension() == ".csv") continue;
+      names.push_back(entry.path().lexically_relative(*folder));
+      scratch.write(names.back(), read_file(entry.path()));
     }
-    scratch.write(cut, whole);
   }
+  // By the start of their names, the files that belong to another.
+  const std::map<std::string, std::string> opened_for = {
+      {"flows/cavity/", "flows/cavity/case.foam"},
+      {"flows/cylinder_Re35/", "flows/cylinder_Re35/cylinder_Re35.case"},
+      {"flows/elbow/", "flows/elbow/elbow.vtm.series"},
+      {"flows/multicomb/", "flows/multicomb/multicomb.vtm"},
+      {"flows/pitzDaily/", "flows/pitzDaily/pitz_282.vtm"},
+      {"volumes/HeadMRVolume.", "volumes/HeadMRVolume.mhd"},
+      {"volumes/frogtissue.", "volumes/frogtissue.mhd"},
+      {"volumes/headsq/", "volumes/headsq/quarter.nhdr"}};
+  std::map<std::string, std::string> contents;
+  std::size_t refused = 0;
+  for (const std::string& name : names) {
+    std::string opened = scratch.path(name);
+    for (const auto& own : opened_for) {
+      if (name.starts_with(own.first)) opened = scratch.path(own.second);
+    }
+    if (!contents.contains(opened)) contents[opened] = content_of(opened);
+    const std::string whole = read_file(scratch.path(name));
+    for (const std::size_t percent : {0, 30, 60, 98}) {
+      INFO(name, " at ", percent);
+      scratch.write(name, whole.substr(0, whole.size() * percent / 100));
+      try {
+        const bool as_before = content_of(opened) == contents[opened];
+        CHECK(as_before);
+      } catch (const Error& error) {
+        ++refused;
+        CHECK(error.kind() == ErrorKind::data);
+        check_mentions(error.what(), scratch.path());
+      }
+    }
+    scratch.write(name, whole);
+  }
+  CHECK(refused > 3 * names.size());
 }
 
 }  // namespace codims::testing

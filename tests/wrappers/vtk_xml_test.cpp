@@ -227,6 +227,31 @@ TEST_CASE("a series is sorted by time, and shares its mesh only while that is th
   CHECK(dataset->geometry(3)->point(3) == Vec3{0, 0, 2});
 }
 
+TEST_CASE("one cell that is joined anew is seen, anywhere in a large mesh") {
+  const Scratch scratch;
+  const std::string blanks(1 << 20, ' ');
+  for (const char* corners : {"1 2", "2 1"}) {
+    scratch.write(fmt::format("{}.vtu", corners),
+                  replaced(mesh_file(tetrahedron(10)), ">0 1 2 3<",
+                           fmt::format(">0{}{}{}3<", blanks, corners, blanks)));
+  }
+  const auto dataset = open_dataset_files(scratch.path("*.vtu"));
+  CHECK(dataset->geometry(1) != dataset->geometry(0));
+}
+
+TEST_CASE("an array that would decompress to far more than its piece needs is refused unread") {
+  const Scratch scratch;
+  // The block is no zlib data, so the message would differ if it were decompressed.
+  const std::string path = scratch.write(
+      "a.vti",
+      "<VTKFile type='ImageData' compressor='vtkZLibDataCompressor'><ImageData><Piece "
+      "Extent='0 1 0 0 0 0'><PointData><DataArray Name='p' type='UInt8' format='appended' "
+      "offset='0'/></PointData></Piece></ImageData><AppendedData encoding='raw'>_" +
+          bytes_of_values<std::uint32_t>({1, 1'000'000, 0, 1000}) + std::string(1000, 'x') +
+          "</AppendedData></VTKFile>");
+  check_mentions(error_in_reading(open_vtk_xml, path), "1000000 values where 2 are needed");
+}
+
 TEST_CASE("the faults of a series name their file") {
   const Scratch scratch;
   scratch.write("a.vtu", mesh_file(tetrahedron()));

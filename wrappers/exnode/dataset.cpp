@@ -4,7 +4,7 @@
 #include <codims/stored_volume.hpp>
 #include <mutex>
 
-#include "wrappers/exnode/boundary_bytes.hpp"
+#include "wrappers/boundary_bytes.hpp"
 #include "wrappers/exnode/sources.hpp"
 #include "wrappers/exnode/stored_data.hpp"
 #include "wrappers/reading.hpp"
@@ -43,7 +43,7 @@ class StoredDataset final : public Dataset, public StoredVolume, public Boundary
     const std::size_t shape = node_.snapshots.at(snapshot).shape;
     const std::span<const Part> stored = node_.parts_of(Part::Of::patches, shape, 0);
     if (stored.empty()) return {};
-    return decode_patches(data_->read(stored[0]),
+    return decode_patches(bytes_of_array(data_->read(stored[0])),
                           std::get<MeshShape>(node_.shapes[shape]).tuples[0]);
   }
 
@@ -51,7 +51,7 @@ class StoredDataset final : public Dataset, public StoredVolume, public Boundary
                                                     std::size_t snapshot) const override {
     const std::span<const Part> stored = node_.parts_of(Part::Of::patch_values, snapshot, 0);
     if (stored.empty()) return {};
-    return decode_patch_values(data_->read(stored[0]), patches(snapshot), field);
+    return decode_patch_values(bytes_of_array(data_->read(stored[0])), patches(snapshot), field);
   }
 
   std::size_t block_count() const override { return node_.block_count; }

@@ -68,7 +68,7 @@ std::array<double, 2> samples_along(const AxisFields& axis) {
   return {axis.min + (in_cells ? step / 2 : 0), step};
 }
 
-void place_space_axis(const AxisFields& axis, std::size_t index, Header& header) {
+void place_space_axis(const AxisFields& axis, std::size_t index, VolumeLayout& header) {
   UniformGrid& grid = header.grid;
   grid.size[index] = axis.size;
   if (axis.direction) {
@@ -81,7 +81,7 @@ void place_space_axis(const AxisFields& axis, std::size_t index, Header& header)
   grid.origin = grid.origin + first * unit_axes[index];
 }
 
-void place_time_axis(const SpaceFields& space, const AxisFields& axis, Header& header) {
+void place_time_axis(const SpaceFields& space, const AxisFields& axis, VolumeLayout& header) {
   auto [first, step] = samples_along(axis);
   if (axis.direction && space.dimension == 4) {
     first = space.origin[3];
@@ -102,7 +102,7 @@ Vec3 unit_normal(Vec3 a, Vec3 b) {
 
 }  // namespace
 
-void interpret_axes(const SpaceFields& space, Header& header) {
+void interpret_axes(const SpaceFields& space, VolumeLayout& header) {
   const std::vector<Role> roles = roles_of(space);
   const auto count = [&](Role role) { return std::count(roles.begin(), roles.end(), role); };
   if (count(Role::space) > 3 || count(Role::components) > 1 || count(Role::time) > 1) {

@@ -5,6 +5,6 @@
 namespace codims::nrrd {
 
 // Decides which axes are components, space and time, and fills in the geometry.
-void interpret_axes(const SpaceFields& space, Header& header);
+void interpret_axes(const SpaceFields& space, VolumeLayout& header);
 
 }  // namespace codims::nrrd

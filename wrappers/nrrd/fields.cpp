@@ -167,9 +167,9 @@ SpaceFields space_fields(const HeaderText& text) {
   return space;
 }
 
-void read_storage_fields(const HeaderText& text, Header& header) {
+void read_storage_fields(const HeaderText& text, VolumeLayout& header) {
   using enum ScalarType;
-  using enum Header::Encoding;
+  using enum VolumeLayout::Encoding;
   header.type = meaning_of<ScalarType>(
       text, "type", text.required("type"),
       {{int8, "int8 int8t signedchar"},
@@ -182,12 +182,12 @@ void read_storage_fields(const HeaderText& text, Header& header) {
        {uint64, "uint64 uint64t ulonglong unsignedlonglong unsignedlonglongint"},
        {float32, "float"},
        {float64, "double"}});
-  header.encoding = meaning_of<Header::Encoding>(text, "encoding", text.required("encoding"),
-                                                 {{raw, "raw"},
-                                                  {gzip, "gzip gz"},
-                                                  {bzip2, "bzip2 bz2"},
-                                                  {hex, "hex"},
-                                                  {ascii, "ascii text txt"}});
+  header.encoding = meaning_of<VolumeLayout::Encoding>(text, "encoding", text.required("encoding"),
+                                                       {{raw, "raw"},
+                                                        {deflate, "gzip gz"},
+                                                        {bzip2, "bzip2 bz2"},
+                                                        {hex, "hex"},
+                                                        {ascii, "ascii text txt"}});
   header.swapped = header.encoding != ascii && scalar_size(header.type) > 1 &&
                    meaning_of<std::endian>(text, "endian", text.required("endian"),
                                            {{std::endian::little, "little"},

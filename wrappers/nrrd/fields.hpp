@@ -36,6 +36,6 @@ struct SpaceFields {
 SpaceFields space_fields(const HeaderText& text);
 
 // Sets the type, the encoding and the byte order.
-void read_storage_fields(const HeaderText& text, Header& header);
+void read_storage_fields(const HeaderText& text, VolumeLayout& header);
 
 }  // namespace codims::nrrd

@@ -19,51 +19,7 @@ constexpr std::string_view known_fields =
     "spacedirections measurementframe spacings thicknesses axismins axismaxs centers centerings "
     "labels units kinds content number blocksize min max oldmin oldmax sampleunits";
 
-// The pattern "slice%03d.raw" in parts.
-struct NamePattern {
-  std::string_view before;
-  std::string_view width;
-  std::string_view after;
-
-  static std::optional<NamePattern> parse(std::string_view text) {
-    const std::size_t percent = text.find('%');
-    const std::size_t letter = text.find_first_not_of("0123456789", percent + 1);
-    if (percent == npos || letter == npos || text[letter] != 'd') return std::nullopt;
-    constexpr std::size_t longest_width = 2;
-    if (letter - percent - 1 > longest_width || text.find('%', letter) != npos) return std::nullopt;
-    return NamePattern{text.substr(0, percent), text.substr(percent + 1, letter - percent - 1),
-                       text.substr(letter + 1)};
-  }
-
-  std::string name(std::int64_t number) const {
-    const std::int64_t digits = parse_integer(width).value_or(0);
-    if (digits == 0) return fmt::format("{}{}{}", before, number, after);
-    return width.starts_with('0') ? fmt::format("{}{:0{}}{}", before, number, digits, after)
-                                  : fmt::format("{}{:{}}{}", before, number, digits, after);
-  }
-};
-
 }  // namespace
-
-std::vector<std::string_view> words_of(std::string_view text) {
-  std::vector<std::string_view> words;
-  while (!(text = trim(text)).empty()) {
-    words.push_back(text.substr(0, text.find_first_of(" \t")));
-    text.remove_prefix(words.back().size());
-  }
-  return words;
-}
-
-bool is_among(std::string_view name, std::string_view names) {
-  const std::vector<std::string_view> words = words_of(names);
-  return std::find(words.begin(), words.end(), name) != words.end();
-}
-
-std::string plain_spelling(std::string_view name) {
-  std::string plain = lower_case(name);
-  std::erase_if(plain, [](char letter) { return letter == ' ' || letter == '-' || letter == '_'; });
-  return plain;
-}
 
 HeaderText::HeaderText(std::string path) : path_(std::move(path)) {
   const InputFile file = InputFile::open(path_);
@@ -150,9 +106,7 @@ std::int64_t HeaderText::integer(std::string_view word, std::string_view field) 
 // `rest` may say how many axes each file holds. By default that is all but the last.
 void HeaderText::check_file_count(std::int64_t count, std::span<const std::string_view> rest,
                                   std::span<const std::size_t> sizes) const {
-  constexpr std::int64_t most_files = 1'000'000;
-  if (count > most_files)
-    bad_file(path_, fmt::format("it names more than {} data files", most_files));
+  check_data_file_limit(path_, count);
   const auto files = static_cast<std::size_t>(std::max<std::int64_t>(count, 0));
   const std::size_t axes =
       rest.empty() ? sizes.size() - 1 : static_cast<std::size_t>(integer(rest[0], "data file"));
@@ -186,17 +140,12 @@ std::vector<DataFile> HeaderText::data_files(std::span<const std::size_t> sizes)
   if (words.size() < 4 || words[0].find('%') == npos) {
     return {{path_beside(path_, data_file_), 0, byte_skip_}};
   }
-  const std::optional<NamePattern> pattern = NamePattern::parse(words[0]);
-  if (!pattern) {
-    bad_file(path_,
-             fmt::format("\"{}\" must have one number such as %d or %03d", excerpt(words[0])));
-  }
   const std::int64_t first = integer(words[1], "data file");
   const std::int64_t step = integer(words[3], "data file");
   const std::int64_t count = step == 0 ? 0 : (integer(words[2], "data file") - first) / step + 1;
   check_file_count(count, std::span(words).subspan(4), sizes);
   for (std::int64_t i = 0; i < count; ++i) {
-    files.push_back({path_beside(path_, pattern->name(first + i * step)), 0, byte_skip_});
+    files.push_back({numbered_path(path_, words[0], first + i * step), 0, byte_skip_});
   }
   return files;
 }

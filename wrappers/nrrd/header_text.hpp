@@ -8,17 +8,10 @@
 #include <string>
 #include <vector>
 
-#include "wrappers/nrrd/header.hpp"
+#include "wrappers/volumes/header_words.hpp"
+#include "wrappers/volumes/layout.hpp"
 
 namespace codims::nrrd {
-
-std::vector<std::string_view> words_of(std::string_view text);
-
-// `names` has blanks between them.
-bool is_among(std::string_view name, std::string_view names);
-
-// In lower case, without blanks, hyphens and underscores.
-std::string plain_spelling(std::string_view name);
 
 // The fields of a header, and the files that they name.
 class HeaderText {

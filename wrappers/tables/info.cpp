@@ -2,9 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <codims/registry.hpp>
-#include <codims/text.hpp>
 #include <mutex>
 
 #include "wrappers/exnode/sources.hpp"
@@ -71,14 +69,11 @@ Properties describe_table(SplitPtr rows, const Schema& schema, Runtime& runtime)
   return out;
 }
 
-bool is_dataset(const std::string& path, const Registry& registry) {
-  const std::string lower_path = lower_case(path);
-  return std::any_of(
-      registry.readers().begin(), registry.readers().end(), [&](const DatasetReader& reader) {
-        return std::any_of(
-            reader.extensions.begin(), reader.extensions.end(),
-            [&](const std::string& extension) { return lower_path.ends_with(extension); });
-      });
+bool is_dataset(const std::string& path, const Registry& registry) try {
+  registry.reader_for(path);
+  return true;
+} catch (const Error&) {
+  return false;
 }
 
 void bind_info(Plan& node, Planner& planner) {

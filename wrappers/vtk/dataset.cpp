@@ -23,23 +23,15 @@ Geometry read_geometry(std::span<const Piece> pieces) {
   return {read_mesh(pieces)};
 }
 
-// A mesh that moves, or is made anew, has other points. Cells are several times larger, so they are
-// only sampled, and a long series costs little more than its fields. But a field on cells would be
-// misplaced by any change to them.
 bool stored_alike(const Piece& a, const Piece& b) {
-  const bool has_cell_fields = std::any_of(
-      a.fields.begin(), a.fields.end(),
-      [](const StoredField& field) { return field.info.location == FieldInfo::Location::cells; });
-  const Comparison of_cells = has_cell_fields ? Comparison::whole : Comparison::sampled;
-  const auto alike = [](const auto& of_a, const auto& of_b, Comparison comparison) {
+  const auto alike = [](const auto& of_a, const auto& of_b) {
     return std::equal(
         of_a.begin(), of_a.end(), of_b.begin(), of_b.end(),
-        [&](const StoredArray& x, const StoredArray& y) { return stored_alike(x, y, comparison); });
+        [](const StoredArray& x, const StoredArray& y) { return stored_alike(x, y); });
   };
   return !a.image && a.kind == b.kind && a.point_count == b.point_count &&
          a.cell_count == b.cell_count && a.lattice == b.lattice &&
-         alike(a.coordinates, b.coordinates, Comparison::whole) &&
-         alike(a.cell_arrays, b.cell_arrays, of_cells);
+         alike(a.coordinates, b.coordinates) && alike(a.cell_arrays, b.cell_arrays);
 }
 
 Array not_numbers(const FieldInfo& field, std::size_t tuples) {
@@ -72,7 +64,7 @@ Array read_field(const Piece& piece, const FieldInfo& field, Alignment alignment
 class PieceDataset final : public FileDataset, public Boundary, public UnalignedSource {
  public:
   PieceDataset(std::string path, const Series& series, Snapshot first,
-               std::vector<std::string> warnings = {})
+               std::unique_ptr<Importer> importer, std::vector<std::string> warnings = {})
       : path_(std::move(path)),
         warnings_(std::move(warnings)),
         first_(std::make_shared<const Snapshot>(std::move(first))) {
@@ -80,6 +72,7 @@ class PieceDataset final : public FileDataset, public Boundary, public Unaligned
       times_.push_back(time);
       files_.push_back(files);
     }
+    if (times_.size() > 1) importer_ = std::move(importer);
     gather_fields();
     unchanged_ = std::vector<std::atomic<bool>>(times_.size());
     unchanged_[0] = true;
@@ -211,7 +204,7 @@ class PieceDataset final : public FileDataset, public Boundary, public Unaligned
       if (number == snapshot) return kept;
     }
     lock.unlock();
-    auto own = std::make_shared<const Snapshot>(read_snapshot(files_.at(snapshot)));
+    auto own = std::make_shared<const Snapshot>(read_snapshot(files_.at(snapshot), *importer_));
     lock.lock();
     if (recent_.size() == most_kept) recent_.erase(recent_.begin());
     recent_.emplace_back(snapshot, own);
@@ -231,6 +224,7 @@ class PieceDataset final : public FileDataset, public Boundary, public Unaligned
   std::vector<double> times_;
   std::vector<std::vector<BlockFile>> files_;  // of each snapshot
   std::shared_ptr<const Snapshot> first_;
+  std::unique_ptr<Importer> importer_;
   std::vector<FieldInfo> fields_;
   std::map<FieldKey, std::set<std::string>> gaps_;  // the blocks that lack a field
 
@@ -247,12 +241,15 @@ class PieceDataset final : public FileDataset, public Boundary, public Unaligned
 
 std::shared_ptr<const FileDataset> open_series(const std::string& name, const Series& series,
                                                const std::vector<std::string>& warnings) {
-  return std::make_shared<PieceDataset>(name, series, read_snapshot(series.begin()->second),
+  auto importer = std::make_unique<Importer>();
+  Snapshot first = read_snapshot(series.begin()->second, *importer);
+  return std::make_shared<PieceDataset>(name, series, std::move(first), std::move(importer),
                                         warnings);
 }
 
 std::shared_ptr<const FileDataset> open_file(const std::string& path) {
-  Snapshot first = read_first_snapshot(path);
+  auto importer = std::make_unique<Importer>();
+  Snapshot first = read_first_snapshot(path, *importer);
   if (!first.collection.empty()) return open_series(path, first.collection);
   Series series;
   for (const double time : first.times) {
@@ -262,7 +259,7 @@ std::shared_ptr<const FileDataset> open_file(const std::string& path) {
     series.emplace(time, std::vector{BlockFile{path, "", series.size()}});
   }
   if (series.empty()) series[0] = {{path}};
-  return std::make_shared<PieceDataset>(path, series, std::move(first));
+  return std::make_shared<PieceDataset>(path, series, std::move(first), std::move(importer));
 }
 
 }  // namespace codims::vtk

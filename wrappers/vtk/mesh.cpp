@@ -59,10 +59,16 @@ const StoredArray& cell_array(const Piece& piece, std::string_view name) {
   return *array;
 }
 
-Array read_indices(const Piece& piece, std::string_view name) {
-  const Array values = cell_array(piece, name).read_all();
+Array read_indices(const Piece& piece, std::string_view name, std::size_t most = max_indices) {
+  const Array values = cell_array(piece, name).read_all(Alignment::natural, most);
   check_size(piece.path, values.size());
   return narrowed<Index>(values);
+}
+
+// Far too many items are refused before they are decompressed. The exact count is checked later.
+IndexLists read_lists(const Piece& piece, const Array& ends, std::string_view items) {
+  const std::size_t last = ends.tuples == 0 ? 0 : ends.values<Index>().back();
+  return {ends, read_indices(piece, items, std::max<std::size_t>(last, 1 << 20))};
 }
 
 template <class To>
@@ -116,10 +122,9 @@ void read_face_stream(const Piece& piece, Mesh& mesh) {
 
 void read_faces(const Piece& piece, Mesh& mesh) {
   if (find_cell_array(piece, "face_connectivity") == nullptr) return read_face_stream(piece, mesh);
-  mesh.cell_faces = {read_per_cell<Index>(piece, "polyhedron_offsets"),
-                     read_indices(piece, "polyhedron_to_faces")};
-  mesh.face_points = {read_indices(piece, "face_offsets"),
-                      read_indices(piece, "face_connectivity")};
+  mesh.cell_faces =
+      read_lists(piece, read_per_cell<Index>(piece, "polyhedron_offsets"), "polyhedron_to_faces");
+  mesh.face_points = read_lists(piece, read_indices(piece, "face_offsets"), "face_connectivity");
 }
 
 // The sizes of a piece's share of joined lists.
@@ -157,8 +162,8 @@ void read_polygonal_cells(const Piece& piece, Mesh& mesh) {
   for (const auto& [section, type] : polygonal_sections) {
     const std::string offsets = fmt::format("{} offsets", section);
     if (find_cell_array(piece, offsets) == nullptr) continue;
-    sections.push_back({read_indices(piece, offsets),
-                        read_indices(piece, fmt::format("{} connectivity", section))});
+    sections.push_back(
+        read_lists(piece, read_indices(piece, offsets), fmt::format("{} connectivity", section)));
     types.insert(types.end(), sections.back().ends.tuples, type);
   }
   if (types.size() != piece.cell_count) {
@@ -178,8 +183,7 @@ Mesh read_stored_cells(const Piece& piece) {
     read_polygonal_cells(piece, mesh);
   } else if (piece.cell_count != 0) {
     mesh.cell_types = read_per_cell<std::uint8_t>(piece, "types");
-    mesh.cell_points = {read_per_cell<Index>(piece, "offsets"),
-                        read_indices(piece, "connectivity")};
+    mesh.cell_points = read_lists(piece, read_per_cell<Index>(piece, "offsets"), "connectivity");
     if (std::memchr(mesh.cell_types.data.get(), static_cast<int>(CellType::polyhedron),
                     piece.cell_count) != nullptr) {
       read_faces(piece, mesh);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "wrappers/importer/importer.hpp"
 #include "wrappers/reading.hpp"
 #include "wrappers/vtk/cell_types.hpp"
 #include "wrappers/vtk/xml_document.hpp"
@@ -14,11 +13,13 @@ namespace {
 
 class SnapshotReader {
  public:
+  explicit SnapshotReader(Importer& importer) : importer_(importer) {}
+
   void add_file(const BlockFile& file) {
     pieces_.insert(pieces_.end(), file.pieces.begin(), file.pieces.end());
     if (!file.pieces.empty()) return;
     if (!is_imported(file.path)) return add_document(XmlDocument(file.path), file.block);
-    const Import import = run_importer(file.path, file.step.value_or(0));
+    const Import import = importer_.read(file.path, file.step.value_or(0));
     if (!file.step && import.times.size() > 1) {
       bad_file(file.path, "it is itself a series, so it cannot be one step of another");
     }
@@ -79,6 +80,7 @@ class SnapshotReader {
     --depth_;
   }
 
+  Importer& importer_;
   Snapshot snapshot_;
   std::vector<Piece> pieces_;
   std::size_t depth_ = 0;
@@ -107,19 +109,19 @@ std::vector<std::string> extensions() {
   return all;
 }
 
-Snapshot read_snapshot(const std::vector<BlockFile>& files) {
-  SnapshotReader reader;
+Snapshot read_snapshot(const std::vector<BlockFile>& files, Importer& importer) {
+  SnapshotReader reader(importer);
   for (const BlockFile& file : files) reader.add_file(file);
   return reader.finish(files[0].path);
 }
 
-Snapshot read_first_snapshot(const std::string& path) {
-  if (is_imported(path)) return read_snapshot({{path, "", 0}});
+Snapshot read_first_snapshot(const std::string& path, Importer& importer) {
+  if (is_imported(path)) return read_snapshot({{path, "", 0}}, importer);
   const XmlDocument document(path);
   if (std::string_view(document.content().name()) == "Collection") {
     return {.collection = read_collection(document)};
   }
-  SnapshotReader reader;
+  SnapshotReader reader(importer);
   reader.add_document(document, "");
   return reader.finish(path);
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "wrappers/file_dataset.hpp"
+#include "wrappers/importer/importer.hpp"
 #include "wrappers/vtk/piece.hpp"
 
 // Data sets made of VTK's pieces: those in XML files, and those that the importer hands over.
@@ -35,10 +36,10 @@ struct Snapshot {
   Series collection;          // of a file that only lists those of other times
 };
 
-Snapshot read_snapshot(const std::vector<BlockFile>& files);
+Snapshot read_snapshot(const std::vector<BlockFile>& files, Importer& importer);
 
 // Of a file that may be a series itself.
-Snapshot read_first_snapshot(const std::string& path);
+Snapshot read_first_snapshot(const std::string& path, Importer& importer);
 
 std::vector<std::string> warnings_about(const Snapshot& snapshot);
 

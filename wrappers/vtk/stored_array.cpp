@@ -26,6 +26,10 @@ using Format = StoredArray::Format;
   bad_file(array.storage->path, fmt::format("the array \"{}\" {}", array.name, problem));
 }
 
+[[noreturn]] void wrong_count(const StoredArray& array, std::size_t count, std::size_t needed) {
+  damaged(array, fmt::format("has {} values where {} are needed", count, needed));
+}
+
 // The bytes of a binary array, raw or in base64, readable from any position.
 class ByteStream {
  public:
@@ -171,7 +175,7 @@ InputFile Storage::map() const {
   return file;
 }
 
-Array StoredArray::read_all(Alignment alignment) const {
+Array StoredArray::read_all(Alignment alignment, std::size_t most) const {
   const InputFile file = storage->map();
   if (format == Format::ascii) {
     return parse_ascii_values(storage->path, fmt::format("the array \"{}\"", name), type,
@@ -186,6 +190,7 @@ Array StoredArray::read_all(Alignment alignment) const {
   const std::size_t width = scalar_size(type);
   if (layout.size == 0) return {type, 1, 0, allocate(0, 1)};
   if (layout.size % width != 0) damaged(*this, "ends in the middle of a value");
+  if (layout.size / width > most) wrong_count(*this, layout.size / width, most);
   const Array stored{type, 1, layout.size / width,
                      layout.block_starts.empty() ? stream.bytes(0, layout.size)
                                                  : decompress_blocks(*this, stream, layout)};
@@ -195,10 +200,8 @@ Array StoredArray::read_all(Alignment alignment) const {
 
 Array StoredArray::read(std::size_t tuples, Alignment alignment) const {
   const std::size_t expected = declared_product(storage->path, tuples, components);
-  const Array values = read_all(alignment);
-  if (values.size() != expected) {
-    damaged(*this, fmt::format("has {} values where {} are needed", values.size(), expected));
-  }
+  const Array values = read_all(alignment, expected);
+  if (values.size() != expected) wrong_count(*this, values.size(), expected);
   return {type, components, tuples, values.data};
 }
 
@@ -208,7 +211,7 @@ void StoredArray::check_complete() const {
   read_layout(*this, stream);
 }
 
-bool stored_alike(const StoredArray& a, const StoredArray& b, Comparison comparison) {
+bool stored_alike(const StoredArray& a, const StoredArray& b) {
   const auto encoding = [](const StoredArray& array) {
     return std::tuple(array.type, array.components, array.format, array.end - array.begin,
                       array.storage->swapped, array.storage->header_width,
@@ -216,9 +219,6 @@ bool stored_alike(const StoredArray& a, const StoredArray& b, Comparison compari
   };
   if (encoding(a) != encoding(b)) return false;
 
-  constexpr std::size_t stretch = 16 << 10;
-  constexpr std::size_t sampled_stretches = 16;
-  const std::size_t size = a.end - a.begin;
   const InputFile file_a = a.storage->map();
   const InputFile file_b = b.storage->map();
   std::atomic<bool> alike = true;
@@ -228,14 +228,7 @@ bool stored_alike(const StoredArray& a, const StoredArray& b, Comparison compari
       alike = false;
     }
   };
-  if (comparison == Comparison::whole || size <= stretch * sampled_stretches) {
-    for_blocks(size, std::size_t{4} << 20, compare);
-    return alike;
-  }
-  for (std::size_t i = 0; i < sampled_stretches; ++i) {
-    const std::size_t begin = (size - stretch) * i / (sampled_stretches - 1);
-    compare(begin, begin + stretch);
-  }
+  for_blocks(a.end - a.begin, std::size_t{4} << 20, compare);
   return alike;
 }
 

@@ -40,19 +40,15 @@ struct StoredArray {
   // Throws unless the array has exactly this many tuples.
   Array read(std::size_t tuples, Alignment alignment = Alignment::natural) const;
 
-  // All values that there are, as tuples of one.
-  Array read_all(Alignment alignment = Alignment::natural) const;
+  // All values that there are, as tuples of one. More than `most` are refused before they are
+  // decompressed.
+  Array read_all(Alignment alignment = Alignment::natural, std::size_t most = SIZE_MAX) const;
 
   // Throws if a binary array is longer than its place in the file.
   void check_complete() const;
 };
 
-enum class Comparison : std::uint8_t {
-  whole,
-  sampled,  // the length, and evenly spread stretches that cover a small array completely
-};
-
 // Whether the arrays are stored as the same bytes. Equal values may be stored in different ways.
-bool stored_alike(const StoredArray& a, const StoredArray& b, Comparison comparison);
+bool stored_alike(const StoredArray& a, const StoredArray& b);
 
 }  // namespace codims::vtk

@@ -2,8 +2,8 @@
 
 #include <codims/boundary.hpp>
 
-// A mesh's patches, and one snapshot's values on them, as the bytes of an exNode's parts.
-namespace codims::exnode {
+// A mesh's patches, and one snapshot's values on them, as bytes for an exNode or a node.
+namespace codims {
 
 // Empty if there are no patches.
 std::string encode_patches(const Boundary& boundary, std::size_t snapshot);
@@ -11,9 +11,9 @@ std::string encode_patch_values(const Boundary& boundary, const std::vector<Fiel
                                 std::size_t snapshot);
 
 // The bytes may be a stranger's, so these check every count and index.
-std::vector<Patch> decode_patches(const Array& bytes, std::size_t point_count);
-std::vector<std::optional<Array>> decode_patch_values(const Array& bytes,
+std::vector<Patch> decode_patches(std::string_view bytes, std::size_t point_count);
+std::vector<std::optional<Array>> decode_patch_values(std::string_view bytes,
                                                       const std::vector<Patch>& patches,
                                                       const FieldInfo& field);
 
-}  // namespace codims::exnode
+}  // namespace codims

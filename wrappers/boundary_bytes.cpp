@@ -1,16 +1,14 @@
-#include "wrappers/exnode/boundary_bytes.hpp"
+#include "wrappers/boundary_bytes.hpp"
 
 #include <algorithm>
 #include <codims/bytes.hpp>
 
-namespace codims::exnode {
+#include "wrappers/reading.hpp"
+
+namespace codims {
 namespace {
 
 constexpr std::uint32_t boundary_version = 1;
-
-std::string_view text_of(const Array& array) {
-  return {reinterpret_cast<const char*>(array.data.get()), array.size() * scalar_size(array.type)};
-}
 
 Array array_from(ByteReader& in, ScalarType type, std::size_t components) {
   const std::string_view text = in.get_text();
@@ -30,14 +28,15 @@ std::string encode_patches(const Boundary& boundary, std::size_t snapshot) {
   out.put(patches.size());
   for (const Patch& patch : patches) {
     out.put_text(patch.name);
-    out.put_text(text_of(patch.faces.ends));
-    out.put_text(text_of(patch.faces.items));
+    out.put_text(bytes_of_array(patch.faces.ends));
+    out.put_text(bytes_of_array(patch.faces.items));
   }
   return out.finish();
 }
 
-std::vector<Patch> decode_patches(const Array& bytes, std::size_t point_count) {
-  ByteReader in(text_of(bytes), "list of patches", boundary_version);
+std::vector<Patch> decode_patches(std::string_view bytes, std::size_t point_count) {
+  if (bytes.empty()) return {};
+  ByteReader in(bytes, "list of patches", boundary_version);
   std::vector<Patch> patches;
   for (auto remaining = in.get<std::size_t>(); remaining > 0; --remaining) {
     Patch& patch = patches.emplace_back();
@@ -69,17 +68,17 @@ std::string encode_patch_values(const Boundary& boundary, const std::vector<Fiel
       if (!values[patch]) continue;
       out.put(std::uint8_t{1}, patch);
       out.put_text(field.name);
-      out.put_text(text_of(*values[patch]));
+      out.put_text(bytes_of_array(*values[patch]));
     }
   }
   out.put(std::uint8_t{0});
   return out.finish();
 }
 
-std::vector<std::optional<Array>> decode_patch_values(const Array& bytes,
+std::vector<std::optional<Array>> decode_patch_values(std::string_view bytes,
                                                       const std::vector<Patch>& patches,
                                                       const FieldInfo& field) {
-  ByteReader in(text_of(bytes), "list of values on patches", boundary_version);
+  ByteReader in(bytes, "list of values on patches", boundary_version);
   std::vector<std::optional<Array>> values(patches.size());
   while (in.get<std::uint8_t>() != 0) {
     const auto patch = in.get<std::size_t>();
@@ -95,4 +94,4 @@ std::vector<std::optional<Array>> decode_patch_values(const Array& bytes,
   return values;
 }
 
-}  // namespace codims::exnode
+}  // namespace codims

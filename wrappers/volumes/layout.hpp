@@ -10,7 +10,8 @@
 
 #include "wrappers/reading.hpp"
 
-namespace codims::nrrd {
+// NRRD, MetaImage, NIfTI and raw files differ only in their headers.
+namespace codims {
 
 // A file that holds an equal share of the values.
 struct DataFile {
@@ -25,8 +26,9 @@ struct Axis {
   std::size_t stride = 0;  // in values
 };
 
-struct Header {
-  enum class Encoding : std::uint8_t { raw, gzip, bzip2, hex, ascii };
+struct VolumeLayout {
+  // A deflate stream has the wrapping of gzip or of zlib.
+  enum class Encoding : std::uint8_t { raw, deflate, bzip2, hex, ascii };
 
   std::string path;
   ScalarType type = ScalarType::uint8;
@@ -45,8 +47,17 @@ struct Header {
 
   // The directions that the components of vectors are measured in, if not those of space.
   std::optional<std::array<Vec3, 3>> vector_frame = {};
+
+  // A stored value stands for slope * value + intercept.
+  double slope = 1;
+  double intercept = 0;
+
+  // Once the type, the grid's size and the counts of components and times are set: lays them out
+  // with x before y, z and time. Components come first, or else last.
+  void pack(bool components_first = true);
 };
 
-Header read_header(const std::string& path);
+// Its one field is named "value".
+std::shared_ptr<const Dataset> open_laid_out(VolumeLayout layout);
 
-}  // namespace codims::nrrd
+}  // namespace codims
