@@ -5,11 +5,11 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - binutils
   - cmake>=3.25
   - gxx=15
   - conda-gcc-specs
   - ninja
-  - pkg-config
 
   - bzip2
   - cli11=2
@@ -29,6 +29,7 @@ dependencies:
   - libseccomp
   - libsodium
   - libsqlite
+  - libxml2
   - libxml2
   - lz4-c
   - nlohmann_json=3
