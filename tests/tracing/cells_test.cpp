@@ -1,6 +1,8 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
+#include <numeric>
+
 #include "tests/tracing/meshes.hpp"
 
 namespace codims::testing {
@@ -168,12 +170,12 @@ TEST_CASE("thin, flat and folded cells lose no particle") {
 TEST_CASE("a tangled mesh loses no particle") {
   for (const Cut cut : solid_cuts) {
     CAPTURE(cut);
-    // Beyond half a cube, points pass their neighbours. In a mixed mesh, a step far longer than the
-    // mesh can then miss its exit by a part of a cell.
-    const Geometry tangled = cut_mesh(cut, {.jitter = cut == Cut::mixed ? 0.45 : 0.6}).geometry;
+    // Beyond half a cube, points pass their neighbours.
+    const Geometry tangled = cut_mesh(cut, {.jitter = 0.6}).geometry;
     CHECK(rotation_error(tangled) < 1e-3);
     // A seed on a wall may be moved off it by some millionths.
     check_straight_exits(tangled, 1e-5);
+    for (const int n : {4, 5}) check_straight_exits(cut_mesh(cut, {n, 0.6}).geometry, 1e-5);
   }
 }
 
@@ -259,6 +261,76 @@ TEST_CASE("a polygon of many corners is one cell") {
       Mesh{array_of_points(points), array_of(types), lists_of({{0, 1, 2, 3, 4}})}};
   CHECK(rotation_error(polygon) < 1e-6);
   check_straight_exits(polygon);
+}
+
+TEST_CASE("a prism of five or six sides is one cell, and so is a strip of triangles") {
+  const auto check = [](CellType type, const std::vector<Vec3>& points) {
+    Lists cell{std::vector<std::uint32_t>(points.size())};
+    std::iota(cell[0].begin(), cell[0].end(), 0);
+    const std::vector types{static_cast<std::uint8_t>(type)};
+    const Geometry geometry{Mesh{array_of_points(points), array_of(types), lists_of(cell)}};
+    CHECK(rotation_error(geometry) < 1e-6);
+    check_straight_exits(geometry);
+  };
+  const auto raised = [](std::vector<Vec3> ring) {
+    for (const Vec3 point : std::vector(ring)) ring.push_back(point + Vec3{0, 0, 1});
+    return ring;
+  };
+  check(pentagonal_prism_type, raised({{0, 0, 0}, {0.4, 0, 0}, {1, 0, 0}, {1, 1, 0}, {0, 1, 0}}));
+  check(hexagonal_prism_type,
+        raised({{0, 0, 0}, {0.4, 0, 0}, {1, 0, 0}, {1, 1, 0}, {0.3, 1, 0}, {0, 1, 0}}));
+  check(strip_type, {{0, 0, 0}, {0, 1, 0}, {0.4, 0, 0}, {1, 1, 0}, {1, 0, 0}});
+}
+
+TEST_CASE("polyhedra meet in a warped face of many corners, which is one face of a patch") {
+  constexpr std::uint32_t sides = 7;
+  std::vector<Vec3> points;
+  Lists rings(3);
+  for (std::uint32_t i = 0; i < 3 * sides; ++i) {
+    const std::uint32_t level = i / sides;
+    const double height = level == 1 ? 0.5 + 0.1 * std::sin(i) : level / 2.0;
+    points.push_back(turned({1.1, 0.5, height}, static_cast<double>(i % sides) / sides));
+    rings[level].push_back(i);
+  }
+  Lists faces;
+  Lists cells(2);
+  Lists faces_of_cells(2);
+  for (std::uint32_t cell = 0; cell < 2; ++cell) {
+    faces.push_back(rings[cell]);
+    faces.emplace_back(rings[cell + 1].rbegin(), rings[cell + 1].rend());
+    for (std::uint32_t i = 0; i < sides; ++i) {
+      const std::uint32_t a = rings[cell][i];
+      const std::uint32_t b = rings[cell][(i + 1) % sides];
+      faces.push_back({a, b, b + sides, a + sides});
+      cells[cell].insert(cells[cell].end(), {a, a + sides});
+    }
+    faces_of_cells[cell].resize(sides + 2);
+    std::iota(faces_of_cells[cell].begin(), faces_of_cells[cell].end(), cell * (sides + 2));
+  }
+  const std::vector<std::uint8_t> types(2, static_cast<std::uint8_t>(CellType::polyhedron));
+  const auto flow = field_of({Mesh{array_of_points(points), array_of(types), lists_of(cells),
+                                   lists_of(faces_of_cells), lists_of(faces)}},
+                             [](Vec3 p, double) {
+                               return spin(p) + Vec3{0, 0, 1};
+                             });
+  CHECK(flow->domain().outer_faces().size() == 2 * (sides + 3));
+  const std::vector<Vec3> seeds = middle_seeds();
+  const std::vector<Particle> ends = trace(*flow, seeds, {0.004, Method::rk4, 300});
+  for (std::size_t i = 0; i < seeds.size(); ++i) {
+    const Vec3 exit = turned({seeds[i].x, seeds[i].y, 1}, 1 - seeds[i].z);
+    REQUIRE(length(ends[i].point - exit) < 1e-6);
+    REQUIRE(as_set(flow->domain().points_of_face(ends[i].cell)) == rings[2]);
+  }
+}
+
+TEST_CASE("a step that lands a hair beyond an outlet ends on it") {
+  for (const Geometry& geometry : {unit_grid(4), tet_mesh({}), rough(Cut::hexahedra)}) {
+    const auto flow = field_of(geometry, [](Vec3, double) { return Vec3{1, 0, 0}; });
+    const Particle end = trace_one(*flow, {0.5 + 4e-8, 0.43, 0.57}, {0.125, Method::rk4, 9});
+    CHECK(end.status == Status::left_domain);
+    CHECK(end.step == 4);
+    CHECK(std::abs(end.point.x - 1) < 1e-12);
+  }
 }
 
 TEST_CASE("quadratic cells count by their corners, and marker cells not at all") {

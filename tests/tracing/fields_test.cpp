@@ -1,6 +1,9 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
+#include <numbers>
+
+#include "apps/tracing/kernel/sampling.hpp"
 #include "tests/tracing/meshes.hpp"
 
 namespace codims::testing {
@@ -13,6 +16,13 @@ std::shared_ptr<AnalyticFlow> on_cells(const CutMesh& mesh, const Velocity& velo
   flow->fields_[0].location = FieldInfo::Location::cells;
   flow->patches_ = mesh.patches;
   return flow;
+}
+
+std::ptrdiff_t leavers(const FlowField& flow) {
+  const std::vector<Particle> ends =
+      trace(flow, random_points(100, {0, 0, 0}, {1, 1, 1}), {0.03, Method::rk4, 1000});
+  return std::count_if(ends.begin(), ends.end(),
+                       [](const Particle& end) { return end.status == Status::left_domain; });
 }
 
 FieldInfo point_field(const char* name, std::size_t components) {
@@ -38,15 +48,87 @@ TEST_CASE("wall values close a cavity whose cell values point through the walls"
       return on_wall && !slip ? Vec3{} : -1 * swirl(p, t);
     };
     const auto flow = on_cells(cut_mesh(Cut::hexahedra, {.jitter = 0.2}), cavity);
-    const auto leavers = [&] {
-      const std::vector<Particle> ends = trace(
-          *field_of(flow), random_points(50, {0, 0, 0}, {1, 1, 1}), {0.03, Method::rk4, 1000});
-      return std::count_if(ends.begin(), ends.end(),
-                           [](const Particle& end) { return end.status == Status::left_domain; });
-    };
-    CHECK(leavers() == 0);
-    flow->patches_.clear();
-    CHECK(leavers() > 0);
+    CHECK(leavers(*field_of(flow)) == 0);
+  }
+}
+
+// Geometries of the unit cube or square with no patches.
+std::vector<Geometry> unnamed_boxes(int n) {
+  return {unit_grid(n), tet_mesh({.n = n, .jitter = 0.2}),
+          cut_mesh(Cut::mixed, {.n = n, .jitter = 0.2, .seam_at_x = 0.5}).geometry,
+          cut_mesh(Cut::triangles, {.n = n, .jitter = 0.2}).geometry};
+}
+
+TEST_CASE("walls hold a flow on cells although the file has no values on them") {
+  // From the stream functions sin x sin y, which slips, and its square, which does not.
+  const Velocity slipping = [](Vec3 p, double) {
+    const Vec3 a = std::numbers::pi * p;
+    return Vec3{std::sin(a.x) * std::cos(a.y), -std::cos(a.x) * std::sin(a.y), 0};
+  };
+  const Velocity sticking = [&](Vec3 p, double t) {
+    return std::sin(std::numbers::pi * p.x) * std::sin(std::numbers::pi * p.y) * slipping(p, t);
+  };
+  for (const Geometry& geometry : unnamed_boxes(10)) {
+    CAPTURE(geometry.cell_count());
+    CHECK(leavers(*field_of(on_cells({geometry, {}}, slipping))) == 0);
+    CHECK(leavers(*field_of(on_cells({geometry, {}}, sticking))) == 0);
+    CHECK(leavers(*field_of(on_cells({geometry, {}}, swirl))) == 0);
+  }
+}
+
+TEST_CASE("outlets stay open to a flow on cells, however slow or slanted it is there") {
+  const Velocity duct = [](Vec3 p, double) { return Vec3{4 * p.y * (1 - p.y), 0, 0}; };
+  const Vec3 slant{1, 0.05, 0};
+  for (const Geometry& geometry : unnamed_boxes(8)) {
+    CAPTURE(geometry.cell_count());
+    const std::vector<Vec3> seeds = random_points(60, {0, 0.005, 0}, {0.5, 0.995, 1});
+    const Course course{0.05, Method::rk4, 2000};
+    for (const Particle& end : trace(*field_of(on_cells({geometry, {}}, duct)), seeds, course)) {
+      REQUIRE(status_name(end.status) == "left_domain");
+      REQUIRE(end.point.x == doctest::Approx(1));
+    }
+    const auto slanted = field_of(on_cells({geometry, {}}, [&](Vec3, double) { return slant; }));
+    const Particle end = trace_one(*slanted, {0.1, 0.98, 0.5}, course);
+    CHECK(length(end.point - Vec3{0.5, 1, 0.5}) < 1e-6);
+  }
+}
+
+TEST_CASE("a fill value in the velocity stops a particle as a NaN does") {
+  for (const double fill : {9.96921e36, -1e20}) {
+    const auto flow = field_of(unit_grid(10), [&](Vec3 p, double) {
+      return Vec3{p.x > 0.75 ? fill : 1, 0, 0};
+    });
+    const Particle end = trace_one(*flow, {0.1, 0.5, 0.5}, {0.01, Method::rk4, 100});
+    CHECK(end.status == Status::bad_value);
+    CHECK(std::abs(end.point.x - 0.695) < 0.01);
+  }
+}
+
+TEST_CASE("sampling in order gives the values of single samples, whatever came before") {
+  std::vector<Vec3> points{{2, 0, 0}, {NAN, 0, 0}};
+  std::vector<double> times(2);
+  for (int i = 0; i < 3000; ++i) {
+    points.push_back(i % 97 == 0 ? Vec3{0.5, 0.5, 1} : turned({1.05, 0.5, i / 2900.0}, i / 700.0));
+    times.push_back(i % 1100 / 1000.0);
+  }
+  for (const Geometry& geometry : unnamed_boxes(4)) {
+    const auto flow = field_of(geometry, swirl, evenly(0, 1, 4));
+    std::vector<Vec3> expected(points.size());
+    std::vector<Flow::Sample> expected_outcomes(points.size());
+    flow->sample(points, times, expected, expected_outcomes);
+    for_each_target([&] {
+      std::vector<Vec3> values(points.size());
+      std::vector<Flow::Sample> outcomes(points.size());
+      sample_in_order(*flow, points, times, values, outcomes);
+      REQUIRE(outcomes == expected_outcomes);
+      for (std::size_t i = 0; i < points.size(); ++i) {
+        REQUIRE(length(values[i] - expected[i]) < 1e-5);
+        if (i % 10 != 7) continue;
+        Vec3 alone{};
+        sample_in_order(*flow, {&points[i], 1}, {&times[i], 1}, {&alone, 1}, {&outcomes[i], 1});
+        REQUIRE(alone == values[i]);
+      }
+    });
   }
 }
 
@@ -93,7 +175,12 @@ TEST_CASE("the velocity is found by its usual names, as a vector or as scalars")
   CHECK(chosen(scalars("a", "b", "c"), "c, A,b") == "c,a,b");
   CHECK_THROWS_AS(chosen(scalars("u", "v", "p")), Error);
   CHECK_THROWS_AS(chosen(scalars("a", "b", "c"), "a,,c"), Error);
-  CHECK_THROWS_AS(chosen({point_field("B", 3), point_field("E", 3)}), Error);
+  CHECK(chosen(scalars("Velocity[i] (m/s)", "Velocity[j] (m/s)", "Velocity[k] (m/s)")) ==
+        "Velocity[i] (m/s),Velocity[j] (m/s),Velocity[k] (m/s)");
+  CHECK(chosen(scalars("uo", "vo", "wo")) == "uo,vo,wo");
+  FieldInfo active = point_field("Normals", 3);
+  active.preferred = true;
+  CHECK_THROWS_AS(chosen({point_field("B", 3), active}), Error);
 
   const auto apart = std::make_shared<AnalyticFlow>(tet_mesh({}), spin);
   apart->fields_ = scalars("u", "v", "w");

@@ -2,7 +2,9 @@
 #include <fmt/core.h>
 
 #include <codims/text.hpp>
+#include <future>
 
+#include "apps/tracing/field/read_ahead.hpp"
 #include "apps/tracing/programs/flow_data.hpp"
 #include "optimizer/plan_codec.hpp"
 #include "tests/support/test_files.hpp"
@@ -60,6 +62,31 @@ TEST_CASE("each particle's rows come in step order, and only its last has a stat
     CHECK(next_step.size() == 20);
     for (const auto& entry : next_step) CHECK(entry.second == -1);
   }
+}
+
+TEST_CASE("a snapshot is read ahead, and a fault in it waits for a particle to get there") {
+  std::promise<void> fourth;
+  const std::future<void> reached = fourth.get_future();
+  const auto flow = field_of(
+      unit_grid(1),
+      [&](Vec3 p, double time) {
+        if (time == 3) {
+          if (p == Vec3{}) fourth.set_value();
+          throw Error(ErrorKind::data, "damaged");
+        }
+        return Vec3{0.01, 0, 0};
+      },
+      evenly(0, 3, 4));
+  {
+    const tracing::ReadAhead reading(flow, {2, 3});
+    reached.wait();
+  }
+  fourth = {};
+  const auto after = [&](std::int64_t steps) {
+    return trace_one(*flow, {0.5, 0.5, 0.5}, {0.5, tracing::Method::rk4, steps});
+  };
+  CHECK(after(4).status == tracing::Status::done);
+  CHECK_THROWS_AS(after(5), Error);
 }
 
 TEST_CASE("each snapshot of a long series is read once, whenever its seeds start") {
@@ -166,17 +193,16 @@ TEST_CASE("flows that cannot be traced are refused by name") {
   std::fill(types.begin(), types.end(), static_cast<std::uint8_t>(CellType::quad));
   std::get<Mesh>(mixed.shape).cell_types = Array::of(types);
   flows["quads.flow"] = std::make_shared<AnalyticFlow>(mixed, spin);
-  const Buffer<std::uint8_t> strips(6);
-  std::fill(strips.begin(), strips.end(), 6);
-  std::get<Mesh>(mixed.shape).cell_types = Array::of(strips);
-  flows["strips.flow"] = std::make_shared<AnalyticFlow>(mixed, spin);
+  std::get<Mesh>(mixed.shape).cell_types = array_of(std::vector<std::uint8_t>(6, 41));
+  flows["hulls.flow"] = std::make_shared<AnalyticFlow>(mixed, spin);
   const auto session = session_with(flows);
   const auto error = [&](const char* flow) {
     return session->error(
         fmt::format("SELECT * FROM trace('{}', {}, dt => 0.1)", flow, seeds_query(3)));
   };
   CHECK(shows(error("series.flow"), "moves or changes at time"));
-  CHECK(shows(error("strips.flow"), "cannot be traced through: "));
+  CHECK(
+      shows(error("hulls.flow"), "cannot be traced through: VTK cell type 41 (convex point set)"));
   CHECK(shows(error("quads.flow"), "is a curved surface"));
 }
 

@@ -100,23 +100,28 @@ class SideTable {
 
 }  // namespace
 
+bool Brick::has_face(std::size_t side) const {
+  return key_of_side(*this, side)[flat() ? 1 : 2] != UINT32_MAX;
+}
+
 void join_faces(std::span<Brick> bricks, std::size_t point_count) {
-  const Buffer<std::uint32_t> lowest(6 * bricks.size());
+  // Until it is joined, a side holds its lowest corner in the place of its neighbour.
   for_each_index(bricks.size(), 8192, [&](std::size_t i) {
-    bricks[i].neighbours.fill(no_neighbour);
     for (std::size_t side = 0; side < 6; ++side) {
       const auto [a, b, c, d] = points_of_side(bricks[i], side);
-      lowest[6 * i + side] =
+      bricks[i].neighbours[side] =
           bricks[i].corners_on(side) == 0 ? UINT32_MAX : std::min(std::min(a, b), std::min(c, d));
     }
   });
-  const Groups groups(lowest.size(), point_count, [&](std::size_t face) { return lowest[face]; });
+  const Groups groups(6 * bricks.size(), point_count,
+                      [&](std::size_t face) { return bricks[face / 6].neighbours[face % 6]; });
   const std::size_t last_needed = bricks[0].flat() ? 1 : 2;
   for_ranges(point_count, 1024, [&](std::size_t begin, std::size_t end) {
     SideTable table;
     for (std::size_t point = begin; point < end; ++point) {
       table.reset(groups[point].size());
       for (const std::uint32_t face : groups[point]) {
+        bricks[face / 6].neighbours[face % 6] = no_neighbour;
         const std::array<std::uint32_t, 4> key = key_of_side(bricks[face / 6], face % 6);
         if (key[last_needed] != UINT32_MAX) table.add(key, face);
       }

@@ -38,6 +38,9 @@ struct alignas(64) Brick {
     return masks[form][side];
   }
 
+  // False for a side that the form lacks, or that has collapsed.
+  bool has_face(std::size_t side) const;
+
   static Vec3 place_of(std::size_t corner) {
     const auto bit = [&](int k) { return static_cast<double>(corner >> k & 1); };
     return {bit(0), bit(1), bit(2)};

@@ -16,10 +16,30 @@ static bool is_settled(const BrickMap& map, const Sides<6>& sides, Vec3 point) {
   return largest_component(map.coordinates(map.sides_at(at), point) - at) < 1e-4;
 }
 
-BrickDomain::BrickDomain(const BrickSource& source, const std::string& path)
+// A line may start a little outside, and inner sides are crossed with less care.
+static bool lies_on(const Sides<6>& sides, Sides<6>::Exit exit, Vec3 place, double tolerance) {
+  const auto exceeds = [&](std::size_t side, double depth) {
+    return depth > 0 && depth * sides.height(side) > tolerance;
+  };
+  for (std::size_t side = 0; side < 6; ++side) {
+    const double slack = side == exit.side && exit.fraction > 0 ? 10 * cell_slack : 1e-3;
+    if (exceeds(side, -sides.depth(side, place) - slack)) return false;
+  }
+  return !exceeds(exit.side, sides.depth(exit.side, place) - 10 * cell_slack);
+}
+
+BrickDomain::BrickDomain(BrickSource source, const std::string& path)
     : MeshDomain(source.centres().extend(source.mesh().points), source.mesh().points.type,
                  source.plane(), path),
+      mesh_(source.mesh()),
       centres_(source.centres()) {
+  take_bricks(std::move(source), path);
+  join_faces(cells_.span(), point_count());
+}
+
+// The source is freed on return, before joining takes its own memory.
+void BrickDomain::take_bricks(BrickSource&& given, const std::string& path) {
+  const BrickSource source = std::move(given);
   const Buffer<std::uint32_t> rank = ranks();
   const auto ranked = [&](std::size_t number) {
     std::optional<Brick> brick = source.brick(number);
@@ -53,7 +73,6 @@ BrickDomain::BrickDomain(const BrickSource& source, const std::string& path)
       again = true;
     });
   }
-  join_faces(cells_.span(), point_count());
 }
 
 BrickMap BrickDomain::map_of(const Brick& brick) const {
@@ -69,8 +88,11 @@ Leg BrickDomain::cross_cell(CellIndex cell, const Line& line) const {
   Sides<6> sides = map.sides_near(line.to);
   auto exit = sides.exit(line, brick.neighbours);
   if (!exit) {
-    return is_settled(map, sides, line.to) ? Leg{Leg::arrived, cell}
-                                           : Leg{Leg::unfinished, cell, line.reached};
+    if (is_settled(map, sides, line.to)) return {Leg::arrived, cell};
+    // The brick is folded, but the planes where the line has come to still show the way.
+    sides = map.sides_near(between(line.from, line.to, line.reached));
+    exit = sides.exit(line, brick.neighbours);
+    if (!exit) return {Leg::unfinished, cell};
   }
   Vec3 before{-1, -1, -1};
   for (int step = 0; step < max_exit_steps && brick.form != Brick::simplex; ++step) {
@@ -82,6 +104,13 @@ Leg BrickDomain::cross_cell(CellIndex cell, const Line& line) const {
     if (!better) break;
     sides = nearer;
     exit = better;
+  }
+  if (brick.neighbours[exit->side] == no_neighbour) {
+    // A fold, here or on the way, can put the place anywhere.
+    const Vec3 place = between(line.from, line.to, exit->fraction);
+    if (!lies_on(map.sides_at(map.coordinates(sides, place)), *exit, place, tolerance())) {
+      return {Leg::unfinished, cell};
+    }
   }
   return sides.leg_through(cell, *exit, brick.neighbours, brick.corners_on(exit->side));
 }
@@ -117,6 +146,22 @@ void BrickDomain::add_normals(CellIndex cell, std::size_t point, std::vector<Vec
   }
 }
 
+void BrickDomain::add_open_sides(CellIndex cell, std::vector<OpenSide>& open) const {
+  const Brick& brick = cells_[cell];
+  for (std::size_t side = 0; side < 6; ++side) {
+    if (brick.neighbours[side] != no_neighbour || !brick.has_face(side)) continue;
+    const double share = 1.0 / std::popcount(brick.corners_on(side));
+    Vec3 middle{};
+    Vec3 centre{};
+    for (unsigned rest = brick.corners_on(side); rest != 0; rest &= rest - 1) {
+      middle = middle + share * Brick::place_of(std::countr_zero(rest));
+      centre = centre + share * position(brick.corners[std::countr_zero(rest)]);
+    }
+    const Sides<6> planes = map_of(brick).sides_at(middle);
+    open.push_back({face_of(cell, side), centre, planes.normal(side), planes.height(side)});
+  }
+}
+
 std::vector<std::uint32_t> BrickDomain::points_of_face(FaceIndex face) const {
   const Brick& brick = cells_[cell_with(face)];
   std::vector<std::uint32_t> ids;
@@ -126,7 +171,7 @@ std::vector<std::uint32_t> BrickDomain::points_of_face(FaceIndex face) const {
     const std::span<const std::uint32_t> polygon = centres_.sources(ids.back());
     if (!polygon.empty()) return {polygon.begin(), polygon.end()};
   }
-  return ids;
+  return whole_face(mesh_, brick.id_in_file, std::move(ids));
 }
 
 Array BrickDomain::arrange(const Array& vectors) const {

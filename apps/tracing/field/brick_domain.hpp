@@ -7,7 +7,7 @@ namespace codims::tracing {
 // A mesh of any cells, solid or flat.
 class BrickDomain final : public MeshDomain {
  public:
-  BrickDomain(const BrickSource& source, const std::string& path);
+  BrickDomain(BrickSource source, const std::string& path);
 
   Stencil stencil(CellIndex cell, Vec3 point) const override;
   std::int64_t id_in_file(CellIndex cell) const override { return cells_[cell].id_in_file; }
@@ -29,9 +29,12 @@ class BrickDomain final : public MeshDomain {
   Leg cross_cell(CellIndex cell, const Line& line) const override;
   std::optional<double> depth_in(CellIndex cell, Vec3 point, double distance) const override;
   void add_normals(CellIndex cell, std::size_t point, std::vector<Vec3>& normals) const override;
+  void add_open_sides(CellIndex cell, std::vector<OpenSide>& open) const override;
 
+  void take_bricks(BrickSource&& given, const std::string& path);
   BrickMap map_of(const Brick& brick) const;
 
+  Mesh mesh_;
   Centres centres_;
   Buffer<Brick> cells_;
 };

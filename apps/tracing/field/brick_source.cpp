@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <codims/error.hpp>
+#include <tuple>
 
 #include "apps/tracing/field/parallel.hpp"
 
@@ -74,7 +75,60 @@ Plane plane_of(const Geometry& geometry, const std::string& path) {
   return plane;
 }
 
+// The same ring from its lowest corner, so that both of its cells cut it alike, however they number
+// their points. Nothing unless it turns clearly the same way at every corner.
+std::vector<std::uint32_t> as_convex(const Geometry& geometry,
+                                     std::span<const std::uint32_t> ring) {
+  constexpr double least_turn = 0.05;
+  const std::size_t size = ring.size();
+  std::vector<Vec3> places;
+  places.reserve(size);
+  for (const std::uint32_t id : ring) places.push_back(geometry.point(id));
+  const auto lower = [](Vec3 a, Vec3 b) {
+    return std::tie(a.x, a.y, a.z) < std::tie(b.x, b.y, b.z);
+  };
+  const std::size_t first = std::min_element(places.begin(), places.end(), lower) - places.begin();
+  const std::size_t stride =
+      lower(places[(first + 1) % size], places[(first + size - 1) % size]) ? 1 : size - 1;
+  const auto at = [&](std::size_t i) { return (first + i * stride) % size; };
+
+  Vec3 area{};
+  for (std::size_t i = 2; i < size; ++i) {
+    area = area + cross(places[at(i - 1)] - places[first], places[at(i)] - places[first]);
+  }
+  const Vec3 normal = unit(area);
+  std::vector<std::uint32_t> ids(size);
+  Vec3 heading = unit(places[first] - places[at(size - 1)]);
+  for (std::size_t i = 0; i < size; ++i) {
+    const Vec3 next = unit(places[at(i + 1)] - places[at(i)]);
+    if (!(dot(cross(std::exchange(heading, next), next), normal) > least_turn)) return {};
+    ids[i] = ring[at(i)];
+  }
+  return ids;
+}
+
 }  // namespace
+
+std::vector<std::uint32_t> whole_face(const Mesh& mesh, std::size_t cell,
+                                      std::vector<std::uint32_t> part) {
+  std::vector<std::span<const std::uint32_t>> rings;
+  const CellKind& kind = kind_of_cell(mesh.cell_types.values<std::uint8_t>()[cell]);
+  if (kind.linear == CellType::polyhedron) {
+    for (const std::uint32_t face : list_at(mesh.cell_faces, cell)) {
+      rings.push_back(list_at(mesh.face_points, face));
+    }
+  } else if (kind.is_polygonal_prism()) {
+    const std::span<const std::uint32_t> ids = list_at(mesh.cell_points, cell);
+    rings = {ids.first(kind.corners / 2), ids.subspan(kind.corners / 2, kind.corners / 2)};
+  }
+  for (const std::span<const std::uint32_t> ring : rings) {
+    const auto is_on_it = [&](std::uint32_t id) {
+      return std::find(ring.begin(), ring.end(), id) != ring.end();
+    };
+    if (std::all_of(part.begin(), part.end(), is_on_it)) return {ring.begin(), ring.end()};
+  }
+  return part;
+}
 
 std::uint32_t Centres::add(std::span<const std::uint32_t> sources) {
   sources_.insert(sources_.end(), sources.begin(), sources.end());
@@ -104,17 +158,14 @@ Array Centres::extend(const Array& vectors) const {
 }
 
 BrickSource::BrickSource(const Geometry& geometry, const std::string& path)
-    : mesh_(std::get<Mesh>(geometry.shape)),
+    : geometry_(geometry),
+      mesh_(std::get<Mesh>(geometry.shape)),
       types_(mesh_.cell_types.values<std::uint8_t>()),
       dimension_(dimension_of(mesh_)),
       centres_(geometry.point_count()) {
   if (dimension_ == 2) plane_ = plane_of(geometry, path);
   for (std::uint32_t cell = 0; cell < types_.size(); ++cell) {
-    const auto type = static_cast<CellType>(types_[cell]);
-    if (type == CellType::polyhedron) cut_polyhedron(cell);
-    if (type == polygon_type && dimension_ == 2) {
-      cut_polygon(cell, list_at(mesh_.cell_points, cell), std::nullopt);
-    }
+    cut(cell);
     if (size() > most_bricks) {
       throw Error(ErrorKind::data,
                   fmt::format("\"{}\" has more than {} cells and parts of cells, too many to trace",
@@ -124,10 +175,42 @@ BrickSource::BrickSource(const Geometry& geometry, const std::string& path)
 }
 
 std::optional<Brick> BrickSource::brick(std::size_t number) const {
-  if (number >= types_.size()) return parts_[number - types_.size()];
+  if (number >= types_.size()) {
+    const Part& part = parts_[number - types_.size()];
+    return standard_brick(part.type, part.ids, part.cell);
+  }
   const CellKind& kind = kind_of_cell(types_[number]);
   if (kind.dimension != dimension_) return std::nullopt;
   return standard_brick(kind.linear, list_at(mesh_.cell_points, number), number);
+}
+
+void BrickSource::cut(std::uint32_t cell) {
+  const CellKind& kind = kind_of_cell(types_[cell]);
+  if (kind.dimension != dimension_) return;
+  const Ids ids = list_at(mesh_.cell_points, cell);
+  if (kind.linear == CellType::polyhedron) {
+    cut_polyhedron(cell);
+  } else if (kind.is_polygonal_prism()) {
+    cut_prism(cell, ids.first(kind.corners));
+  } else if (kind.linear == polygon_type) {
+    cut_polygon(cell, ids, std::nullopt);
+  } else if (kind.linear == strip_type) {
+    for (std::size_t i = 2; i < ids.size(); ++i) {
+      cut_polygon(cell, ids.subspan(i - 2, 3), std::nullopt);
+    }
+  }
+}
+
+void BrickSource::cut_prism(std::uint32_t cell, Ids corners) {
+  const std::uint32_t apex = centres_.add(corners);
+  const std::size_t sides = corners.size() / 2;
+  const Ids low = corners.first(sides);
+  const Ids high = corners.last(sides);
+  cut_polygon(cell, low, apex);
+  cut_polygon(cell, high, apex);
+  for (std::size_t i = 0, before = sides - 1; i < sides; before = i++) {
+    cut_polygon(cell, std::array{low[before], low[i], high[i], high[before]}, apex);
+  }
 }
 
 void BrickSource::cut_polyhedron(std::uint32_t cell) {
@@ -144,16 +227,29 @@ void BrickSource::cut_polyhedron(std::uint32_t cell) {
 
 void BrickSource::cut_polygon(std::uint32_t cell, Ids ring, std::optional<std::uint32_t> apex) {
   if (ring.size() > 4) {
-    const std::uint32_t centre = centre_of_face(ring);
-    for (std::size_t i = 0; i < ring.size(); ++i) {
-      cut_polygon(cell, std::array{centre, ring[i], ring[(i + 1) % ring.size()]}, apex);
-    }
+    cut_large_polygon(cell, ring, apex);
   } else if (ring.size() >= 3) {
     std::array<std::uint32_t, 5> ids{};
     *std::copy(ring.begin(), ring.end(), ids.begin()) = apex.value_or(0);
     const CellType flat = ring.size() == 3 ? CellType::triangle : CellType::quad;
     const CellType solid = ring.size() == 3 ? CellType::tetrahedron : CellType::pyramid;
-    parts_.push_back(*standard_brick(apex ? solid : flat, ids, cell));
+    parts_.push_back({ids, cell, apex ? solid : flat});
+  }
+}
+
+void BrickSource::cut_large_polygon(std::uint32_t cell, Ids ring,
+                                    std::optional<std::uint32_t> apex) {
+  const std::size_t size = ring.size();
+  if (const std::vector<std::uint32_t> fan = as_convex(geometry_, ring); !fan.empty()) {
+    for (std::size_t i = 1; i + 1 < size; i += 2) {
+      const std::array quad{fan[0], fan[i], fan[i + 1], fan[(i + 2) % size]};
+      cut_polygon(cell, Ids(quad).first(i + 2 < size ? 4 : 3), apex);
+    }
+    return;
+  }
+  const std::uint32_t centre = centre_of_face(ring);
+  for (std::size_t i = 0; i < size; ++i) {
+    cut_polygon(cell, std::array{centre, ring[i], ring[(i + 1) % size]}, apex);
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <unordered_map>
 
 #include "apps/tracing/field/brick.hpp"
@@ -27,9 +28,14 @@ class Centres {
   std::vector<std::uint32_t> sources_;
 };
 
+// The face of a cell that a part with these points, none of them a centre, was cut from.
+std::vector<std::uint32_t> whole_face(const Mesh& mesh, std::size_t cell,
+                                      std::vector<std::uint32_t> part);
+
 // A mesh's cells as bricks. A polyhedron becomes a pyramid or a tetrahedron from its centre to
 // each face, so it meets a standard cell without a gap. A polygon of more than four corners, as a
-// face or as a cell, is first cut into triangles around its centre.
+// face or as a cell, is first cut up: into a fan of quads if it is convex, which gives a third as
+// many parts, and else into triangles around its centre.
 class BrickSource {
  public:
   // Throws if a 2-D mesh is not flat.
@@ -46,16 +52,27 @@ class BrickSource {
  private:
   using Ids = std::span<const std::uint32_t>;
 
+  // Less than half the size of its brick, and a polyhedron has dozens.
+  struct Part {
+    std::array<std::uint32_t, 5> ids;
+    std::uint32_t cell;
+    CellType type;
+  };
+
+  void cut(std::uint32_t cell);
   void cut_polyhedron(std::uint32_t cell);
+  void cut_prism(std::uint32_t cell, Ids corners);
   void cut_polygon(std::uint32_t cell, Ids ring, std::optional<std::uint32_t> apex);
+  void cut_large_polygon(std::uint32_t cell, Ids ring, std::optional<std::uint32_t> apex);
   std::uint32_t centre_of_face(Ids ring);
 
+  const Geometry& geometry_;
   const Mesh& mesh_;
   std::span<const std::uint8_t> types_;
   int dimension_;
   Plane plane_;
   Centres centres_;
-  std::vector<Brick> parts_;
+  std::deque<Part> parts_;
   std::unordered_map<std::size_t, std::uint32_t> unpaired_faces_;  // centres, by a hash of corners
 };
 

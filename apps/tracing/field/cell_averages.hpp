@@ -4,7 +4,7 @@
 #include <span>
 
 #include "apps/tracing/field/groups.hpp"
-#include "apps/tracing/field/vectors.hpp"
+#include "apps/tracing/field/wall_finder.hpp"
 
 namespace codims::tracing {
 
@@ -13,7 +13,10 @@ namespace codims::tracing {
 // boundary faces if these have values. Points at one position count as one, so seams do not show.
 class CellAverages {
  public:
-  CellAverages(std::shared_ptr<const Geometry> geometry, const std::vector<Patch>& patches);
+  // The values are velocities if there are `outer_faces`. Walls are then looked for among those
+  // that have no values of their own.
+  CellAverages(std::shared_ptr<const Geometry> geometry, const std::vector<Patch>& patches,
+               std::vector<OuterFace> outer_faces);
 
   // `on_patches` is empty, or has a vector for each face of a patch, or none. With `walls`, no
   // point's vector crosses a face whose own does not.
@@ -23,7 +26,7 @@ class CellAverages {
  private:
   struct Share {
     std::uint32_t point;
-    std::uint32_t source;  // a cell, or an index into faces_
+    std::uint32_t source;  // a cell or a face
     float weight;
   };
   struct Face {
@@ -38,9 +41,17 @@ class CellAverages {
     std::optional<Groups> by_point;
   };
 
-  void add_shares(Shares& shares, std::size_t source, std::span<const std::size_t> corners) const;
+  class Walls;
+
+  // Returns their centre.
+  Vec3 add_shares(Shares& shares, std::size_t source, std::span<const std::size_t> corners) const;
+  std::vector<std::uint32_t> cells_around(std::size_t cell) const;
+  const Vec3* value_on(std::size_t face, std::span<const Buffer<Vec3>> on_patches) const;
+  Buffer<bool> find_walls(std::span<const Vec3> on_cells,
+                          std::span<const Buffer<Vec3>> on_patches) const;
   std::optional<Vec3> on_boundary(std::size_t point, std::span<const Buffer<Vec3>> on_patches,
-                                  bool walls) const;
+                                  Walls* walls) const;
+  Vec3 among_cells(std::size_t point, std::span<const Vec3> on_cells) const;
 
   std::shared_ptr<const Geometry> geometry_;
   double width_;
@@ -48,6 +59,8 @@ class CellAverages {
   std::vector<Face> faces_;
   Shares of_cells_;
   Shares of_faces_;
+  Shares of_outer_faces_;
+  std::optional<WallFinder> wall_finder_;
 };
 
 }  // namespace codims::tracing

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <codims/error.hpp>
+#include <map>
 
 namespace codims::tracing {
 namespace {
@@ -21,11 +22,14 @@ constexpr std::array<CellKind, 256> cell_kinds = [] {
   add({2, CellType::quad, 4}, {23, 28, 30, 70, 77});
   add({2, pixel_type, 4}, {});
   add({2, polygon_type}, {});
+  add({2, strip_type}, {});
   add({3, CellType::tetrahedron, 4}, {24, 71, 78});
   add({3, CellType::voxel, 8}, {});
   add({3, CellType::hexahedron, 8}, {25, 29, 33, 72, 79});
   add({3, CellType::wedge, 6}, {26, 31, 32, 73, 80});
-  add({3, CellType::pyramid, 5}, {27, 37});
+  add({3, CellType::pyramid, 5}, {27, 37, 74, 81});
+  add({3, pentagonal_prism_type, 10}, {});
+  add({3, hexagonal_prism_type, 12}, {});
   add({3, CellType::polyhedron}, {});
   return table;
 }();
@@ -34,6 +38,14 @@ int highest_dimension(std::span<const std::uint8_t> types) {
   int dimension = 0;
   for (const std::uint8_t type : types) dimension = std::max(dimension, cell_kinds[type].dimension);
   return dimension;
+}
+
+std::string name_of_refused(CellType type) {
+  const std::map<int, std::string> names{
+      {1, "vertex"},   {2, "poly-vertex"},        {3, "line"},
+      {4, "polyline"}, {36, "quadratic polygon"}, {41, "convex point set"}};
+  const auto known = names.find(static_cast<int>(type));
+  return cell_type_name(type) + (known == names.end() ? "" : " (" + known->second + ")");
 }
 
 // Readers count the points of linear cells only.
@@ -103,11 +115,13 @@ std::vector<std::string> check_traceable(const Geometry& geometry, const std::st
     if (kind.dimension < 0 || dimension < 2) {
       throw Error(ErrorKind::data,
                   fmt::format("\"{}\" has cells of a type that cannot be traced through: {}", path,
-                              cell_type_name(type)),
-                  "tracing takes tetrahedra, hexahedra, voxels, wedges, pyramids and polyhedra, "
+                              name_of_refused(type)),
+                  "tracing takes tetrahedra, hexahedra, voxels, prisms, pyramids and polyhedra, "
                   "or triangles, quads and polygons in a plane");
     }
-    if (kind.linear != type || type == pixel_type) check_corner_counts(*mesh, path);
+    if (kind.linear != type || type == pixel_type || kind.is_polygonal_prism()) {
+      check_corner_counts(*mesh, path);
+    }
     curved |= kind.dimension == dimension && kind.linear != type;
     lower |= kind.dimension < dimension;
   }

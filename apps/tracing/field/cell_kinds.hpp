@@ -10,13 +10,18 @@
 // Which of a file's cells are traced through, and as what.
 namespace codims::tracing {
 
+inline constexpr auto strip_type = static_cast<CellType>(6);
 inline constexpr auto polygon_type = static_cast<CellType>(7);
 inline constexpr auto pixel_type = static_cast<CellType>(8);
+inline constexpr auto pentagonal_prism_type = static_cast<CellType>(15);
+inline constexpr auto hexagonal_prism_type = static_cast<CellType>(16);
 
 struct CellKind {
   int dimension = -1;       // -1 if the type is not known
   CellType linear = {};     // the type that has only the corners
   std::size_t corners = 0;  // they come first among the points; 0 if all points are corners
+
+  bool is_polygonal_prism() const { return corners > 8; }
 };
 
 const CellKind& kind_of_cell(std::uint8_t vtk_type);

@@ -31,6 +31,10 @@ inline constexpr double cell_slack = 1e-6;
 // Flow through a face that is less than this share of the speed there is rounding.
 inline constexpr double least_outflow = 1e-4;
 
+// Pieces that mesh a curved surface each in its own way leave gaps of this share of a cell's
+// height.
+inline constexpr double widest_gap = 0.05;
+
 // Faces whose normals differ by less than 40 degrees stand for one smooth surface.
 inline constexpr double smooth_cosine = 0.766;
 
@@ -64,6 +68,14 @@ struct Leg {
   FaceIndex face = 0;
 };
 
+// A part of the boundary, with its cell and points as the file numbers them.
+struct OuterFace {
+  std::size_t cell;
+  std::vector<std::uint32_t> points;
+  Vec3 centre;
+  Vec3 normal;  // outward, of length 1
+};
+
 // The cells of a flow, indexed for search. These are the exact, one-at-a-time questions; the
 // kernels ask them only for seeds and near the boundary. Safe to use from several threads.
 class Domain {
@@ -84,6 +96,9 @@ class Domain {
 
   // The outward normals of the boundary faces at a point, where the boundary may be curved.
   virtual std::vector<Vec3> normals_around(std::size_t point) const = 0;
+
+  // Seams are not among them.
+  virtual std::vector<OuterFace> outer_faces() const = 0;
 
   // The distance by which the rounding of coordinates may have moved the boundary.
   virtual double tolerance() const = 0;

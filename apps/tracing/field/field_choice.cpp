@@ -17,12 +17,18 @@ namespace codims::tracing {
 namespace {
 
 // The likeliest first, in the form that bare_name gives.
-constexpr std::array<std::string_view, 8> velocity_names{
-    "velocity", "u", "vel", "v", "velocities", "velocityvector", "fluidvelocity", "flowvelocity"};
+constexpr std::array<std::string_view, 10> velocity_names{
+    "velocity",     "u",    "vel", "v", "velocities", "velocityvector", "fluidvelocity",
+    "flowvelocity", "wind", "flow"};
 
-// In lower case, without punctuation or a unit in brackets.
+// In lower case, without punctuation or a unit in brackets. An index such as [i] is no unit.
 std::string bare_name(std::string_view name) {
-  std::string bare = lower_case(name.substr(0, name.find_first_of("[(")));
+  std::size_t unit = name.find_first_of("[(");
+  if (unit < name.size() && name.substr(unit).size() >= 3 && name[unit + 2] == ']' &&
+      std::string_view("ijkxyz012").find(name[unit + 1]) != std::string_view::npos) {
+    unit += 2;
+  }
+  std::string bare = lower_case(name.substr(0, unit));
   std::erase_if(bare, [](unsigned char c) { return std::isalnum(c) == 0; });
   return bare;
 }
@@ -93,7 +99,7 @@ std::optional<FieldChoice> scalars_named(const Dataset& dataset,
 
 // Such as vel_x, vel_y and vel_z, or X-Vel, or Vel0.
 std::optional<FieldChoice> scalars_with_stem(const Dataset& dataset, const std::string& stem) {
-  for (const std::string axes : {"xyz", "uvw", "012", "123"}) {
+  for (const std::string axes : {"xyz", "uvw", "ijk", "012", "123"}) {
     if (auto found = scalars_named(dataset, {stem + axes[0], stem + axes[1], stem + axes[2]})) {
       return found;
     }
@@ -115,12 +121,22 @@ FieldChoice likeliest_velocity(const Dataset& dataset) {
       if (bare_name(name) == usual) return choose_velocity(dataset, name);
     }
   }
-  if (auto found = scalars_named(dataset, {"u", "v", "w"})) return *found;
+  // Ocean and atmosphere models write uo and ua, and PLUTO vx1.
+  for (const std::string end : {"", "o", "a"}) {
+    if (auto found = scalars_named(dataset, {"u" + end, "v" + end, "w" + end})) return *found;
+  }
+  if (auto found = scalars_named(dataset, {"vx1", "vx2", "vx3"})) return *found;
   for (const std::string_view usual : velocity_names) {
     if (auto found = scalars_with_stem(dataset, std::string(usual))) return *found;
   }
   if (vectors.size() == 1 && !vectors.begin()->empty()) {
     return choose_velocity(dataset, *vectors.begin());
+  }
+  if (vectors.size() > 1) {
+    throw Error(ErrorKind::data,
+                fmt::format("\"{}\" has several vectors, and none is named like a velocity",
+                            dataset.path()),
+                fmt::format("choose the field: {}", fmt::join(vectors, ", ")));
   }
   try {
     return whole_field(dataset.choose_field("", 3));
@@ -131,10 +147,7 @@ FieldChoice likeliest_velocity(const Dataset& dataset) {
   }
 }
 
-}  // namespace
-
-FieldChoice choose_velocity(const Dataset& dataset, std::string_view name) {
-  if (name.empty()) return likeliest_velocity(dataset);
+FieldChoice velocity_named(const Dataset& dataset, std::string_view name) {
   const std::size_t components = components_of(dataset, name);
   if (components == 0) {
     if (const auto names = listed_names(name); names.size() > 1)
@@ -143,6 +156,14 @@ FieldChoice choose_velocity(const Dataset& dataset, std::string_view name) {
     if (auto found = scalars_with_stem(dataset, stem); found && !stem.empty()) return *found;
   }
   return whole_field(dataset.choose_field(name, components == 2 ? 2 : 3));
+}
+
+}  // namespace
+
+FieldChoice choose_velocity(const Dataset& dataset, std::string_view name) {
+  FieldChoice choice = name.empty() ? likeliest_velocity(dataset) : velocity_named(dataset, name);
+  choice.is_velocity = true;
+  return choice;
 }
 
 std::vector<FieldChoice> choose_fields(const Dataset& dataset, std::string_view names) {

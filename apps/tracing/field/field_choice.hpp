@@ -11,12 +11,13 @@ namespace codims::tracing {
 struct FieldChoice {
   std::string name;  // choosing by it gives the same again
   std::vector<const FieldInfo*> parts;
+  bool is_velocity = false;
 
   bool is_scalar() const { return parts.size() == 1 && parts[0]->components == 1; }
 };
 
 // The velocity that a user means by `name`: a vector, scalars such as "u,v,w", or if it is empty,
-// the only or the likeliest. Throws with the choices.
+// one with a usual name, or else the only vector. Throws with the choices.
 FieldChoice choose_velocity(const Dataset& dataset, std::string_view name);
 
 // Scalars or vectors, from names with commas between them.

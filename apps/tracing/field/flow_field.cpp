@@ -1,5 +1,6 @@
 #include "apps/tracing/field/flow_field.hpp"
 
+#include <atomic>
 #include <codims/error.hpp>
 
 #include "apps/tracing/field/parallel.hpp"
@@ -12,6 +13,26 @@ constexpr std::size_t snapshot_budget = std::size_t{64} << 20;
 Vec3 tuple_of(const Array& vectors, std::size_t point) {
   const float* v = reinterpret_cast<const float*>(vectors.data.get()) + point * vectors.components;
   return {v[0], v[1], v[2]};
+}
+
+// Files mark missing values with numbers such as 1e20 or 9.97e36, which no flow of this width has.
+Array without_fill_values(const Array& velocities, double width) {
+  const auto limit = static_cast<float>(std::clamp(1e10 * width, 1e15, 1e38));
+  const auto is_fill = [limit](float value) { return std::abs(value) >= limit; };
+  const std::span<const float> values = velocities.values<float>();
+  std::atomic<bool> any = false;
+  for_ranges(values.size(), 1 << 18, [&](std::size_t begin, std::size_t end) {
+    constexpr std::size_t block = 64;  // of a fixed length, so that the compiler uses vectors
+    int fills = 0;
+    for (; begin + block <= end; begin += block) {
+      for (std::size_t i = 0; i < block; ++i) fills |= is_fill(values[begin + i]) ? 1 : 0;
+    }
+    if (fills != 0 || std::any_of(values.data() + begin, values.data() + end, is_fill)) any = true;
+  });
+  if (!any) return velocities;
+  const Buffer<float> marked(values.size());
+  std::replace_copy_if(values.begin(), values.end(), marked.begin(), is_fill, NAN);
+  return Array::of(marked, velocities.components);
 }
 
 }  // namespace
@@ -31,7 +52,8 @@ Vec3 Interval::at(const Stencil& stencil, double time) const {
 FlowField::FlowField(std::shared_ptr<const Dataset> dataset, FieldChoice field,
                      std::shared_ptr<const Domain> domain)
     : dataset_(std::move(dataset)),
-      values_(*dataset_, std::move(field)),
+      is_velocity_(field.is_velocity),
+      values_(*dataset_, std::move(field), domain.get()),
       domain_(std::move(domain)) {
   // One long step samples three intervals, which have six snapshots.
   const std::size_t bytes = 4 * sizeof(float) * dataset_->geometry(0)->point_count();
@@ -55,7 +77,10 @@ Array FlowField::velocities(std::size_t snapshot) const {
   const std::shared_ptr<Slot> slot = slot_for(snapshot);
   const std::lock_guard lock(slot->reading);
   if (!slot->velocities.data) {
-    in_isolation([&] { slot->velocities = domain_->arrange(values_.read(snapshot)); });
+    in_isolation([&] {
+      const Array values = domain_->arrange(values_.read(snapshot));
+      slot->velocities = is_velocity_ ? without_fill_values(values, domain_->width()) : values;
+    });
   }
   return slot->velocities;
 }

@@ -48,6 +48,9 @@ class FlowField final : public Flow {
   // Reads the snapshots from `first` to `last` on all threads, if there is room to keep them.
   void preload(std::size_t first, std::size_t last) const;
 
+  // As Domain::arrange gives them.
+  Array velocities(std::size_t snapshot) const;
+
  private:
   struct Slot {
     std::size_t snapshot = 0;
@@ -56,9 +59,9 @@ class FlowField final : public Flow {
   };
 
   std::shared_ptr<Slot> slot_for(std::size_t snapshot) const;
-  Array velocities(std::size_t snapshot) const;
 
   std::shared_ptr<const Dataset> dataset_;
+  bool is_velocity_;
   PointValues values_;
   std::shared_ptr<const Domain> domain_;
   std::size_t capacity_;

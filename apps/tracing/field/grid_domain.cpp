@@ -121,6 +121,34 @@ Stencil GridDomain::stencil(CellIndex cell, Vec3 point) const {
   return stencil;
 }
 
+std::vector<OuterFace> GridDomain::outer_faces() const {
+  std::vector<OuterFace> faces;
+  for (std::size_t side = 0; side < 6; ++side) {
+    const Axis& across = axes_[side % 3];
+    const Axis& u = axes_[(side + 1) % 3];
+    const Axis& v = axes_[(side + 2) % 3];
+    if (across.stride == 0) continue;
+    const bool high = side >= 3;
+    const std::int64_t layer = high ? across.cells : 0;
+    const auto middle = [](const Axis& axis, std::int64_t cell) {
+      return axis.stride == 0 ? Vec3{} : (static_cast<double>(cell) + 0.5) * axis.step;
+    };
+    for (std::int64_t i = 0; i < u.cells * v.cells; ++i) {
+      const std::int64_t first =
+          layer * across.stride + i % u.cells * u.stride + i / u.cells * v.stride;
+      OuterFace& face = faces.emplace_back();
+      face.cell = id_in_file(high ? first - across.stride : first);
+      for (const std::int64_t shift : {std::int64_t{0}, u.stride, v.stride, u.stride + v.stride}) {
+        face.points.push_back(static_cast<std::uint32_t>(first + shift));
+      }
+      face.centre = origin_ + static_cast<double>(layer) * across.step + middle(u, i % u.cells) +
+                    middle(v, i / u.cells);
+      face.normal = (high ? 1 : -1) * unit(across.gradient);
+    }
+  }
+  return faces;
+}
+
 std::int64_t GridDomain::id_in_file(CellIndex cell) const {
   const Indices at = indices_of(cell);
   return at[0] + axes_[0].cells * (at[1] + axes_[1].cells * at[2]);

@@ -23,6 +23,7 @@ class GridDomain final : public Domain {
   Leg walk(CellIndex cell, Vec3 from, Vec3 to) const override;
   Stencil stencil(CellIndex cell, Vec3 point) const override;
   std::vector<Vec3> normals_around(std::size_t /*point*/) const override { return {}; }
+  std::vector<OuterFace> outer_faces() const override;
   double tolerance() const override { return tolerance_; }
   double width() const override { return width_; }
   std::vector<std::uint32_t> points_of_face(FaceIndex /*face*/) const override { return {}; }

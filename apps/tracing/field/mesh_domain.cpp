@@ -9,8 +9,9 @@
 
 namespace codims::tracing {
 
-// A walk that circles an edge or a point this long without getting further has lost its way.
+// A walk that takes this many hops for less than this share of its line has lost its way.
 constexpr std::uint32_t max_idle_hops = 200;
+constexpr double least_progress = 1e-4;
 
 double rounding_of(ScalarType type, const Box& bounds) {
   return bounds.magnitude() * (type == ScalarType::float32
@@ -121,11 +122,32 @@ Leg MeshDomain::walk(CellIndex cell, Vec3 from, Vec3 to) const {
     leg.fraction *= share;
     return leg;
   }
-  for (Line line{from, to};; ++line.idle_hops) {
+  Leg leg = hop_along(cell, {from, to});
+  if (leg.end != Leg::unfinished) return leg;
+
+  // Where cells are folded over each other, the way out may be through another that holds the
+  // start.
+  tree().search(plane_.foot(from), plane_.thickness, [&](std::size_t candidate) {
+    const auto other = static_cast<CellIndex>(candidate);
+    if (leg.end != Leg::unfinished || !box_of(other).holds(plane_.foot(from), plane_.thickness) ||
+        !depth_in(other, from, tolerance_)) {
+      return;
+    }
+    if (const Leg way = cross_cell(other, {from, to}); way.end != Leg::unfinished) leg = way;
+  });
+  return leg;
+}
+
+Leg MeshDomain::hop_along(CellIndex start, Line line) const {
+  double milestone = 0;
+  for (CellIndex cell = start;; ++line.idle_hops) {
     const Leg leg = cross_cell(cell, line);
-    if (leg.end != Leg::unfinished || leg.cell == cell || line.idle_hops == max_idle_hops)
-      return leg;
-    if (leg.fraction > line.reached + 1e-9) line.idle_hops = 0;
+    if (leg.end != Leg::unfinished) return leg;
+    if (leg.cell == cell || line.idle_hops == max_idle_hops) return {Leg::unfinished, start, 0};
+    if (leg.fraction > milestone + least_progress) {
+      milestone = leg.fraction;
+      line.idle_hops = 0;
+    }
     line.reached = leg.fraction;
     cell = leg.cell;
   }
@@ -139,6 +161,22 @@ std::vector<Vec3> MeshDomain::normals_around(std::size_t point) const {
     if (std::find(ids.begin(), ids.end(), point) != ids.end()) add_normals(cell, point, normals);
   });
   return normals;
+}
+
+std::vector<OuterFace> MeshDomain::outer_faces() const {
+  std::vector<OpenSide> sides;
+  for (std::size_t cell = 0; cell < cell_count(); ++cell) {
+    add_open_sides(static_cast<CellIndex>(cell), sides);
+  }
+  std::vector<OuterFace> faces(sides.size());
+  for_each_index(sides.size(), 1024, [&](std::size_t i) {
+    const OpenSide& side = sides[i];
+    if (find_strictly(side.centre + widest_gap * side.height * side.normal) != no_cell) return;
+    faces[i] = {static_cast<std::size_t>(id_in_file(cell_with(side.face))),
+                points_of_face(side.face), side.centre, side.normal};
+  });
+  std::erase_if(faces, [](const OuterFace& face) { return face.points.empty(); });
+  return faces;
 }
 
 Array MeshDomain::arrange(const Array& vectors) const {

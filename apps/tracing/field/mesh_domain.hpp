@@ -36,6 +36,7 @@ class MeshDomain : public Domain {
   CellIndex find_strictly(Vec3 point) const final;
   Leg walk(CellIndex cell, Vec3 from, Vec3 to) const final;
   std::vector<Vec3> normals_around(std::size_t point) const final;
+  std::vector<OuterFace> outer_faces() const final;
   double tolerance() const final { return tolerance_; }
   double width() const final { return largest_component(bounds_.high - bounds_.low); }
   Array arrange(const Array& vectors) const override;
@@ -43,6 +44,14 @@ class MeshDomain : public Domain {
   const Point* points() const { return points_.data(); }
 
  protected:
+  // A side of a cell that has no neighbour.
+  struct OpenSide {
+    FaceIndex face;
+    Vec3 centre;
+    Vec3 normal;
+    double height;  // of the cell above it
+  };
+
   // The file holds the positions as `stored`.
   MeshDomain(const Array& positions, ScalarType stored, const Plane& plane,
              const std::string& path);
@@ -65,7 +74,8 @@ class MeshDomain : public Domain {
  private:
   virtual std::span<const std::uint32_t> corners(CellIndex cell) const = 0;
 
-  // How far the line gets in this one cell. An unfinished leg names the next.
+  // How far the line gets in this one cell. An unfinished leg names the next, or else this one if
+  // the walk is stuck.
   virtual Leg cross_cell(CellIndex cell, const Line& line) const = 0;
 
   // As Sides::least_depth.
@@ -74,8 +84,13 @@ class MeshDomain : public Domain {
   // Those of the cell's boundary faces that have this corner.
   virtual void add_normals(CellIndex cell, std::size_t point, std::vector<Vec3>& normals) const = 0;
 
+  virtual void add_open_sides(CellIndex cell, std::vector<OpenSide>& open) const = 0;
+
   std::size_t cell_count() const { return first_cells_[points_.size()]; }
   const BoxTree& tree() const;
+
+  // A walk that fails gets nowhere, since what it found on the way may be wrong.
+  Leg hop_along(CellIndex start, Line line) const;
   CellIndex search(Vec3 point, double distance) const;
 
   Plane plane_;

@@ -34,10 +34,12 @@ std::vector<Patch> patches_of(const Dataset& dataset) {
   return boundary == nullptr ? std::vector<Patch>() : boundary->patches(0);
 }
 
-PointValues::PointValues(const Dataset& dataset, FieldChoice field)
+PointValues::PointValues(const Dataset& dataset, FieldChoice field, const Domain* domain)
     : dataset_(dataset), field_(std::move(field)) {
   if (field_.parts[0]->location == FieldInfo::Location::cells) {
-    averages_ = std::make_shared<CellAverages>(dataset.geometry(0), patches_of(dataset));
+    averages_ = std::make_shared<CellAverages>(
+        dataset.geometry(0), patches_of(dataset),
+        domain != nullptr && field_.is_velocity ? domain->outer_faces() : std::vector<OuterFace>());
   }
 }
 

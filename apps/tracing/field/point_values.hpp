@@ -8,12 +8,14 @@
 namespace codims::tracing {
 
 class CellAverages;
+class Domain;
 
 // Reads a field as three components at each point, however the file holds it. The data set must
 // outlive this. Safe to use from several threads.
 class PointValues {
  public:
-  PointValues(const Dataset& dataset, FieldChoice field);
+  // Given the domain, a velocity on cells is kept from crossing walls that the file does not state.
+  PointValues(const Dataset& dataset, FieldChoice field, const Domain* domain = nullptr);
 
   // Throws if the snapshot has another mesh than the first.
   Array read(std::size_t snapshot) const;

@@ -72,6 +72,17 @@ void TetDomain::add_normals(CellIndex cell, std::size_t point, std::vector<Vec3>
   }
 }
 
+void TetDomain::add_open_sides(CellIndex cell, std::vector<OpenSide>& open) const {
+  const Tet& tet = cells_[cell];
+  for (std::size_t side = 0; side < 4; ++side) {
+    if (tet.neighbours[side] != no_neighbour) continue;
+    const auto corner = [&](std::size_t k) { return position(tet.corners[(side + k) % 4]); };
+    const Vec3 centre = between(between(corner(1), corner(2), 0.5), corner(3), 1.0 / 3);
+    const Sides<4> planes = sides(cell);
+    open.push_back({face_of(cell, side), centre, planes.normal(side), planes.height(side)});
+  }
+}
+
 std::vector<std::uint32_t> TetDomain::points_of_face(FaceIndex face) const {
   std::vector<std::uint32_t> ids;
   for (std::size_t i = 0; i < 4; ++i) {

@@ -23,6 +23,7 @@ class TetDomain final : public MeshDomain {
   Leg cross_cell(CellIndex cell, const Line& line) const override;
   std::optional<double> depth_in(CellIndex cell, Vec3 point, double distance) const override;
   void add_normals(CellIndex cell, std::size_t point, std::vector<Vec3>& normals) const override;
+  void add_open_sides(CellIndex cell, std::vector<OpenSide>& open) const override;
 
   // Each is opposite a corner, and a point's depth behind it is that corner's weight.
   Sides<4> sides(CellIndex cell) const;

@@ -6,9 +6,6 @@ namespace {
 // How far beyond a face to look for more cells, as a share of the cell's height.
 constexpr double seam_width = 1e-4;
 
-// Pieces that mesh a curved surface each in its own way leave wider gaps.
-constexpr double widest_gap = 0.05;
-
 constexpr int max_legs = 32;
 
 // What the flow does at the corners of the boundary face that a leg has reached.
@@ -85,18 +82,19 @@ Arrival cell_beyond(const Domain& domain, const Leg& leg, Vec3 point, Vec3 headi
   return nearest;
 }
 
-// Cells that are folded over their neighbours turn a walk back, so it is taken up beyond them.
-bool leap(const Domain& domain, Arrival& at, Vec3 to) {
-  const double longest = std::min(1.0, 2 * domain.width() / length(to - at.point));
-  for (int halvings = 0; halvings < 12; ++halvings) {
-    const double share = std::ldexp(longest, -halvings);
+// Cells that are folded over their neighbours turn a walk back, so it is taken up beyond them, up
+// to `reach` of the way on. Returns the reach for the next walk: a short line is not led astray, so
+// that ends at the nearest point that was found to be outside.
+double leap(const Domain& domain, Arrival& at, Vec3 to, double reach) {
+  double share = std::min(reach, 2 * domain.width() / length(to - at.point));
+  for (int halvings = 0; halvings < 12; ++halvings, share /= 2) {
     const Vec3 point = between(at.point, to, share);
-    if (const CellIndex cell = domain.find(point); cell != no_cell) {
+    if (const CellIndex cell = domain.find_strictly(point); cell != no_cell) {
       at = {cell, point, at.fraction + (1 - at.fraction) * share, false, at.deflected};
-      return true;
+      return halvings == 0 ? 1 : share / (1 - share);
     }
   }
-  return false;
+  return 2 * share;
 }
 
 // Where a move that hit a wall at `contact` goes instead. It keeps half of its distance from the
@@ -106,21 +104,34 @@ Vec3 along_wall(const Leg& leg, Vec3 from, Vec3 contact, Vec3 to) {
   return to - (dot(to - contact, leg.normal) + clearance) * leg.normal;
 }
 
+// For a point that counts as on the leg's face, but may be off it by the slack.
+Vec3 onto_face(const Domain& domain, const Leg& leg, Vec3 point) {
+  const Vec3 across = seam_width * leg.height * leg.normal;
+  const Leg crossing = domain.walk(leg.cell, point - across, point + across);
+  if (crossing.end != Leg::at_boundary || crossing.face != leg.face) return point;
+  return point + (2 * crossing.fraction - 1) * across;
+}
+
 }  // namespace
 
 Arrival travel(const FlowField& flow, const Move& move) {
   const Domain& domain = flow.domain();
   Arrival at{move.cell, move.from, 0};
   Vec3 to = move.to;
+  double reach = 1;
   for (int legs = 0; legs < max_legs; ++legs) {
     const Vec3 from = at.point;
-    const Leg leg = domain.walk(at.cell, from, to);
-    if (leg.end == Leg::arrived) return {leg.cell, to, 1, false, at.deflected};
+    const double tried = std::exchange(reach, 1);
+    Leg leg = domain.walk(at.cell, from, tried == 1 ? to : between(from, to, tried));
+    leg.fraction *= tried;
+    if (leg.end == Leg::arrived && tried == 1) return {leg.cell, to, 1, false, at.deflected};
     at.cell = leg.cell;
     at.point = between(from, to, leg.fraction);
     at.fraction += (1 - at.fraction) * leg.fraction;
+    if (leg.end == Leg::arrived) continue;
     if (leg.end == Leg::unfinished) {
-      if (!leap(domain, at, to)) break;
+      reach = leap(domain, at, to, tried);
+      if (reach * length(to - at.point) <= domain.tolerance()) break;
       continue;
     }
 
@@ -138,7 +149,10 @@ Arrival travel(const FlowField& flow, const Move& move) {
     } else if (face.flows_out()) {
       at.left = true;
       at.face = leg.face;
-      if (length(at.point - move.from) <= cell_slack * leg.height) at.fraction = 0;
+      if (length(at.point - move.from) <= cell_slack * leg.height) {
+        at.fraction = 0;
+        at.point = onto_face(domain, leg, move.from);
+      }
       return at;
     } else {
       to = along_wall(leg, from, at.point, to);

@@ -59,6 +59,11 @@ struct BrickInverter {
     return hn::IfThenElse(open, hn::Load(wide, more.data()), weights);
   }
 
+  // In a flat brick, t counts for nothing.
+  HWY_INLINE Vector without_depth(std::size_t i, Vector v) const {
+    return hn::IfThenElse(place_is(2), hn::Mul(v, hn::Broadcast<3>(hn::Load(wide, slant[i]))), v);
+  }
+
  private:
   // The error that remains after a correction is about its square.
   static constexpr float last_correction = 1e-3F;
@@ -97,11 +102,6 @@ struct BrickInverter {
     constexpr hn::RebindToSigned<Wide> whole;
     return hn::RebindMask(
         wide, hn::Eq(hn::And(hn::Iota(whole, 0), hn::Set(whole, 3)), hn::Set(whole, place)));
-  }
-
-  // In a flat brick, t counts for nothing.
-  HWY_INLINE Vector without_depth(std::size_t i, Vector v) const {
-    return hn::IfThenElse(place_is(2), hn::Mul(v, hn::Broadcast<3>(hn::Load(wide, slant[i]))), v);
   }
 
   HWY_INLINE Vector weights_at(std::size_t i, Vector at) const {
@@ -211,6 +211,11 @@ class BrickLanes : public CellPlaces {
 
   static HWY_INLINE hn::Mask<Wide> within(Vector weights) {
     return hn::Le(excess(wide, weights), hn::Set(wide, static_cast<float>(cell_slack)));
+  }
+
+  HWY_INLINE hn::Mask<Wide> deeper_than(std::size_t lane, float depth) const {
+    return hn::Le(excess(wide, hn::Load(wide, weights[lane])),
+                  lanes_.without_depth(lane, hn::Set(wide, -depth)));
   }
 
   Vec3 exact_weights(Lane lane, Vec3 point) const { return domain_.coordinates(cell[lane], point); }

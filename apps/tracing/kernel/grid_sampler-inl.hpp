@@ -42,6 +42,10 @@ class GridSampler : public Places {
     });
   }
 
+  HWY_INLINE hn::Mask<Wide> clear_of_faces(std::size_t /*lane*/) const {
+    return hn::FirstN(wide, hn::MaxLanes(wide));
+  }
+
   HWY_NOINLINE std::span<const Lane> follow_offsets(std::size_t count) {
     std::size_t strays = 0;
     std::size_t lost = 0;

@@ -32,6 +32,11 @@ class MeshSampler : public CellLanes {
     });
   }
 
+  // Whether these samples are so far inside their cells that any walk to them would end there.
+  HWY_INLINE hn::Mask<Wide> clear_of_faces(std::size_t lane) const {
+    return this->deeper_than(lane, static_cast<float>(100 * cell_slack));
+  }
+
   // Follows the samples of the first `count` lanes to their new offsets. Returns the lanes that
   // could not walk there, which must then be placed.
   HWY_NOINLINE std::span<const Lane> follow_offsets(std::size_t count) {

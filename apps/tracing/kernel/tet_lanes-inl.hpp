@@ -110,6 +110,10 @@ class TetLanes : public CellPlaces {
     return hn::Ge(weights, hn::Set(wide, -static_cast<float>(cell_slack)));
   }
 
+  HWY_INLINE hn::Mask<Wide> deeper_than(std::size_t lane, float depth) const {
+    return hn::Ge(hn::Load(wide, weights[lane]), hn::Set(wide, depth));
+  }
+
   Vec3 exact_weights(Lane lane, Vec3 point) const {
     const Stencil stencil = domain_.stencil(cell[lane], point);
     return {stencil.weights[1], stencil.weights[2], stencil.weights[3]};

@@ -100,7 +100,8 @@ std::shared_ptr<const FlowField> open_field(const Options& options, Runtime& run
 std::shared_ptr<const FlowField> open_field(const Options& options, const FieldChoice& field,
                                             Runtime& runtime) {
   const std::shared_ptr<const Dataset> dataset = open_dataset(options, runtime);
-  return runtime.shared<const FlowField>(key_of("field " + field.name, field.parts[0]), [&] {
+  const std::string kind = (field.is_velocity ? "velocity " : "field ") + field.name;
+  return runtime.shared<const FlowField>(key_of(kind, field.parts[0]), [&] {
     return std::make_shared<FlowField>(dataset, field,
                                        open_domain(*open_cells(options, runtime), runtime));
   });

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "apps/tracing/kernel/sampling.hpp"
 #include "apps/tracing/programs/flow_source.hpp"
 #include "apps/tracing/programs/programs.hpp"
 
@@ -34,7 +35,9 @@ class PatchNames {
 
 std::vector<FieldChoice> sampled_fields(const Options& options, const Dataset& dataset) {
   if (!options.has("sample")) return {};
-  return choose_fields(dataset, options["sample"].text());
+  std::vector<FieldChoice> fields = choose_fields(dataset, options["sample"].text());
+  for (FieldChoice& field : fields) field.is_velocity = field.name == options["field"].text();
+  return fields;
 }
 
 }  // namespace
@@ -84,7 +87,7 @@ Column PathDetails::sample(std::size_t detail, std::span<const Vec3> points,
       sampled_fields(options_, *open_dataset(options_, runtime_)).at(detail - patch_columns_);
   std::vector<Vec3> values(points.size());
   std::vector<Flow::Sample> outcomes(points.size());
-  open_field(options_, field, runtime_)->sample(points, times, values, outcomes);
+  sample_in_order(*open_field(options_, field, runtime_), points, times, values, outcomes);
 
   Column column(field.is_scalar() ? Type::real : Type::vec3, points.size());
   if (field.is_scalar()) {

@@ -26,8 +26,8 @@ class Paths {
   }
 
   Vec3 point(std::size_t i, std::int64_t step) const {
-    if (step == steps_before_[i]) return points_before_[i];
     if (step == stretch_.particles[i].step) return stretch_.particles[i].point;
+    if (step == steps_before_[i]) return points_before_[i];
     return stretch_.trails[i * stretch_.course.window + (step - steps_before_[i] - 1)];
   }
 

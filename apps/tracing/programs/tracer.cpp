@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "apps/tracing/field/read_ahead.hpp"
 #include "apps/tracing/field/spatial_order.hpp"
 #include "apps/tracing/programs/flow_source.hpp"
 #include "apps/tracing/programs/path_rows.hpp"
@@ -188,8 +189,9 @@ class Tracer final : public Stepper {
     state::reorder(rows, order);
   }
 
-  // In an unsteady flow, a wave goes only as far as the snapshots that can be kept at once.
-  Wave plan_window(const Movers& movers, std::int64_t longest, bool silent) const {
+  // In an unsteady flow, a wave goes only as far as half of the snapshots that can be kept at once.
+  // The other half is for those of the next wave.
+  Wave plan_window(const Movers& movers, std::int64_t longest, bool silent) {
     const Timeline timeline = flow().timeline();
     const double dt = course_.dt;
     std::int64_t steps = std::min(movers.most_steps, longest);
@@ -198,7 +200,7 @@ class Tracer final : public Stepper {
       const double now = std::clamp(movers.earliest, timeline.start(1), timeline.finish(1));
       const std::size_t interval = timeline.interval_at(now, dt);
       // One place is spare, for a step that rounding takes just past the horizon.
-      const std::size_t ahead = flow().capacity() - 2;
+      const std::size_t ahead = flow().capacity() / 2 - 1;
       if (dt > 0 ? interval + ahead < timeline.size() - 1 : interval + 1 > ahead) {
         const double edge = timeline[dt > 0 ? interval + ahead : interval + 1 - ahead];
         const double reach = std::max((edge - now) / dt, 1.25);
@@ -207,9 +209,25 @@ class Tracer final : public Stepper {
       }
       const double until = now + std::min(static_cast<double>(steps), (horizon - now) / dt) * dt;
       const std::size_t last = timeline.interval_at(until, dt);
-      flow().preload(std::min(interval, last), std::max(interval, last) + 1);
+      const double end = now + static_cast<double>(movers.most_steps) * dt;
+      load_intervals(interval, last, timeline.interval_at(end, dt));
     }
     return {.window = {{"steps", steps}, {"horizon", horizon}, {"silent", silent}}};
+  }
+
+  // Reads those from `first` to `last` now, and as many again while the wave runs, up to `end`.
+  void load_intervals(std::size_t first, std::size_t last, std::size_t end) {
+    const auto [low, high] = std::minmax(first, last);
+    flow().preload(low, high + 1);
+    const std::size_t room = flow().capacity() - std::min(high - low + 2, flow().capacity());
+    const bool forward = course_.dt > 0;
+    std::vector<std::size_t> next;
+    for (std::size_t at = last;
+         (forward ? at < end : at > end) && next.size() < std::min(high - low + 1, room);) {
+      next.push_back(forward ? ++at + 1 : --at);
+    }
+    read_ahead_ = {};
+    read_ahead_ = {open_field(node_.call.options, runtime_), std::move(next)};
   }
 
   // In steps, counting those that stopped particles will never take.
@@ -234,6 +252,7 @@ class Tracer final : public Stepper {
   std::int64_t silent_steps_ = 0;
   double cohort_steps_ = 0;
   mutable std::atomic<double> steps_done_ = 0;
+  ReadAhead read_ahead_;
 };
 
 }  // namespace
