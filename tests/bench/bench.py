@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import bench_depots
+import bench_flows
 import bench_grid
 import bench_paths
 import bench_python
@@ -23,7 +24,7 @@ from chart import chart_svg
 from harness import Bench, WrongAnswerError
 
 GROUPS = {
-    "tracing": bench_tracing.BENCHMARKS,
+    "tracing": bench_tracing.BENCHMARKS | bench_flows.BENCHMARKS,
     "output": bench_paths.BENCHMARKS,
     "rendering": bench_rendering.BENCHMARKS,
     "queries": bench_queries.BENCHMARKS,

@@ -1,9 +1,9 @@
 """Write a deterministic particle-tracing workload (needs NumPy and SciPy).
 
-    python flows.py NAME OUTDIR [--seed N] [--cells N] [--particles N] [--shuffle]
+    python flows.py NAME OUTDIR [--seed N] [--cells N] [--particles N] [--steps N] [--shuffle]
 
-OUTDIR receives the mesh as VTK XML, seeds.csv and workload.json; `rotation`
-also gets exact.csv, its analytic end points. The domain is the unit cube.
+OUTDIR receives the mesh as VTK XML, seeds.csv and workload.json; `rotation` and
+`polyhedra` also get exact.csv, their analytic end points. The domain is the unit cube.
 Velocity is a point field, linear in time between the snapshots of a .pvd.
 """
 
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import Delaunay
+from scipy.spatial import Delaunay, Voronoi
 
 Array = NDArray[Any]
 
@@ -23,14 +23,16 @@ STEPS = 500
 SNAPSHOTS = 11
 CELLS_PER_STEP = 0.4  # mean step length over the cube root of the mean cell volume
 SPIN, DRIFT = 2 * np.pi, 0.25  # `rotation`: about and along the line x = y = 0.5
-TETRA, HEXAHEDRON, WEDGE = 10, 12, 13
+TETRA, HEXAHEDRON, WEDGE, POLYHEDRON = 10, 12, 13, 42
 DEFAULTS = {  # name: (cells, particles)
     "steady-tets": (1_000_000, 100_000),
     "unsteady-tets": (1_000_000, 100_000),
     "steady-grid": (127**3, 100_000),
     "steady-hexes": (1_000_000, 100_000),
     "rotation": (20_000, 1_000),
+    "polyhedra": (100_000, 100_000),
 }
+SPINNING = ("rotation", "polyhedra")
 
 
 class Mesh(NamedTuple):
@@ -99,6 +101,36 @@ def hex_mesh(cells: int, rng: np.random.Generator) -> Mesh:
     return Mesh(graded_points(n, 0.15, rng), {HEXAHEDRON: hexes[~split], WEDGE: wedges})
 
 
+def write_polyhedra(path: Path, cells: int, rng: np.random.Generator) -> None:
+    """Voronoi cells, of 15 faces on average, that cover the cube and a little more."""
+    n = round(cells ** (1 / 3)) + 4
+    sites = (lattice(n) * (n - 1) + rng.uniform(-0.4, 0.4, (n**3, 3)) - 2) / (n - 5)
+    diagram = Voronoi(sites)
+    inner = np.flatnonzero((np.abs(lattice(n) - 0.5) * (n - 1) < n / 2 - 2).all(axis=1))
+    faces: dict[int, list[list[int]]] = {site: [] for site in inner.tolist()}
+    corners = diagram.vertices[[ring[:3] for ring in diagram.ridge_vertices]]
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 1])
+    forward = (normals * np.diff(sites[diagram.ridge_points], axis=1)[:, 0]).sum(axis=1) > 0
+    for pair, ring, outward in zip(
+        diagram.ridge_points.tolist(), diagram.ridge_vertices, forward, strict=True
+    ):
+        for site, turn in zip(pair, (1, -1) if outward else (-1, 1), strict=True):
+            if site in faces:
+                faces[site].append(ring[::turn])
+    used = sorted({i for rings in faces.values() for ring in rings for i in ring})
+    number = {old: new for new, old in enumerate(used)}
+    streams, ids = [], []
+    for rings in faces.values():
+        own = [[number[i] for i in ring] for ring in rings]
+        streams.append([len(own), *(i for ring in own for i in (len(ring), *ring))])
+        ids.append(sorted({i for ring in own for i in ring}))
+    arrays = {"types": np.full(len(ids), POLYHEDRON, np.uint8)}
+    for items, ends, lists in (("connectivity", "offsets", ids), ("faces", "faceoffsets", streams)):
+        arrays[items] = np.concatenate(lists, dtype=np.int64)
+        arrays[ends] = np.cumsum([len(one) for one in lists])
+    write_cells(path, diagram.vertices[used], arrays, spin(diagram.vertices[used]))
+
+
 def shuffled(mesh: Mesh, rng: np.random.Generator) -> Mesh:
     order = rng.permutation(len(mesh.points))
     new_id = np.argsort(order)
@@ -138,8 +170,12 @@ def write_vtu(path: Path, mesh: Mesh, velocity: Array) -> None:
         "offsets": np.cumsum(sizes, dtype=np.int32),
         "types": np.repeat(list(mesh.blocks), counts).astype(np.uint8),
     }
-    piece = f'NumberOfPoints="{len(mesh.points)}" NumberOfCells="{sum(counts)}"'
-    groups = {"PointData": {FIELD: velocity}, "Points": {"Points": mesh.points}}
+    write_cells(path, mesh.points, cells, velocity)
+
+
+def write_cells(path: Path, points: Array, cells: dict[str, Array], velocity: Array) -> None:
+    piece = f'NumberOfPoints="{len(points)}" NumberOfCells="{len(cells["types"])}"'
+    groups = {"PointData": {FIELD: velocity}, "Points": {"Points": points}}
     write_xml(path, "UnstructuredGrid", "", piece, groups | {"Cells": cells})
 
 
@@ -164,11 +200,13 @@ def write_particles(path: Path, positions: Array) -> None:
     np.savetxt(path, rows, "%d,%.17g,%.17g,%.17g", header="part_id,x,y,z", comments="")
 
 
-def generate(name: str, out: Path, seed: int, cells: int, particles: int, shuffle: bool) -> None:
+def generate(
+    name: str, out: Path, seed: int, cells: int, particles: int, steps: int, shuffle: bool
+) -> None:
     out.mkdir(parents=True, exist_ok=True)
     mesh_rng, seed_rng = (np.random.default_rng([seed, k]) for k in range(2))
     low, high = (0.2, 0.2, 0.05), (0.8, 0.8, 0.4)
-    if name != "rotation":
+    if name not in SPINNING:
         low, high = (0.02, 0.02, 0.02), (0.98, 0.98, 0.98)
     seeds = seed_rng.uniform(low, high, (particles, 3)).astype(np.float32).astype(float)
     write_particles(out / "seeds.csv", seeds)
@@ -176,11 +214,11 @@ def generate(name: str, out: Path, seed: int, cells: int, particles: int, shuffl
     if name == "steady-grid":
         n = round(cells ** (1 / 3)) + 1
         cells = (n - 1) ** 3
-    else:
+    elif name != "polyhedra":
         mesh = (hex_mesh if name == "steady-hexes" else tet_mesh)(cells, mesh_rng)
         mesh = shuffled(mesh, mesh_rng) if shuffle else mesh
         cells = sum(len(ids) for ids in mesh.blocks.values())
-    flow = spin if name == "rotation" else swirl
+    flow = spin if name in SPINNING else swirl
     speed = float(np.linalg.norm(flow(lattice(32)), axis=1).mean())
     # A dyadic dt keeps every step time exact in single precision too.
     dt = max(1, round(CELLS_PER_STEP / cells ** (1 / 3) / speed * 2**14)) / 2**14
@@ -190,15 +228,18 @@ def generate(name: str, out: Path, seed: int, cells: int, particles: int, shuffl
         write_vti(out / data, n, swirl(lattice(n)))
     elif name == "unsteady-tets":
         data = "flow.pvd"
-        write_pvd(out / data, mesh, STEPS * dt)
+        write_pvd(out / data, mesh, steps * dt)
+    elif name == "polyhedra":
+        data = "flow.vtu"
+        write_polyhedra(out / data, cells, mesh_rng)
     else:
         data = "flow.vtu"
         write_vtu(out / data, mesh, flow(mesh.points))
-    if name == "rotation":
+    if name in SPINNING:
         x, y, z = seeds.T
         dt = min(dt, 2**-8)  # keeps the drift inside the cube on a coarse mesh
-        turned = (x - 0.5 + 1j * (y - 0.5)) * np.exp(1j * SPIN * STEPS * dt)
-        ends = [turned.real + 0.5, turned.imag + 0.5, z + DRIFT * STEPS * dt]
+        turned = (x - 0.5 + 1j * (y - 0.5)) * np.exp(1j * SPIN * steps * dt)
+        ends = [turned.real + 0.5, turned.imag + 0.5, z + DRIFT * steps * dt]
         write_particles(out / "exact.csv", np.column_stack(ends))
 
     workload = {
@@ -208,7 +249,7 @@ def generate(name: str, out: Path, seed: int, cells: int, particles: int, shuffl
         "seeds": "seeds.csv",
         "method": "rk4",
         "dt": dt,
-        "steps": STEPS,
+        "steps": steps,
         "cells": cells,
         "particles": particles,
         "mean_step_length": round(speed * dt, 6),
@@ -223,6 +264,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--cells", type=int, help="approximate number of cells")
     parser.add_argument("--particles", type=int)
+    parser.add_argument("--steps", type=int, default=STEPS, help="a multiple of 10")
     parser.add_argument("--shuffle", action="store_true", help="random mesh numbering")
     args = parser.parse_args()
     cells, particles = DEFAULTS[args.name]
@@ -230,7 +272,7 @@ def main() -> None:
     particles = particles if args.particles is None else args.particles
     if cells < 100 or particles < 1 or args.seed < 0:
         parser.error("need --cells >= 100, --particles >= 1 and --seed >= 0")
-    generate(args.name, args.outdir, args.seed, cells, particles, args.shuffle)
+    generate(args.name, args.outdir, args.seed, cells, particles, args.steps, args.shuffle)
 
 
 if __name__ == "__main__":

@@ -101,11 +101,13 @@ class Bench:
         best = min(reports, key=seconds_of)
         return seconds_of(best), f"{best['peer']} {best['version']}"
 
-    def workload(self, generator, name, quick_options):
-        folder = self.workloads / (f"{name}-quick" if self.quick else name)
+    def workload(self, generator, name, quick_options, variant=None):
+        """A variant is the name of a folder, and then more options of the generator."""
+        label, *options = variant or [name]
+        folder = self.workloads / (f"{label}-quick" if self.quick else label)
         if not folder.exists():
             draft = folder.with_suffix(".draft")
-            self.script(generator, name, draft, *(quick_options if self.quick else ()))
+            self.script(generator, name, draft, *options, *(quick_options if self.quick else ()))
             draft.rename(folder)
         return folder
 
