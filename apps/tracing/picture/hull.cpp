@@ -16,15 +16,29 @@ constexpr double crease_cosine = 0.85;
 
 using Sides = std::vector<std::vector<std::uint32_t>>;
 
+Sides sides_of_prism(std::uint32_t count) {
+  Sides sides(2);
+  for (std::uint32_t i = 0; i < count; ++i) {
+    const std::uint32_t next = (i + 1) % count;
+    sides[0].push_back(i);
+    sides[1].push_back(i + count);
+    sides.push_back({i, next, next + count, i + count});
+  }
+  return sides;
+}
+
 const Sides& sides_of_solid(CellType type) {
   static const Sides tetrahedron{{0, 1, 2}, {0, 1, 3}, {1, 2, 3}, {0, 2, 3}};
   static const Sides voxel{{0, 1, 3, 2}, {4, 5, 7, 6}, {0, 1, 5, 4},
                            {2, 3, 7, 6}, {0, 2, 6, 4}, {1, 3, 7, 5}};
-  static const Sides hexahedron{{0, 1, 2, 3}, {4, 5, 6, 7}, {0, 1, 5, 4},
-                                {1, 2, 6, 5}, {2, 3, 7, 6}, {3, 0, 4, 7}};
-  static const Sides wedge{{0, 1, 2}, {3, 4, 5}, {0, 1, 4, 3}, {1, 2, 5, 4}, {2, 0, 3, 5}};
+  static const Sides hexahedron = sides_of_prism(4);
+  static const Sides wedge = sides_of_prism(3);
   static const Sides pyramid{{0, 1, 2, 3}, {0, 1, 4}, {1, 2, 4}, {2, 3, 4}, {3, 0, 4}};
+  static const Sides pentagonal = sides_of_prism(5);
+  static const Sides hexagonal = sides_of_prism(6);
   static const Sides none;
+  if (type == pentagonal_prism_type) return pentagonal;
+  if (type == hexagonal_prism_type) return hexagonal;
   switch (type) {
     case CellType::tetrahedron: return tetrahedron;
     case CellType::voxel: return voxel;
@@ -40,6 +54,13 @@ std::vector<std::uint32_t> rim_of_flat_cell(std::uint8_t type,
   const CellKind& kind = kind_of_cell(type);
   if (kind.dimension != 2) return {};
   if (kind.linear == pixel_type) return {points[0], points[1], points[3], points[2]};
+  if (kind.linear == strip_type) {
+    std::vector<std::uint32_t> rim(points.size());
+    for (std::size_t i = 0; i < rim.size(); ++i) {
+      rim[i % 2 == 0 ? i / 2 : rim.size() - 1 - i / 2] = points[i];
+    }
+    return rim;
+  }
   if (kind.corners != 0) points = points.first(kind.corners);
   return {points.begin(), points.end()};
 }
@@ -53,7 +74,7 @@ void visit_sides(const Mesh& mesh, std::size_t cell, const Visit& visit) {
     return;
   }
   const std::span<const std::uint32_t> points = list_at(mesh.cell_points, cell);
-  std::array<std::uint32_t, 4> corners{};
+  std::array<std::uint32_t, 6> corners{};
   for (const std::vector<std::uint32_t>& side : sides_of_solid(kind_of_cell(type).linear)) {
     for (std::size_t i = 0; i < side.size(); ++i) corners[i] = points[side[i]];
     visit(std::span<const std::uint32_t>(corners.data(), side.size()));
