@@ -12,6 +12,7 @@ import numpy as np
 
 from harness import Row, check, peak_memory, quoted, speedup
 
+PEER_PARTICLES = 20_000
 PROCEDURE_STEPS = 100
 LARGE = ["--cells", 10_000_000, "--particles", 1_000_000]
 VARIANTS = {  # name: (workload, options of flows.py)
@@ -49,7 +50,7 @@ class Flow:
         small += ["--steps", 120]  # They are longer, and the flow is chaotic.
         self.folder = bench.workload("flows.py", workload, small, [name, *options])
         # VTK is some fifty times slower in polyhedra.
-        self.peer_particles = 200 if name == "polyhedra" else 20_000
+        self.peer_particles = 200 if name == "polyhedra" else PEER_PARTICLES
         spec = json.loads((self.folder / "workload.json").read_text())
         self.data, self.seeds = self.folder / spec["data"], self.folder / spec["seeds"]
         self.field, self.dt = spec["field"], spec["dt"]
