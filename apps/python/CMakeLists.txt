@@ -1,3 +1,4 @@
+unset(CMAKE_IGNORE_PREFIX_PATH)  # which wheel.cmake sets for the libraries
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 REQUIRED CONFIG)
 

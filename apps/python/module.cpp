@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "apps/python/conversion.hpp"
 #include "apps/python/session.hpp"
 
@@ -28,8 +30,19 @@ Kernel kernel_of(const py::object& callable) {
   };
 }
 
-std::unique_ptr<Session> make_session(const std::shared_ptr<Definitions>& definitions,
-                                      const py::dict& settings, const py::iterable& functions) {
+// A forked child has none of the threads that a session would wait for as it ends.
+struct DeleteUnlessInherited {
+  pid_t owner = getpid();
+
+  void operator()(const Session* session) const {
+    if (getpid() == owner) delete session;
+  }
+};
+
+using SessionPtr = std::unique_ptr<Session, DeleteUnlessInherited>;
+
+SessionPtr make_session(const std::shared_ptr<Definitions>& definitions, const py::dict& settings,
+                        const py::iterable& functions) {
   const cli::Command connect{
       .name = "connect",
       .flags = {{"grid", Type::text}, {"threads", Type::integer}, {"memory", Type::text}}};
@@ -43,7 +56,7 @@ std::unique_ptr<Session> make_session(const std::shared_ptr<Definitions>& defini
     programs.push_back({text_from(function.attr("name")), function.attr("type").cast<Type::Kind>(),
                         kernel_of(function.cast<py::object>())});
   }
-  return std::make_unique<Session>(options, definitions, programs);
+  return SessionPtr(new Session(options, definitions, programs));
 }
 
 Request request_from(const py::object& job, const py::function& listener) {
@@ -144,7 +157,7 @@ void define_module(py::module_& module) {
   py::class_<Memory>(module, "Memory", py::buffer_protocol()).def_buffer(&view_of);
   py::class_<Value>(module, "SurfacePart").def("__repr__", &Value::to_string);
   py::class_<Definitions, std::shared_ptr<Definitions>>(module, "Definitions").def(py::init());
-  py::class_<Session>(module, "Session")
+  py::class_<Session, SessionPtr>(module, "Session")
       .def(py::init(&make_session))
       .def("run", &run_job)
       .def("cancel", &Session::cancel)

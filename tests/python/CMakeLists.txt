@@ -8,7 +8,8 @@ function(codims_python_tests name python)
   add_test(NAME ${name} ${ARGN} COMMAND ${python} -m pytest -q -p no:cacheprovider
            ${CMAKE_CURRENT_SOURCE_DIR})
   set_property(TEST ${name} PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python
-               PYTHONDONTWRITEBYTECODE=1 CODIMS_PROGRAM=$<TARGET_FILE:codims>)
+               PYTHONDONTWRITEBYTECODE=1 CODIMS_PROGRAM=$<TARGET_FILE:codims>
+               CODIMS_SPEED_PLUGIN=$<TARGET_FILE:speed>)
 endfunction()
 
 # The second run adds the tests that need PyVista, and has the newest NumPy and pandas.

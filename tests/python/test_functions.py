@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 
@@ -79,3 +81,10 @@ def test_a_wrong_definition_changes_nothing(db):
     with pytest.raises(ValueError, match="returns float"):
         db.function(np.negative, returns=list)
     assert db.query("SELECT sqrt(4)").rows() == [(2,)]
+
+
+@pytest.mark.skipif("CODIMS_SPEED_PLUGIN" not in os.environ, reason="no plug-in is given")
+def test_a_plugin_stays_loaded_beside_functions():
+    db = codims.connect(plugins=[os.environ["CODIMS_SPEED_PLUGIN"]])
+    db.function(np.negative)
+    assert db.query("SELECT negative(speed(3, 4))").rows() == [(-5,)]

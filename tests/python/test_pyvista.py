@@ -79,6 +79,11 @@ def test_a_mesh_gives_the_exact_paths_and_those_of_its_file(db, name):
     np.testing.assert_allclose(ours, from_file, atol=1e-6)
 
 
+def test_other_kinds_of_mesh_are_cast(db):
+    grid = pv.RectilinearGrid(*[[-1.0, 0, 1]] * 3).cast_to_structured_grid()
+    assert_rotates(db, with_flow(grid.cast_to_explicit_structured_grid()))
+
+
 def test_blocks_make_one_domain_and_surfaces_name_its_patches(db):
     left, right = (with_flow(half.cast_to_unstructured_grid()) for half in halves())
     blocks = pv.MultiBlock([left, None, pv.MultiBlock([right, pv.PolyData()])])

@@ -19,7 +19,7 @@ FROM range(3)
 def test_each_type_becomes_an_array(db):
     result = db.query(EVERY_TYPE)
     assert len(result) == 3
-    assert [result[name].dtype.kind for name in result] == list("ifbOfibOff")
+    assert [result[name].dtype.kind for name in result.columns] == list("ifbOfibOff")
     assert result["point"].tolist() == [[0, 1, 2], [1, 1, 2], [2, 1, 2]]
     assert result["x"].tolist() == [0, 1, 2]
     assert result["gap"].tolist() == [0, None, 2]
@@ -30,6 +30,13 @@ def test_each_type_becomes_an_array(db):
     assert result.rows()[2][:5] == (2, 1.0, True, "n2", [2, 1, 2])
     with pytest.raises(KeyError, match="there are: i, half"):
         result["halve"]
+
+
+def test_a_result_is_an_array_only_if_it_has_one_column(db):
+    np.testing.assert_array_equal(db.query("SELECT nullif(i, 1) FROM range(3)"), [0, np.nan, 2])
+    for misuse in (np.asarray, pd.DataFrame, list, lambda result: result[:2]):
+        with pytest.raises(TypeError, match="result"):
+            misuse(db.query(EVERY_TYPE))
 
 
 def test_a_frame_has_components_and_nullable_columns(db):

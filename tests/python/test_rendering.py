@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import codims
-from shapes import ball, in_cube
+from shapes import ball, in_cube, rotating_tetrahedra, rotating_volume
 
 VIEW = """<visSpec><viewing_parameters><viewport_transform width="64" height="48">
 <camera position="0 -6 0" look_at="0 0 0" up="0 0 1"/></viewport_transform></viewing_parameters>
@@ -68,6 +68,26 @@ def test_an_orbit_has_several_pictures(db, view):
     assert result._repr_html_().count("<img") == 3
     with pytest.raises(ValueError, match="3 pictures"):
         _ = result.picture
+
+
+def test_a_view_as_text_and_paths_from_memory(db, view):
+    volume = in_cube(ball())
+    plain = db.render(volume, VIEW, save_view="whole.xml").picture
+    assert plain.png() == db.render(volume, view).picture.png()
+    assert plain.png() == db.render(volume, "whole.xml").picture.png()
+    options = {"flow": rotating_volume(), "seeds": (0.9, 0, 0), "dt": 0.1, "steps": 70}
+    db.trace(**options, output="paths.csv")
+    with_paths = db.render(volume, VIEW, paths=db.trace(**options)).picture
+    assert with_paths.png() == db.render(volume, VIEW, paths="paths.csv").picture.png()
+    assert with_paths.png() != plain.png()
+
+
+def test_a_mesh_in_memory_is_resampled(db):
+    surface = db.isosurface(
+        rotating_tetrahedra(), 0.3, field="height", resolution=(5, 6, 7)
+    ).surface
+    np.testing.assert_allclose(surface.points[:, 2], 0.3, atol=1e-6)
+    assert len(surface.points) == 5 * 6
 
 
 def test_a_volume_that_was_changed_in_place_is_drawn_anew(db, view):

@@ -54,6 +54,8 @@ def test_what_pandas_counts_as_missing_is_null(db):
     )
     days = ("2020-01-02T03:04:05", "2020-01-02T00:00:00+00:00")
     assert rows_of(db, frame)[0] == (1.5, 2**60 + 1, True, "é", "a", "b", 3, 4, *days, 1.5)
+    day = np.datetime64(days[0])
+    assert db.query("SELECT count(*) FROM t WHERE day = $d", t=frame, d=day).rows() == [(1,)]
     counts = ", ".join(f'count("{name}")' for name in frame)
     assert db.query(f"SELECT {counts} FROM t", t=frame).rows() == [(1,) * frame.shape[1]]
 
@@ -62,6 +64,10 @@ def test_dicts_lists_masks_and_named_indexes(db):
     assert rows_of(db, {"a": [1, None], "b": ["x", None]}) == [(1, "x"), (None, None)]
     assert rows_of(db, np.ma.masked_equal([1, 2], 2)) == [(1,), (None,)]
     assert rows_of(db, ["a", "b"]) == [("a",), ("b",)]
+    assert rows_of(db, [(1, "a", 0.5), (2, "b", None)]) == [
+        (1, "a", 0.5),
+        (2, "b", pytest.approx(np.nan, nan_ok=True)),
+    ]
     means = pd.DataFrame({"key": ["a", "b", "a"], "v": [1, 2, 3]}).groupby("key").v.mean()
     assert rows_of(db, means) == [("a", 2), ("b", 2)]
 

@@ -22,6 +22,8 @@ from codims._shapes import Surface
 
 _shared = Connection()
 batches = _shared.batches
+cancel = _shared.cancel
+close = _shared.close
 draw_paths = _shared.draw_paths
 function = _shared.function
 info = _shared.info
@@ -48,6 +50,8 @@ __all__ = [
     "Volume",
     "__version__",
     "batches",
+    "cancel",
+    "close",
     "connect",
     "draw_paths",
     "function",

@@ -11,9 +11,12 @@ Array: TypeAlias = NDArray[Any]
 
 def array_of(values: object, what: str) -> Array:
     try:
-        return np.asanyarray(values)
+        array = np.asanyarray(values)
     except ValueError as error:
         raise ValueError(f"{what} must have rows of one length") from error
+    # NumPy makes text of all the numbers in a list that has one word.
+    has_words = isinstance(values, list | tuple) and array.dtype.kind == "U"
+    return np.array(values, object) if has_words else array
 
 
 def numbers_of(values: object, what: str) -> Array:

@@ -3,7 +3,7 @@
 import operator
 import os
 from collections.abc import Callable, Generator, Iterable, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar, Unpack, overload
 
@@ -114,9 +114,14 @@ class Connection:
     def render(
         self, data: object, view: Path | None = None, **options: Unpack[RenderOptions]
     ) -> Result:
-        """Draws a volume. The result has a picture for each time and frame."""
+        """Draws a volume. The result has a picture for each time and frame.
+
+        `view` may be a visSpec's text, and `paths` the result of `trace`.
+        """
         job = Job("render")
         job.options = _texts_of({"data": job.data_path("data", data), "view": view})
+        if (paths := options.pop("paths", None)) is not None:
+            job.options["paths"] = job.relation_path("paths", paths)
         return self._command(job, options)
 
     @_with_options_of("isosurface")
@@ -169,7 +174,7 @@ class Connection:
             run.cancel()
 
     def close(self) -> None:
-        """Stops all queries, and lets go of the catalog until the next."""
+        """Stops all queries, and frees the volumes of files that were kept for the next."""
         for run in list(self._runs):
             run.stop()
         self._idle.clear()
@@ -186,13 +191,10 @@ class Connection:
         self._idle = [(setup, self._session_for(setup))]
 
     def _session_for(self, setup: _Setup) -> _native.Session:
-        try:
+        with suppress(IndexError):
             earlier, session = self._idle.pop()
             if earlier == setup:
                 return session
-            del session  # SQLite must forget a parent's locks before it opens the catalog again
-        except IndexError:
-            pass
         return _native.Session(self._definitions, setup.settings, setup.functions.values())
 
     def _query_job(self, sql: str, parameters: Mapping[str, object]) -> Job:
@@ -207,7 +209,9 @@ class Connection:
         texts = _texts_of(options)
         settings = {name: texts.pop(name) for name in Settings.__annotations__ if name in texts}
         if job.command != "upload":
-            job.explain = bool(texts.pop("explain", False))
+            if not isinstance(explain := texts.pop("explain", False), bool):
+                raise TypeError(f'explain takes True or False, not "{explain}"')
+            job.explain = explain
             job.profile = os.fsdecode(options.get("profile") or "")
             texts.pop("profile", None)
         job.output = os.fsdecode(options.get("output") or "")

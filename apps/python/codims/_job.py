@@ -1,5 +1,6 @@
 """One run's text, options and inputs, in the plain forms that the engine reads."""
 
+import datetime
 import math
 import numbers
 import os
@@ -134,8 +135,12 @@ class Job:
         return self.relation_path("seeds", _seed_table(seeds) if is_table else seeds)
 
     def set_parameter(self, name: str, value: Any) -> None:
+        if isinstance(value, np.datetime64):
+            value = value.astype("M8[us]")
         if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
             value = value.item()
+        if isinstance(value, datetime.date | datetime.time):
+            value = value.isoformat()
         if isinstance(value, int) and not -(2**63) <= value < 2**63:
             raise ValueError(f'"{name}" is an integer of more than 64 bits')
         if value is None or isinstance(value, int | float):

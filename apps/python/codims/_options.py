@@ -59,6 +59,8 @@ class IsosurfaceOptions(InfoOptions, total=False):
 
 class RenderOptions(IsosurfaceOptions, total=False):
     orbit: int | None
+    paths: object
+    save_view: Path | None
 
 
 class UploadOptions(Settings, total=False):

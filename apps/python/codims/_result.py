@@ -1,9 +1,10 @@
 """The rows of a query."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from codims import _display, _shapes
 from codims._arrays import Array
@@ -62,14 +63,26 @@ class Result:
 
     def __getitem__(self, name: str) -> Array:
         """A column, or a component of a VEC3 such as "x" or "velocity_x"."""
+        if not isinstance(name, str):
+            raise TypeError("a result takes a column's name; to choose rows, use to_pandas()")
         array = self._find(name)
         if array is None:
             raise KeyError(f"no column is named {name!r}; there are: {', '.join(self._columns)}")
         return array
 
-    def __iter__(self) -> Iterator[str]:
-        """The names of the columns, as for a frame."""
-        return iter(self._columns)
+    def __iter__(self) -> NoReturn:
+        raise TypeError("loop over a result's rows() or its columns")
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        """The pixels of the only picture, or else the only column."""
+        if self._of_type("IMAGE"):
+            return self.picture.__array__(dtype, copy)
+        if len(self._columns) != 1:
+            raise TypeError("a result is no single array; use to_pandas(), to_numpy() or a column")
+        array = self[self.columns[0]]
+        if isinstance(array, np.ma.MaskedArray):
+            array = np.ma.filled(array.astype(float), np.nan)
+        return np.array(array, dtype) if copy else np.asarray(array, dtype)
 
     def rows(self) -> list[tuple[Any, ...]]:
         """Tuples of Python's own values."""

@@ -97,9 +97,7 @@ def column_of(name: str, values: object) -> Column:
     if is_pandas(values, "Series", "Index"):
         return _pandas_column(name, values)
     what = _described(name)
-    # NumPy would make text of all the numbers in a list that has one word.
-    has_words = isinstance(values, list | tuple) and any(isinstance(item, str) for item in values)
-    array = np.array(values, object) if has_words else array_of(values, what)
+    array = array_of(values, what)
     mask = np.ma.getmaskarray(array) if np.ma.is_masked(array) else None
     array = np.asarray(array)
     if array.ndim == 2 and array.shape[1] == 3:
@@ -143,8 +141,8 @@ def _named_values(table: Any, what: str) -> list[tuple[Any, Any]]:
     if array.dtype.names:
         return [(name, array[name]) for name in array.dtype.names]
     if array.ndim == 1:
-        return [("value", table)]
-    if array.shape[1] == 3:
+        return [("value", array)]
+    if array.shape[1] == 3 and array.dtype.kind in "biuf":
         return [("point", array)]
     return list(enumerate(array.T))
 

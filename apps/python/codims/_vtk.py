@@ -106,6 +106,8 @@ def _piece(data: Any) -> Piece:
             piece.kind, piece.cells = PieceKind.unstructured, _unstructured_cells(data)
         elif data.IsA("vtkPolyData"):
             piece.cells = _polygonal_cells(data)
+        elif hasattr(data, "cast_to_unstructured_grid") and piece.cell_count > 0:
+            return _piece(data.cast_to_unstructured_grid())
         elif piece.cell_count > 0:
             raise TypeError(f"a {type(data).__name__} must first be cast to an unstructured grid")
     if data.GetPoints() is None:
