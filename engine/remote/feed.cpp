@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <codims/gauge.hpp>
 #include <numeric>
 
 #include "engine/jobs/packet.hpp"
@@ -153,12 +154,13 @@ class LegsFeed final : public Feed {
   LegsFeed(const Fragment& fragment, SplitPtr rows, Runtime& runtime, std::vector<double> speeds)
       : fragment_(fragment),
         loop_(*fragment.driver),
+        runtime_(runtime),
         rows_(std::move(rows)),
         speeds_(std::move(speeds)) {
     if (is_stepper()) {
       const TableProgram& program = runtime.registry().table(loop_.call);
-      cohort_rows_ = run_program(program, loop_.range,
-                                 [&] { return program.stepper(loop_, runtime)->cohort_rows(); });
+      stepper_ = run_program(program, loop_.range, [&] { return program.stepper(loop_, runtime); });
+      cohort_rows_ = run_program(program, loop_.range, [&] { return stepper_->cohort_rows(); });
     }
   }
 
@@ -168,6 +170,8 @@ class LegsFeed final : public Feed {
     if (cohort.empty()) return {};
     const Buffer<Row> groups = gather_keys(cohort);
     std::vector<PlacedWork> chains;
+    cohort_size_ = static_cast<double>(cohort.rows);
+    rows_to_go_.clear();
     for (std::size_t begin = 0, end = 0; begin < cohort.rows; begin = end) {
       const std::size_t node = chains.size() % speeds_.size();
       end = std::min(begin + chain_rows(cohort.rows, speeds_[node]), cohort.rows);
@@ -176,6 +180,7 @@ class LegsFeed final : public Feed {
       chains.push_back({{cohorts_, 0, chains.size()},
                         leg(Bytes::from(encode_packet({&rows, 1})), rows.rows, 0, pace)});
       chains.back().work.last_member = node;
+      rows_to_go_.push_back(static_cast<double>(rows.rows));
     }
     ++cohorts_;
     return chains;
@@ -189,9 +194,32 @@ class LegsFeed final : public Feed {
                           done.work.order.first + result.report.waves, pace)};
   }
 
+  void note_done(const PlacedWork& done, const TaskResult& result) override {
+    rows_to_go_[done.position.task] = rows_to_go(done.work.order, result);
+    const double left = std::accumulate(rows_to_go_.begin(), rows_to_go_.end(), 0.0);
+    runtime_.report_progress(std::clamp(1 - left / cohort_size_, 0.0, 1.0));
+  }
+
   bool takes_turns() const override { return true; }
 
  private:
+  double rows_to_go(const TaskOrder& order, const TaskResult& result) const {
+    const auto rows = static_cast<double>(result.report.rows_left);
+    if (!is_stepper()) {
+      const auto waves = static_cast<double>(order.first + result.report.waves);
+      return rows * (1 - waves / std::max(static_cast<double>(loop_.count), 1.0));
+    }
+    const auto* gauge = dynamic_cast<const Gauge*>(stepper_.get());
+    if (gauge == nullptr || rows == 0) return rows;
+    double sum = 0;
+    for (const Batch& state : decode_packet(result.state.view, runtime_.registry())) {
+      const auto is_whole = [&](const Column& column) { return column.size() == state.rows; };
+      if (!std::all_of(state.columns.begin(), state.columns.end(), is_whole)) return rows;
+      sum += gauge->rows_to_go(state);
+    }
+    return sum;
+  }
+
   bool is_stepper() const { return loop_.kind == Plan::Kind::table; }
 
   // Brings together the rows with one key, and numbers their groups.
@@ -236,10 +264,14 @@ class LegsFeed final : public Feed {
 
   const Fragment& fragment_;
   const Plan& loop_;
+  Runtime& runtime_;
   Merge rows_;
   std::vector<double> speeds_;  // of the nodes, as shares of their sum
   std::size_t cohort_rows_ = SIZE_MAX;
   std::uint64_t cohorts_ = 0;
+  std::unique_ptr<Stepper> stepper_;
+  double cohort_size_ = 0;
+  std::vector<double> rows_to_go_;  // of each of the cohort's chains
 };
 
 }  // namespace

@@ -50,6 +50,9 @@ class Feed {
   // The task that goes on from the state that a leg left.
   virtual PlacedWork next_leg(const PlacedWork& done, const TaskResult& result, const Pace& pace);
 
+  // Hears of each task that has run to its end, in order to report progress.
+  virtual void note_done(const PlacedWork& /*done*/, const TaskResult& /*result*/) {}
+
   // Whether its tasks should all run by turns, as they are few and long.
   virtual bool takes_turns() const { return false; }
 };

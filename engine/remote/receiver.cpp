@@ -159,6 +159,7 @@ class Receiver final : public Split {
       const Work& work = slot.work;
       pace_.learn(work.reads ? static_cast<double>(work.order.count) : units_done(work, report),
                   result);
+      if (!report.cut) feed_->note_done({position, work}, result);
       if (report.cut || report.rows_left > 0) place(continuation({position, slot.work}, result));
     }
     result.state = {};

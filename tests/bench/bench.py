@@ -21,12 +21,14 @@ import bench_scale
 import bench_tracing
 import bench_volumes
 from chart import chart_svg
+import bench_viewer
 from harness import Bench, WrongAnswerError
 
 GROUPS = {
     "tracing": bench_tracing.BENCHMARKS | bench_flows.BENCHMARKS,
     "output": bench_paths.BENCHMARKS,
     "rendering": bench_rendering.BENCHMARKS,
+    "viewer": bench_viewer.BENCHMARKS,
     "queries": bench_queries.BENCHMARKS,
     "scale": bench_scale.BENCHMARKS,
     "files": bench_volumes.BENCHMARKS,

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <atomic>
+#include <codims/gauge.hpp>
 
 #include "apps/tracing/field/read_ahead.hpp"
 #include "apps/tracing/field/spatial_order.hpp"
@@ -40,7 +41,7 @@ struct Movers {
 // A cohort first goes through silent waves, up to the first step whose rows are wanted. They give
 // no rows, so they are free to keep the particles in spatial order. The waves after them give
 // rows, with the particles in the order of the seeds.
-class Tracer final : public Stepper {
+class Tracer final : public Stepper, public Gauge {
  public:
   Tracer(const Plan& node, Runtime& runtime)
       : node_(node),
@@ -59,6 +60,12 @@ class Tracer final : public Stepper {
   }
 
   std::size_t cohort_rows() const override { return std::size_t{1} << 20; }
+
+  double rows_to_go(const Batch& rows) const override {
+    if (rows.columns.size() <= state::status) return static_cast<double>(rows.rows);
+    const auto steps = static_cast<double>(std::max<std::int64_t>(course_.last_step, 1));
+    return static_cast<double>(rows.rows) - work_done(state::particles_of(rows)) / steps;
+  }
 
   Batch start(const Batch& cohort) override {
     warn_if_none_can_move(cohort);

@@ -9,7 +9,6 @@ import { button, checkbox, numberInput, quiet, row, section, segments, select, s
 
 const mostSeeds = 100_000;
 const remarks = element('p', { className: 'quiet', id: 'trace-remarks' });
-let mapName = 'turbo';
 
 function retrace() {
   emit('overlay');
@@ -66,21 +65,18 @@ function traceSection({ fields, velocity, times }) {
 }
 
 function lookSection({ fields }) {
-  const redrawing = (change) => (value, goesOn) => {
-    change(value);
-    emit(goesOn ? 'look' : 'overlay', goesOn);
+  const look = scene.pathLook;
+  const redrawing = (target, name) => (value, goesOn) => {
+    target[name] = value;
+    emit('look', goesOn);
   };
   const colors = ['speed', 'time', ...fields.filter(({ components }) => components <= 3).map((field) => [field, field.name])];
   return section('Paths',
     row('Colour by', select(colors, tracing.color, setting(tracing, 'color'), { id: 'path-color' }),
-        select([...scene.colorMaps.keys()], mapName, redrawing(chooseMap))),
-    row('Width', slider(scene.pathLook.radius, [0.5, 5], redrawing((radius) => (scene.pathLook.radius = radius)))[0],
-        checkbox('Show', scene.shows.paths, redrawing((wanted) => (scene.shows.paths = wanted)))));
-}
-
-function chooseMap(name) {
-  mapName = name;
-  scene.pathLook.stops = scene.colorMaps.get(name);
+        select([...scene.colorMaps.keys()], look.map, redrawing(look, 'map'))),
+    row('Width', slider(look.radius, [0.5, 5], redrawing(look, 'radius'))[0],
+        checkbox('Show', scene.shows.paths, redrawing(scene.shows, 'paths'))),
+    row('Volume', segments([[true, 'Around paths'], [false, 'Behind paths']], look.inVolume, redrawing(look, 'inVolume'))));
 }
 
 function showPanel() {
@@ -93,7 +89,6 @@ export function startFlowPanel() {
   on('data', ({ showsFlow }) => {
     scene.seeds = scene.data.velocity === null ? null : firstSeeds(scene.path, scene.data);
     resetTracing(scene.data);
-    chooseMap(mapName);
     remarks.textContent = '';
     showPanel();
     if (showsFlow) trace();

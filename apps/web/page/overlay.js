@@ -4,7 +4,7 @@ import { hexOfRgb, isLight, respanned } from './colors.js';
 import { byId, freshContext } from './dom.js';
 import { drawLegend } from './legend.js';
 import { shown } from './pictures.js';
-import { on, scene, sceneTime, showsVolume } from './scene.js';
+import { on, scene, sceneTime, showsPaths, showsVolume } from './scene.js';
 import { edgesOf, handlesOf } from './seeds.js';
 import { Tubes } from './tubes.js';
 import { axes, between, dot } from './vectors.js';
@@ -15,6 +15,8 @@ const axisColors = ['#f0705a', '#55c28c', '#5aa5ff'];
 // One for each fineness, so that their buffers keep their sizes.
 const tubes = { moving: new Tubes(), resting: new Tubes() };
 let scheduled = false;
+
+const pathColors = () => scene.colorMaps.get(scene.pathLook.map);
 
 function strokeEdges(context, lens, edges) {
   context.beginPath();
@@ -35,7 +37,7 @@ function drawPaths(context, camera, width, height) {
   const canvas = tubes[shown.full ? 'resting' : 'moving'].draw(
     camera.lens(Math.round(width * fineness), Math.round(height * fineness)),
     lines,
-    { ...scene.pathLook, radius: scene.pathLook.radius * fineness, span, background: scene.background, bounds: scene.data },
+    { stops: pathColors(), radius: scene.pathLook.radius * fineness, span, background: scene.background, bounds: scene.data },
     { time: moveInTime ? sceneTime() : null, shortest: shown.full ? 4 : 7 });
   context.drawImage(canvas, 0, 0, width, height);
 }
@@ -80,9 +82,9 @@ function drawAxes(context, camera, x, y) {
 function legends() {
   const all = [];
   if (showsVolume()) all.push({ title: scene.field, stops: scene.spec.colors, span: scene.spec.scale });
-  if (scene.paths?.lines.length > 0 && scene.shows.paths) {
+  if (showsPaths()) {
     const { title, span } = scene.paths;
-    all.push({ title, span, stops: respanned(scene.pathLook.stops, [0, 1], span) });
+    all.push({ title, span, stops: respanned(pathColors(), [0, 1], span) });
   }
   return all;
 }
@@ -99,7 +101,7 @@ export function drawOverlay({ seeds = scene.shows.seeds } = {}) {
   context.fillStyle = ink;
   context.strokeStyle = `${ink}70`;
   if (scene.shows.outline) strokeEdges(context, lens, scene.data.outline);
-  if (scene.paths && scene.shows.paths) drawPaths(context, camera, width, height);
+  if (showsPaths() && !shown.holdsPaths) drawPaths(context, camera, width, height);
   if (seeds && scene.seeds) drawSeeds(context, lens, camera);
   if (scene.shows.axes) drawAxes(context, camera, 52, height - 52);
   let right = width - 20;
@@ -119,5 +121,5 @@ function redraw() {
 }
 
 export function startOverlay() {
-  for (const event of ['overlay', 'paths', 'seeds']) on(event, redraw);
+  for (const event of ['overlay', 'seeds']) on(event, redraw);
 }

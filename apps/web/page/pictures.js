@@ -4,7 +4,7 @@
 import { byId } from './dom.js';
 import { attend, dismiss, showError, showWarnings } from './messages.js';
 import { clamp, duration } from './numbers.js';
-import { emit, on, scene, sceneTime, showsVolume } from './scene.js';
+import { emit, on, scene, sceneTime, showsPaths, showsVolume } from './scene.js';
 import { Lane } from './server.js';
 
 const wantedMs = 28; // for each moving picture
@@ -16,7 +16,7 @@ const coarseStep = 2;
 export const pictureLane = new Lane('pictures');
 
 // Of the picture on the screen, so that what is drawn over it stays in place.
-export const shown = { camera: null, blob: null, full: false };
+export const shown = { camera: null, blob: null, full: false, holdsPaths: false };
 
 const canvas = byId('picture');
 const screen = canvas.getContext('bitmaprenderer');
@@ -37,12 +37,20 @@ function fullSize() {
   return [clientWidth * scale, clientHeight * scale];
 }
 
+// The page draws the paths over a moving picture, so that they need not be traced for each.
+const holdsPaths = (coarse) => !coarse && showsPaths() && scene.pathLook.inVolume;
+
 export function specText(coarse = false) {
   const size = fullSize();
   const scale = coarse ? Math.min(1, Math.sqrt(movingPixels / (size[0] * size[1]))) : 1;
   const [width, height] = size.map((side) => Math.max(1, Math.round(side * scale)));
   const coarseness = scale < 1 ? coarseStep : 1;
-  return scene.spec.text({ camera: scene.camera, background: scene.background, width, height, coarseness });
+  const { camera, background, pathLook } = scene;
+  const pathStyle = holdsPaths(coarse) && {
+    radius: (pathLook.radius * camera.span) / canvas.clientHeight,
+    color_scheme: pathLook.map,
+  };
+  return scene.spec.text({ camera, background, width, height, coarseness, pathStyle });
 }
 
 // As `codims render` takes them.
@@ -51,6 +59,7 @@ export const renderOptions = (coarse = false) => ({
   field: scene.field,
   time: scene.data.times.length > 1 ? sceneTime() : null,
   view_text: specText(coarse),
+  path_set: holdsPaths(coarse) ? scene.paths.setQuery : null,
 });
 
 function settle() {
@@ -69,13 +78,13 @@ async function draw(request, blob, ms) {
   byId('picture-status').textContent = `${bitmap.width} × ${bitmap.height} in ${duration(ms)}`;
   [canvas.width, canvas.height] = [bitmap.width, bitmap.height];
   screen.transferFromImageBitmap(bitmap);
-  Object.assign(shown, { camera: request.camera, blob, full: !request.coarse });
+  Object.assign(shown, { camera: request.camera, blob, full: !request.coarse, holdsPaths: request.holdsPaths });
   canvas.dispatchEvent(new CustomEvent('picture', { detail: { full: shown.full, ms } }));
   emit('overlay');
 }
 
 async function fetchPicture() {
-  const request = { number: ++requests, version, coarse: moving, camera: scene.camera.copy() };
+  const request = { number: ++requests, version, coarse: moving, camera: scene.camera.copy(), holdsPaths: holdsPaths(moving) };
   const began = performance.now();
   running = request;
   try {
@@ -118,7 +127,7 @@ on('look', (goesOn = false) => {
     if (running && !scene.loading) pictureLane.cancel();
     running = null;
     screen.transferFromImageBitmap(null);
-    Object.assign(shown, { camera: null, blob: null, full: !moving });
+    Object.assign(shown, { camera: null, blob: null, full: !moving, holdsPaths: false });
     byId('picture-status').textContent = '';
     emit('overlay');
     if (!moving && !scene.loading) settle();

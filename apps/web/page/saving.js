@@ -5,13 +5,12 @@ import { byId, download, element } from './dom.js';
 import { attempt } from './messages.js';
 import { drawOverlay } from './overlay.js';
 import { pictureIsReady, renderOptions, shown, specText } from './pictures.js';
-import { emit, scene, showsVolume } from './scene.js';
+import { emit, scene, showsPaths, showsVolume } from './scene.js';
 import { call } from './server.js';
 import { downloadPaths } from './tracing.js';
 import { makeMenu } from './widgets.js';
 
 const stem = () => scene.path.split('/').at(-1).split('.')[0].replace(/\[0-9]|[*?]/g, '') || 'view';
-const showsPaths = () => scene.paths !== null && scene.shows.paths;
 
 async function savePicture() {
   await pictureIsReady();

@@ -19,11 +19,12 @@ export const scene = {
 
   seeds: null,
   paths: null,
-  pathLook: { stops: null, radius: 1.2 },
+  pathLook: { map: 'turbo', radius: 1.2, inVolume: true }, // the radius is in pixels
 };
 
 export const sceneTime = () => scene.data.times[scene.timeIndex];
 export const showsVolume = () => scene.shows.volume && scene.spec !== null;
+export const showsPaths = () => scene.shows.paths && scene.paths?.lines.length > 0;
 
 const listeners = new Map();
 

@@ -8,7 +8,8 @@ import { seedsAsSql } from './seeds.js';
 import { Lane } from './server.js';
 import { sqlName, sqlText } from './sql.js';
 
-const mostPoints = 250_000;
+const drawnSteps = 150_000;
+const mostPoints = 400_000; // those, and both ends of each path
 const lane = new Lane('paths');
 
 // `color` is "speed", "time" or a field's { name, components }. `frozen` asks for streamlines.
@@ -36,10 +37,27 @@ export function traceRelation(every = 1) {
   return `trace(${sqlText(scene.path)},\n           seeds => ${seeds},\n           ${named.join(', ')})`;
 }
 
-function fetchRows(every) {
+function colorValue() {
   const { name, components } = tracing.color;
-  const value = !name ? '' : `, ${components > 1 ? 'norm' : ''}(${sqlName(name)}) AS value`;
-  return lane.table({ sql: `SELECT part_id, time, point${value} FROM tally(${traceRelation(every)})`, limit: mostPoints });
+  if (name) return components > 1 ? `norm(${sqlName(name)})` : sqlName(name);
+  if (tracing.color === 'time') return 'time';
+  const hop = (from, to) => `distance(${from('point')}, ${to('point')}) / abs(${to('time')} - ${from('time')})`;
+  const [before, own, after] = [(column) => `lag(${column}) OVER path`, (column) => column, (column) => `lead(${column}) OVER path`];
+  return `coalesce(${hop(before, own)},\n    ${hop(own, after)})`;
+}
+
+const coloredPaths = (every) => `SELECT part_id, step, time, point,
+    ${colorValue()} AS value
+  FROM tally(${traceRelation(every)})
+  WINDOW path AS (PARTITION BY part_id ORDER BY step)`;
+
+const fetchRows = (every) =>
+  lane.table({ sql: `SELECT part_id, time, point, value FROM (${coloredPaths(every)})`, limit: mostPoints });
+
+// The window holds its rows in memory, so they are counted first.
+async function stepsPerPoint() {
+  const { values } = await lane.table({ sql: `SELECT sum(step) AS steps FROM ${traceRelation()} WHERE status IS NOT NULL` });
+  return Math.max(1, Math.ceil(values.steps[0] / drawnSteps));
 }
 
 // Each line is { points, times, values }.
@@ -50,16 +68,9 @@ function linesOf({ part_id: ids, time, point, value }) {
     const line = lines.get(id);
     line.points.push(point[row]);
     line.times.push(time[row]);
-    line.values.push(value ? value[row] ?? NaN : time[row]);
+    line.values.push(value[row] ?? NaN);
   });
   return [...lines.values()];
-}
-
-function speedsAlong({ points, times }) {
-  return points.map((_, i) => {
-    const [a, b] = [Math.max(0, i - 1), Math.min(points.length - 1, i + 1)];
-    return Math.hypot(...points[a].map((own, axis) => own - points[b][axis])) / Math.abs(times[b] - times[a]);
-  });
 }
 
 // A few extreme points must not use up the colours.
@@ -69,23 +80,19 @@ function usualSpan(lines) {
 }
 
 async function fetchPaths() {
-  let every = 1;
-  let table = await fetchRows(every);
-  if (table.rows > mostPoints) {
-    every = Math.ceil((1.5 * table.rows) / mostPoints);
-    table = await fetchRows(every);
-  }
+  const every = await stepsPerPoint();
+  const table = await fetchRows(every);
   const lines = linesOf(table.values);
-  if (tracing.color === 'speed') for (const line of lines) line.values = speedsAlong(line);
+  const span = usualSpan(lines);
   const remarks = [...table.notes, ...table.warnings];
   if (every > 1) remarks.push(`One step in ${every} is drawn. A download has all.`);
-  if (table.rows > mostPoints) remarks.push('Only the first paths are drawn.');
   return {
     lines: lines.filter(({ points }) => points.length > 1),
-    span: usualSpan(lines),
+    span,
     title: tracing.color.name ?? tracing.color,
     moveInTime: scene.data.times.length > 1 && !tracing.frozen,
     relation: traceRelation(),
+    setQuery: `SELECT path_set(part_id, step, point, max(${span[0]}, min(value, ${span[1]})))\n  FROM (${coloredPaths(every)})`,
     remarks,
   };
 }
@@ -97,6 +104,7 @@ export function trace() {
   latest = attempt('paths', async () => {
     scene.paths = traceRelation() ? await attend('Tracing', lane, fetchPaths()) : null;
     emit('paths');
+    emit('look');
   });
 }
 

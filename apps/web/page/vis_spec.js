@@ -53,7 +53,7 @@ export class VisSpec {
   }
 
   // `coarseness` multiplies the step along each ray.
-  text({ camera, width, height, background, coarseness = 1 }) {
+  text({ camera, width, height, background, coarseness = 1, pathStyle = null }) {
     const copy = new VisSpec(indented(this.#root));
     setAttributes(copy.#one('viewport_transform'), { width, height, background });
     const parallel = camera.viewHeight !== null;
@@ -65,6 +65,7 @@ export class VisSpec {
       projection: parallel ? 'orthographic' : null,
       view_height: camera.viewHeight,
     }]);
+    if (pathStyle) copy.#replaceAll('raycasting', 'paths', [pathStyle]);
     copy.step = Math.min(100, this.step * coarseness);
     return indented(copy.#root);
   }
