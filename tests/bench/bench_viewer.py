@@ -62,7 +62,10 @@ def viewer(bench):
     folder = bench.workload("volumes.py", "supernova", ["--size", 48])
     volume = folder / "volume.nhdr"
     arguments = [volume, folder / "view.xml", "--threads", bench.threads]
-    with Viewer(bench.codims, arguments, os.environ["CODIMS_HOME"]) as server, Chromium() as browser:
+    with (
+        Viewer(bench.codims, arguments, os.environ["CODIMS_HOME"]) as server,
+        Chromium() as browser,
+    ):
         browser.send("/url", url=server.address)
         browser.find("#transfer")
         browser.wait(SETTLED)
@@ -77,12 +80,31 @@ def viewer(bench):
         size = browser.run("return `${one('#picture').width} x ${one('#picture').height}`")
     check(widths, "the drag showed no picture")
     frame = warm_frame_seconds(bench, volume, view)
-    check(picture == (bench.scratch / "one_0.png").read_bytes(), "the page's picture is not the command's")
+    check(
+        picture == (bench.scratch / "one_0.png").read_bytes(),
+        "the page's picture is not the command's",
+    )
 
     wide = f"{statistics.median(widths):.0f} pixels wide"
-    yield Row("viewer, dragging", f"{len(widths)} pictures", "", len(widths) / seconds, "/s", wide, at_least=20)
+    yield Row(
+        "viewer, dragging",
+        f"{len(widths)} pictures",
+        "",
+        len(widths) / seconds,
+        "/s",
+        wide,
+        at_least=20,
+    )
     against = f"{frame:.3g} s, warm command"
-    yield Row("viewer, full picture", f"{full:.3g} s", against, full / frame, "x", f"identical, {size}", at_most=1.3)
+    yield Row(
+        "viewer, full picture",
+        f"{full:.3g} s",
+        against,
+        full / frame,
+        "x",
+        f"identical, {size}",
+        at_most=1.3,
+    )
 
 
 BENCHMARKS = {"drag": viewer}

@@ -16,7 +16,7 @@ import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
 import chromium
-from samples import CODIMS, codims, write_blobs, write_rotation
+from samples import CODIMS, codims, run_tests, write_blobs, write_rotation
 from viewer import Viewer, eventually
 
 SETTLED = "one('#viewport').ariaBusy === 'false'"
@@ -102,7 +102,9 @@ class Page(unittest.TestCase):
         browser.type("#query-text", sql)
         browser.click("#run")
         browser.wait("one('#query-status').textContent !== 'Running…'")
-        return browser.run("return all('#result tbody tr').map((r) => [...r.cells].map((c) => c.textContent))")
+        return browser.run(
+            "return all('#result tbody tr').map((r) => [...r.cells].map((c) => c.textContent))"
+        )
 
     def drag_camera(self, data):
         before = self.saved_spec().find(".//camera")
@@ -172,7 +174,9 @@ class Page(unittest.TestCase):
         self.assertEqual(spec.find(".//camera").get("projection"), "orthographic")
         self.assertEqual(self.difference_from("render", "blobs.nrrd", self.root / "blobs.xml"), 0)
         self.assertEqual(self.difference_from("query", "-f", self.save("query", "blobs.sql")), 0)
-        self.assertEqual(self.save("picture", "blobs.png").read_bytes(), (self.root / "command.png").read_bytes())
+        self.assertEqual(
+            self.save("picture", "blobs.png").read_bytes(), (self.root / "command.png").read_bytes()
+        )
 
         # A colleague opens the saved file, and sees the same.
         self.visit("blobs.nrrd", self.root / "blobs.xml")
@@ -198,12 +202,19 @@ class Page(unittest.TestCase):
     def test_the_console_shows_rows_errors_plans_and_plots(self):
         browser = self.browser
         self.visit()
-        self.assertEqual(self.query("SELECT i, i * i AS square FROM range(3)"), [["0", "0"], ["1", "1"], ["2", "4"]])
+        self.assertEqual(
+            self.query("SELECT i, i * i AS square FROM range(3)"),
+            [["0", "0"], ["1", "1"], ["2", "4"]],
+        )
         browser.click("#downloads summary")
         browser.click("#download-csv")
-        self.assertEqual(browser.take_download("result.csv").split(), [b"i,square", b"0,0", b"1,1", b"2,4"])
+        self.assertEqual(
+            browser.take_download("result.csv").split(), [b"i,square", b"0,0", b"1,1", b"2,4"]
+        )
         browser.choose("#result-views", "Plot")
-        browser.wait("one('#plot').getContext('2d').getImageData(0, 0, 500, 100).data.includes(0xa5)")
+        browser.wait(
+            "one('#plot').getContext('2d').getImageData(0, 0, 500, 100).data.includes(0xa5)"
+        )
         browser.choose("#result-views", "Plan")
         browser.wait("/range/.test(one('#result pre')?.textContent)")
 
@@ -233,12 +244,18 @@ class Page(unittest.TestCase):
             self.browser.click("#examples summary")
             self.browser.click(f"#examples button:nth-child({number})")
             self.browser.wait("one('#query-status').textContent !== 'Running…'")
-            self.assertRegex(self.browser.text("#query-status"), r"^[1-9].* rows? in", self.browser.text("#query-error"))
+            self.assertRegex(
+                self.browser.text("#query-status"),
+                r"^[1-9].* rows? in",
+                self.browser.text("#query-error"),
+            )
 
     def test_names_are_text_and_a_bad_file_leaves_the_page_working(self):
         markup = "<img src=x>'\""
         write_rotation(self.folder / f"{markup}.vti", scalar_name="&lt;img src=x&gt;'&quot;")
-        (self.folder / "cut.nrrd").write_bytes(write_blobs(self.root / "whole.nrrd").read_bytes()[:200])
+        (self.folder / "cut.nrrd").write_bytes(
+            write_blobs(self.root / "whole.nrrd").read_bytes()[:200]
+        )
         self.visit("cut.nrrd")
         self.browser.wait("/cut.nrrd/.test(one('.message.error')?.textContent)")
         self.open_file(markup)
@@ -267,11 +284,19 @@ class Page(unittest.TestCase):
         self.visit("blobs.xnd")
         self.wait_for_volume()
         browser.choose("#drawer-tabs", "Grid")
-        browser.wait("all('#grid-panel td.up').length === 3 && one('#grid-panel .try.used') && one('#grid-panel meter')")
+        browser.wait(
+            "all('#grid-panel td.up').length === 3 && one('#grid-panel .try.used') && one('#grid-panel meter')"
+        )
         x, y = map(round, browser.centre("#overlay"))
-        browser.mouse({"type": "pointerMove", "x": x, "y": y}, {"type": "pointerDown", "button": 0}, {"type": "pointerMove", "x": x - 30, "y": y})
+        browser.mouse(
+            {"type": "pointerMove", "x": x, "y": y},
+            {"type": "pointerDown", "button": 0},
+            {"type": "pointerMove", "x": x - 30, "y": y},
+        )
         os.kill(nodes[0]["pid"], signal.SIGKILL)
-        browser.mouse({"type": "pointerMove", "x": x - 60, "y": y}, {"type": "pointerUp", "button": 0})
+        browser.mouse(
+            {"type": "pointerMove", "x": x - 60, "y": y}, {"type": "pointerUp", "button": 0}
+        )
         browser.find("#grid-panel td.down")
         self.assertIn(nodes[0]["address"], browser.text("#grid-panel td.down"))
 
@@ -299,9 +324,18 @@ class Page(unittest.TestCase):
 
         manual = (Path(__file__).parents[2] / "docs/viewer.md").read_text()
         site = re.search(r"```nginx\n(.*?)```", manual, re.DOTALL)[1]
-        site = site.replace("443", public).replace("/etc/ssl", str(self.root)).replace(":8137", f":{viewer.port}")
-        folders = "".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-        settings = f"daemon off; master_process off; pid pid; events {{}} http {{ {folders} {site} }}"
+        site = (
+            site.replace("443", public)
+            .replace("/etc/ssl", str(self.root))
+            .replace(":8137", f":{viewer.port}")
+        )
+        folders = "".join(
+            f"{kind}_temp_path {kind};"
+            for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        )
+        settings = (
+            f"daemon off; master_process off; pid pid; events {{}} http {{ {folders} {site} }}"
+        )
         (self.root / "nginx.conf").write_text(settings)
         proxy = subprocess.Popen(
             [nginx, "-p", self.root, "-c", "nginx.conf", "-e", "nginx.log"],
@@ -313,8 +347,10 @@ class Page(unittest.TestCase):
 
         self.browser.send("/url", url=viewer.address)
         self.wait_for_volume()
-        self.assertEqual(self.difference_from("render", "blobs.nrrd", self.save("spec", "blobs.xml")), 0)
+        self.assertEqual(
+            self.difference_from("render", "blobs.nrrd", self.save("spec", "blobs.xml")), 0
+        )
 
 
 if __name__ == "__main__":
-    unittest.main()
+    run_tests()

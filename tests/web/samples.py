@@ -3,6 +3,8 @@
 import math
 import os
 import subprocess
+import sys
+import unittest
 from array import array
 from itertools import product
 
@@ -19,6 +21,15 @@ def codims(*arguments, home, folder=None):
     if done.returncode != 0:
         raise RuntimeError(done.stderr)
     return done.stdout
+
+
+def run_tests():
+    """Ends with the line that `./run test` adds up."""
+    result = unittest.main(exit=False).result
+    failed = len(result.failures) + len(result.errors)
+    passed = result.testsRun - failed - len(result.skipped)
+    print(f"[unittest] test cases: {result.testsRun} | {passed} passed | {failed} failed")
+    sys.exit(not result.wasSuccessful())
 
 
 def write_blobs(path, side=32, shift=0):

@@ -10,12 +10,18 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from samples import CODIMS, codims, write_blobs, write_rotation
+from samples import CODIMS, codims, run_tests, write_blobs, write_rotation
 from viewer import Viewer, environment_with, eventually
 
 REFUSED = "no file under the folders that are served"
 RAW_HEADER = "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 2 2 2\nencoding: raw\ndata file: {}\n"
 META_HEADER = "ObjectType = Image\nNDims = 3\nDimSize = 2 2 2\nElementType = MET_UCHAR\nElementDataFile = {}\n"
+ENSIGHT_CASE = "FORMAT\ntype: ensight gold\nGEOMETRY\nmodel: {}\n"
+ENSIGHT_GEOMETRY = (
+    "one\ntetrahedron\nnode id off\nelement id off\npart\n1\nall\ncoordinates\n4\n"
+    + "".join(f"{digit}\n" for digit in "010000100001")
+    + "tetra4\n1\n1 2 3 4\n"
+)
 
 
 class Served(unittest.TestCase):
@@ -183,6 +189,8 @@ class Folders(Served):
     def test_a_file_cannot_name_one_outside(self):
         files = {
             "a.nhdr": RAW_HEADER.format("../served-not/bytes.raw"),
+            "a.mhd": META_HEADER.format("../served-not/bytes.raw"),
+            "key.mhd": META_HEADER.format("home/identity"),
             "a.pvd": '<VTKFile type="Collection"><Collection><DataSet timestep="0" '
             'file="../served-not/flow.vti"/></Collection></VTKFile>',
             "a.vti.series": '{"files": [{"name": "../served-not/flow.vti", "time": 0}]}',
@@ -192,13 +200,16 @@ class Folders(Served):
             self.assertIn(REFUSED, self.error(f"SELECT * FROM info('{name}')"), name)
 
     def test_the_importer_is_confined_too(self):
-        def reads(name, target):
-            (self.served / name).write_text(META_HEADER.format(target))
+        def reads(geometry):
+            name = f"{len(geometry)}.case"
+            (self.served / name).write_text(ENSIGHT_CASE.format(geometry))
             return self.viewer.call("rows", sql=f"SELECT * FROM info('{name}')")
 
-        self.assertIn("error", reads("out.mhd", "../served-not/bytes.raw"))
-        self.assertIn("error", reads("key.mhd", "home/identity"))
-        trouble = reads("in.mhd", "bytes.raw").get("error", {}).get("message")
+        for folder in (self.served, self.outside, self.home):
+            (folder / "tet.geo").write_text(ENSIGHT_GEOMETRY)
+        self.assertIn("error", reads("../served-not/tet.geo"))
+        self.assertIn("error", reads("home/tet.geo"))
+        trouble = reads("tet.geo").get("error", {}).get("message")
         if trouble and ("Landlock" in trouble or "cannot be run" in trouble):
             self.skipTest(trouble)
         self.assertIsNone(trouble)
@@ -254,4 +265,4 @@ class Command(Served):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    run_tests()

@@ -80,7 +80,8 @@ async function run() {
   const kept = table?.columns[0]?.values.length;
   const size = table ? `${kept < table.rows ? `First ${kept.toLocaleString('en')} of ` : ''}${counted(table.rows, 'row')}` : 'Done';
   status.textContent = `${size} in ${duration(performance.now() - began)}`;
-  remarksBox.textContent = [...answer.warnings, ...answer.notes].join('\n');
+  fill(remarksBox, answer.warnings.map((line) => element('div', {}, line)),
+       answer.notes.map((line) => element('div', { className: 'quiet' }, line)));
   remarksBox.hidden = remarksBox.textContent === '';
   Object.assign(result, { sql, columns: table && flatColumns(table.columns), plan: planIn(answer) });
   showView(result.plan ? 'plan' : view === 'plan' ? 'table' : view);

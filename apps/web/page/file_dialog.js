@@ -10,15 +10,17 @@ import { button, quiet, select } from './widgets.js';
 const collator = new Intl.Collator(undefined, { numeric: true });
 let lastFolder = null;
 
-// Files that differ only in their last number, as one pattern each.
-function seriesAmong(entries) {
-  const counts = new Map();
-  for (const { kind, path } of entries) {
-    const pattern = kind === 'data' && !/[*?[]/.test(path) && path.replace(/\d+(?=\.[a-z.]+$)/i, '[0-9]*');
-    if (pattern && pattern !== path) counts.set(pattern, (counts.get(pattern) ?? 0) + 1);
-  }
-  return [...counts].filter(([, count]) => count > 1)
-    .map(([path, count]) => ({ kind: 'data', path, name: path.split('/').at(-1).replace('[0-9]', ''), note: `series of ${count} files` }));
+// Files that differ only in their last number get one pattern, and themselves go to the end.
+function withSeries(entries) {
+  const patternOf = ({ kind, path }) =>
+    (kind === 'data' && !/[*?[]/.test(path) ? path.replace(/\d+(?=\.[a-z.]+$)/i, '[0-9]*') : path);
+  const groups = [...Map.groupBy(entries, patternOf)];
+  const series = (path, { length }) =>
+    ({ kind: 'data', path, name: path.split('/').at(-1).replace('[0-9]', ''), note: `series of ${length} files` });
+  return [
+    ...groups.map(([path, files]) => (files.length > 1 ? series(path, files) : files[0])),
+    ...groups.flatMap(([, files]) => (files.length > 1 ? files : [])),
+  ];
 }
 
 // `chosen` gets { path, kind }; a typed path has no kind. `extras` are further buttons.
@@ -44,7 +46,7 @@ export function chooseFile(title, kinds, chosen, extras = []) {
       lastFolder = path;
       fill(heading, `${title} `, element('span', { className: 'quiet' }, path));
       fill(list, parent && entryButton({ kind: 'folder', name: '..', path: parent }),
-           [...seriesAmong(wanted), ...wanted].map(entryButton),
+           withSeries(wanted).map(entryButton),
            wanted.length === 0 && quiet('Nothing here can be opened.'),
            !complete && quiet('This folder has more files than are listed. Type the path of one below.'));
     } catch (error) {

@@ -20,11 +20,11 @@ import { startTimeBar } from './time_bar.js';
 import { startVolumePanel } from './volume_panel.js';
 import { button, makeTabs } from './widgets.js';
 
-function openEntry({ path, kind }) {
-  if (/\.xml$/i.test(path)) openSpec({ path });
-  else if (/\.sql$/i.test(path)) attempt('data', async () => emit('query', (await call('file-text', { path })).text));
+async function openEntry({ path, kind }, options) {
+  if (/\.xml$/i.test(path)) await openSpec({ path });
+  else if (/\.sql$/i.test(path)) await attempt('data', async () => emit('query', (await call('file-text', { path })).text));
   else if (kind === 'table') emit('query', `SELECT * FROM ${sqlText(path)}`);
-  else openData(path);
+  else await openData(path, options);
 }
 
 // Of the files on the browser's own machine, only small texts can be used.
@@ -90,8 +90,8 @@ for (const start of [startOpening, startNavigation, startOverlay, startVolumePan
 }
 
 attempt('start', async () => {
-  const [{ data, view, field, folders }] = await Promise.all([call('start'), readColorMaps()]);
+  const [{ data, kind, view, field, folders }] = await Promise.all([call('start'), readColorMaps()]);
   scene.folders = folders;
-  if (data) await openData(data, { view, field });
+  if (data) await openEntry({ path: data, kind }, { view, field });
   byId('welcome').hidden = scene.data !== null;
 });

@@ -5,7 +5,7 @@ import { byId } from './dom.js';
 import { attempt, attend, showWarnings } from './messages.js';
 import { spanOf } from './numbers.js';
 import { pictureLane } from './pictures.js';
-import { emit, scene, sceneTime } from './scene.js';
+import { emit, fieldChoices, scene, sceneTime } from './scene.js';
 import { sqlBlocks } from './sql.js';
 import { VisSpec } from './vis_spec.js';
 
@@ -77,7 +77,7 @@ async function showVolume(field, source, takesCamera) {
 // A visSpec names no data set, so its field counts only if this one has it.
 function fieldNamedIn(text) {
   const name = text.trimStart().startsWith('<') ? new VisSpec(text).field : null;
-  return scene.data.fields.find((field) => field.name.toLowerCase() === name?.toLowerCase())?.name;
+  return [...fieldChoices().keys()].find((own) => own.toLowerCase() === name?.toLowerCase());
 }
 
 async function showSpec(source, field) {

@@ -6,6 +6,7 @@ import { drawLegend } from './legend.js';
 import { shown } from './pictures.js';
 import { on, scene, sceneTime, showsPaths, showsVolume } from './scene.js';
 import { edgesOf, handlesOf } from './seeds.js';
+import { silhouetteOf } from './silhouette.js';
 import { Tubes } from './tubes.js';
 import { axes, between, dot } from './vectors.js';
 
@@ -100,7 +101,7 @@ export function drawOverlay({ seeds = scene.shows.seeds } = {}) {
   const ink = isLight(scene.background) ? '#20242b' : '#dfe4ec';
   context.fillStyle = ink;
   context.strokeStyle = `${ink}70`;
-  if (scene.shows.outline) strokeEdges(context, lens, scene.data.outline);
+  if (scene.shows.outline) strokeEdges(context, lens, [...scene.data.outline, ...silhouetteOf(scene.data.skin, camera)]);
   if (showsPaths() && !shown.holdsPaths) drawPaths(context, camera, width, height);
   if (seeds && scene.seeds) drawSeeds(context, lens, camera);
   if (scene.shows.axes) drawAxes(context, camera, 52, height - 52);

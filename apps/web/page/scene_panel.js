@@ -34,7 +34,7 @@ function pictureSection() {
 
 function lightSection(spec) {
   const strength = (text, name) =>
-    row(text, slider(spec.lighting[name] ?? usualLighting[name], [0, 1.5], changing((value) => (spec.lighting = { [name]: value }))));
+    row(text, slider(Number(spec.lighting[name]), [0, 1.5], changing((value) => (spec.lighting = { ...spec.lighting, [name]: value }))));
   return section('Light',
     checkbox('Shade by the gradient', spec.lighting !== null, rebuilding((lit) => (spec.lighting = lit ? usualLighting : null))),
     spec.lighting && [strength('Ambient', 'ambient'), strength('Diffuse', 'diffuse'), strength('Highlight', 'specular')]);

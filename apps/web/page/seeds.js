@@ -112,7 +112,9 @@ export function handlesOf(seeds, camera) {
       moveTo: (to) => (seeds.radius = rounded(length(subtract(to, points[0])), seeds.size)),
     });
   } else if (shapes[seeds.shape].edges) {
-    const middle = between(points.at(-2), points.at(-1), 0.5);
+    // That of a box is on an edge, away from where people take hold of the scene to turn it.
+    const longest = edgesOf(seeds, camera).reduce((a, b) => (length(subtract(...b)) > length(subtract(...a)) ? b : a));
+    const middle = between(...(seeds.shape === 'box' ? longest : points.slice(-2)), 0.5);
     const moveTo = (to) =>
       start.forEach((point, i) => (points[i] = snapped(add(point, subtract(to, middle)), point, seeds)));
     handles.push({ point: middle, moveTo, whole: true });

@@ -34,7 +34,7 @@ export function traceRelation(every = 1) {
     every: every > 1 ? every : null,
   };
   const named = Object.entries(options).filter(([, value]) => value !== null).map((pair) => pair.join(' => '));
-  return `trace(${sqlText(scene.path)},\n           seeds => ${seeds},\n           ${named.join(', ')})`;
+  return `trace(${sqlText(scene.path)}, ${named.join(', ')},\n    seeds => ${seeds})`;
 }
 
 function colorValue() {

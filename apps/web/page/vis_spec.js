@@ -166,16 +166,16 @@ export class VisSpec {
     this.#replaceAll('raycasting', 'clip', clips);
   }
 
-  // { ambient, diffuse, specular }, or null if the picture is unlit.
+  // The attributes of <lighting>, and its `lights`; null if the picture is unlit.
   get lighting() {
+    const attributesOf = (node) => Object.fromEntries([...node.attributes].map(({ name, value }) => [name, value]));
     const node = this.#one('lighting');
-    return node ? Object.fromEntries(['ambient', 'diffuse', 'specular'].map((name) => [name, numberOf(node, name)])) : null;
+    return node ? { ...attributesOf(node), lights: this.#all('light').map(attributesOf) } : null;
   }
 
-  set lighting(strengths) {
-    if (strengths === null || !this.lighting) {
-      this.#replaceAll('viewing_parameters', 'lighting', strengths ? [{}] : []);
-    }
-    if (strengths) setAttributes(this.#one('lighting'), strengths);
+  set lighting(lighting) {
+    const { lights = [], ...attributes } = lighting ?? {};
+    this.#replaceAll('viewing_parameters', 'lighting', lighting ? [attributes] : []);
+    if (lighting) this.#replaceAll('lighting', 'light', lights);
   }
 }

@@ -2,19 +2,18 @@
 
 import { respanned } from './colors.js';
 import { byId, fill } from './dom.js';
+import { addSurface, boneColor, modeOf, modes, placeSlice, setMode } from './modes.js';
 import { spanOf } from './numbers.js';
 import { curveOf, intervalsOf, thickened } from './opacity.js';
 import { showField } from './opening.js';
-import { emit, on, scene } from './scene.js';
+import { emit, fieldChoices, on, scene } from './scene.js';
 import { TransferEditor } from './transfer_editor.js';
 import { axes, between, dot, scaled, unit } from './vectors.js';
 import { button, checkbox, colorInput, numberInput, quiet, row, section, segments, select, slider } from './widgets.js';
 
-const boneColor = [0.95, 0.9, 0.8];
 const mostSurfaces = 16;
+const axisChoices = [[0, 'X'], [1, 'Y'], [2, 'Z']];
 
-// The opacities of each visSpec, while it shows only its surfaces.
-const setAside = new WeakMap();
 let editor;
 
 const changed = (goesOn = false) => emit('look', goesOn);
@@ -25,40 +24,18 @@ function rebuild() {
 }
 
 function fieldSection() {
-  const { fields } = scene.data;
-  const names = new Map(fields.map(({ name, components }) => [name, components > 1 ? `${name} (magnitude)` : name]));
   const show = (wanted) => {
     scene.shows.volume = wanted;
     if (wanted && !scene.spec) showField(scene.field);
     else rebuild();
   };
   return section(null,
-    row('Field', select([...names], scene.field, showField, { id: 'field' }), checkbox('Show', scene.shows.volume, show, { id: 'show-volume' })),
-    scene.shows.volume && scene.spec && segments(
-      [['composite', 'Volume'], ['maximum', 'Maximum'], ['surfaces', 'Surfaces only']], modeOf(scene.spec), setMode, { id: 'mode' }));
+    row('Field', select([...fieldChoices()], scene.field, showField, { id: 'field' }), checkbox('Show', scene.shows.volume, show, { id: 'show-volume' })),
+    scene.shows.volume && scene.spec && segments(modes, modeOf(scene.spec), chooseMode, { id: 'mode' }));
 }
 
-const modeOf = (spec) => (spec.intervals.length === 0 ? 'surfaces' : spec.option('mode') ?? 'composite');
-
-function addSurface(spec) {
-  const [low, high] = spec.scale;
-  const count = spec.surfaces.length;
-  const value = low + (high - low) * ((0.5 + 0.382 * count) % 1);
-  spec.surfaces = [...spec.surfaces, { value, rgb: count === 0 ? boneColor : null, opacity: 1 }];
-}
-
-function setMode(mode) {
-  const { spec } = scene;
-  if (mode === 'surfaces') {
-    if (spec.intervals.length > 0) setAside.set(spec, { intervals: spec.intervals, surfaces: spec.surfaces });
-    spec.intervals = [];
-    if (spec.surfaces.length === 0) addSurface(spec);
-  } else if (spec.intervals.length === 0) {
-    const ramp = spec.scale.map((value, i) => ({ value, opacity: 0.05 * i }));
-    spec.intervals = setAside.get(spec)?.intervals ?? intervalsOf(ramp);
-    if (setAside.get(spec)?.surfaces.length === 0) spec.surfaces = [];
-  }
-  spec.setOption('mode', mode === 'maximum' ? mode : 'composite');
+function chooseMode(mode) {
+  setMode(scene.spec, mode);
   rebuild();
 }
 
@@ -107,7 +84,7 @@ function surfaceRows(spec, surface, at) {
   };
   const remove = () => {
     spec.surfaces = spec.surfaces.toSpliced(at, 1);
-    if (spec.surfaces.length === 0 && modeOf(spec) === 'surfaces') setMode('composite');
+    if (spec.surfaces.length === 0 && modeOf(spec) === 'surfaces') chooseMode('composite');
     else rebuild();
   };
   const span = spanOf([...scene.histogram.span, ...spec.scale]);
@@ -148,9 +125,25 @@ function clipSection(spec) {
     changed(goesOn);
   };
   return section('Clipping',
-    row('Plane', segments([[null, 'None'], [0, 'X'], [1, 'Y'], [2, 'Z']], axis, choose, { id: 'clip' }),
+    row('Plane', segments([[null, 'None'], ...axisChoices], axis, choose, { id: 'clip' }),
         button('Flip', flip, { className: 'own', disabled: !plane })),
     plane && axis >= 0 && row('Position', slider(plane.point[axis], spanOf([low[axis], high[axis]]), move, { unbounded: true })));
+}
+
+function sliceSection(spec) {
+  const { low, high } = scene.data;
+  const [first, second] = spec.clips;
+  const axis = first.normal.map(Math.abs).indexOf(Math.max(...first.normal.map(Math.abs)));
+  const choose = (wanted) => {
+    placeSlice(spec, wanted, (low[wanted] + high[wanted]) / 2);
+    rebuild();
+  };
+  const move = (value, goesOn) => {
+    placeSlice(spec, axis, value);
+    changed(goesOn);
+  };
+  return section('Slice', row('Across', segments(axisChoices, axis, choose, { id: 'slice' })),
+    row('Position', slider((first.point[axis] + second.point[axis]) / 2, spanOf([low[axis], high[axis]]), move, { unbounded: true })));
 }
 
 function showPanel() {
@@ -160,8 +153,13 @@ function showPanel() {
     return fill(byId('volume-panel'), fieldSection(), quiet('Show a field to see it as a volume, with isosurfaces and clipping.'));
   }
   editor = new TransferEditor(spec, scene.histogram, changed);
-  fill(byId('volume-panel'), fieldSection(), modeOf(spec) !== 'surfaces' && transferSection(spec),
-       modeOf(spec) !== 'maximum' && surfaceSection(spec), clipSection(spec));
+  const sections = {
+    composite: [transferSection, surfaceSection, clipSection],
+    maximum: [transferSection, clipSection],
+    surfaces: [surfaceSection, clipSection],
+    slice: [sliceSection, transferSection],
+  };
+  fill(byId('volume-panel'), fieldSection(), sections[modeOf(spec)].map((make) => make(spec)));
 }
 
 export function startVolumePanel() {

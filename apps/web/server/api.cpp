@@ -53,7 +53,9 @@ Api::Api(Json start, const LaneOptions& options, std::string scratch)
       grid_(options.control.grid),
       scratch_(std::move(scratch)),
       formats_(standard_registry()),
-      lanes_(options) {}
+      lanes_(options) {
+  if (const char* kind = kind_of_file(start_.at("data"), formats_)) start_["kind"] = kind;
+}
 
 Response Api::answer(std::string_view call, std::string_view body) {
   try {

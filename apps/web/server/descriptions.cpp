@@ -18,6 +18,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t most_outline_edges = 30'000;
+constexpr std::size_t most_skin_faces = 60'000;
 constexpr std::size_t most_listed_files = 20'000;
 
 Json default_velocity(const Dataset& dataset) {
@@ -38,22 +39,22 @@ Json outline_edges(const tracing::Hull& hull) {
   return kept;
 }
 
-// Null for a file that nothing here reads.
-const char* kind_of_file(const std::string& name, const Registry& registry) {
-  const auto takes = [lower = lower_case(name)](const auto& reader) {
-    return std::any_of(reader.extensions.begin(), reader.extensions.end(),
-                       [&](const std::string& extension) { return lower.ends_with(extension); });
-  };
-  if (exnode::is_exnode_path(name)) return "exNode";
-  if (std::any_of(registry.readers().begin(), registry.readers().end(), takes)) return "data";
-  if (lower_case(name).ends_with(".xml")) return "visSpec";
-  if (lower_case(name).ends_with(".sql")) return "query";
-  try {
-    registry.file_table_for(name);
-    return "table";
-  } catch (const Error&) {
-    return nullptr;
+// From which the page finds the silhouette: each face's normal, and its corners among the points.
+Json skin_of(const tracing::Hull& hull) {
+  Json skin{{"points", Json::array()}, {"faces", Json::array()}};
+  if (hull.flat_normal || hull.faces.size() > most_skin_faces) return skin;
+  std::map<std::array<double, 3>, std::size_t> numbers;
+  for (const tracing::Hull::Face& face : hull.faces) {
+    Json corners = Json::array();
+    for (const Vec3 corner : face.corners) {
+      const auto [entry, is_new] =
+          numbers.try_emplace({corner.x, corner.y, corner.z}, numbers.size());
+      if (is_new) skin["points"].push_back(json_of(corner));
+      corners.push_back(entry->second);
+    }
+    skin["faces"].push_back(Json::array({json_of(face.normal), corners}));
   }
+  return skin;
 }
 
 GridFile depots_as_grid(const std::string& exnode_path) {
@@ -83,6 +84,7 @@ Json describe_data(const Dataset& dataset) {
             {"velocity", default_velocity(dataset)},
             {"fields", Json::array()},
             {"patches", Json::array()}};
+  data["skin"] = skin_of(hull);
   if (const auto* grid = std::get_if<UniformGrid>(&geometry->shape)) data["size"] = grid->size;
   for (const FieldInfo& field : dataset.fields()) {
     data["fields"].push_back({{"name", field.name},
@@ -94,6 +96,23 @@ Json describe_data(const Dataset& dataset) {
     for (const Patch& patch : boundary->patches(0)) data["patches"].push_back(patch.name);
   }
   return data;
+}
+
+const char* kind_of_file(const std::string& name, const Registry& registry) {
+  const auto takes = [lower = lower_case(name)](const auto& reader) {
+    return std::any_of(reader.extensions.begin(), reader.extensions.end(),
+                       [&](const std::string& extension) { return lower.ends_with(extension); });
+  };
+  if (exnode::is_exnode_path(name)) return "exNode";
+  if (std::any_of(registry.readers().begin(), registry.readers().end(), takes)) return "data";
+  if (lower_case(name).ends_with(".xml")) return "visSpec";
+  if (lower_case(name).ends_with(".sql")) return "query";
+  try {
+    registry.file_table_for(name);
+    return "table";
+  } catch (const Error&) {
+    return nullptr;
+  }
 }
 
 Json describe_folder(const std::string& path, const Registry& registry) {

@@ -10,6 +10,9 @@ namespace codims::web {
 // A mesh's or a volume's bounds, times, fields, patches and outline.
 Json describe_data(const Dataset& dataset);
 
+// "data", "exNode", "visSpec", "query" or "table"; null for a file that nothing here reads.
+const char* kind_of_file(const std::string& name, const Registry& registry);
+
 // The folders in a folder, and the files that queries can read.
 Json describe_folder(const std::string& path, const Registry& registry);
 
