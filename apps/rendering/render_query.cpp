@@ -33,7 +33,9 @@ std::string vis_spec_call(const Options& options) {
   return fmt::format("{}({})", is_text ? "parse_visspec" : "visspec", fmt::join(arguments, ", "));
 }
 
-std::string paths_argument(const Value& file) {
+std::string paths_argument(const Options& options) {
+  if (options.has("path_set")) return fmt::format(",\n  ({})", options["path_set"].text());
+  const Value& file = options["paths"];
   if (file.is_null()) return "";
   const std::string name = lower_case(file.text());
   if (name.ends_with(".vtp") || name.ends_with(".vtk")) {
@@ -59,7 +61,7 @@ std::string render_query(const Options& options) {
   return fmt::format(
       "SELECT time, frame, composite(raycast(block, {}, frame{})) AS picture\n{}\n"
       "GROUP BY time, frame{}",
-      spec, paths_argument(options["paths"]), from_blocks(options, frames),
+      spec, paths_argument(options), from_blocks(options, frames),
       save_view_statement(options));
 }
 

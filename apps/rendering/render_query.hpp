@@ -7,7 +7,8 @@ namespace codims {
 
 // The query that gives a picture for each time and frame of the volume `data`. The other options,
 // which may all be missing, are `view` (a path, or XML) or `view_text`, `orbit`, `blocks`, `field`,
-// `time` and `paths`. With `save-view`, a second statement writes the complete visSpec there.
+// `time`, and `paths` (a file) or `path_set` (a query that gives one). With `save-view`, a second
+// statement writes the complete visSpec there.
 std::string render_query(const Options& options);
 
 // The same for the isosurface at `value` of each time, with `blocks`, `field` and `time`.

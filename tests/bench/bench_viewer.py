@@ -1,4 +1,4 @@
-"""The viewer in headless Chromium: pictures a second while dragging, and the full picture's time."""
+"""The viewer in Chromium: pictures a second while dragging, and the full picture's time."""
 
 import os
 import statistics

@@ -150,8 +150,8 @@ class Page(unittest.TestCase):
         for point in points:
             self.assertAlmostEqual(math.hypot(*point[:2]), math.hypot(*points[0][:2]), places=4)
         # The circle is drawn: it passes opposite the seed, and not through the centre.
-        painted = """const c = one('#overlay'), x = c.width / 2 + arguments[0];
-            return c.getContext('2d').getImageData(x - 3, c.height / 2 - 3, 7, 7).data.some((v) => v > 200)"""
+        painted = """const c = one('#overlay'), x = c.width / 2 + arguments[0], y = c.height / 2;
+            return c.getContext('2d').getImageData(x - 3, y - 3, 7, 7).data.some((v) => v > 200)"""
         eventually(lambda: browser.run(painted, -reach) and not browser.run(painted, 0), "the path")
 
     def test_a_volume_is_turned_edited_and_saved(self):
@@ -284,9 +284,8 @@ class Page(unittest.TestCase):
         self.visit("blobs.xnd")
         self.wait_for_volume()
         browser.choose("#drawer-tabs", "Grid")
-        browser.wait(
-            "all('#grid-panel td.up').length === 3 && one('#grid-panel .try.used') && one('#grid-panel meter')"
-        )
+        browser.wait("all('#grid-panel td.up').length === 3")
+        browser.wait("one('#grid-panel .try.used') && one('#grid-panel meter')")
         x, y = map(round, browser.centre("#overlay"))
         browser.mouse(
             {"type": "pointerMove", "x": x, "y": y},
@@ -319,10 +318,11 @@ class Page(unittest.TestCase):
         subprocess.run(certificate.split(), cwd=self.root, check=True, capture_output=True)
         # nginx takes over this socket, so no other program can get its port first.
         listening = self.enterContext(socket.create_server(("127.0.0.1", 0)))
+        listening.setblocking(False)
         public = f"127.0.0.1:{listening.getsockname()[1]}"
         viewer = self.serve("blobs.nrrd", "--public-url", f"https://{public}/codims/")
 
-        manual = (Path(__file__).parents[2] / "docs/viewer.md").read_text()
+        manual = (Path(__file__).resolve().parents[2] / "docs/viewer.md").read_text()
         site = re.search(r"```nginx\n(.*?)```", manual, re.DOTALL)[1]
         site = (
             site.replace("443", public)
@@ -333,9 +333,8 @@ class Page(unittest.TestCase):
             f"{kind}_temp_path {kind};"
             for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         )
-        settings = (
-            f"daemon off; master_process off; pid pid; events {{}} http {{ {folders} {site} }}"
-        )
+        settings = "daemon off; master_process off; pid pid; events {}"
+        settings += f"http {{ access_log off; {folders} {site} }}"
         (self.root / "nginx.conf").write_text(settings)
         proxy = subprocess.Popen(
             [nginx, "-p", self.root, "-c", "nginx.conf", "-e", "nginx.log"],

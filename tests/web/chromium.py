@@ -133,7 +133,8 @@ class Chromium:
 
     def centre(self, selector):
         self.find(selector)
-        script = "const b = one(arguments[0]).getBoundingClientRect(); return [b.x + b.width / 2, b.y + b.height / 2]"
+        script = """const box = one(arguments[0]).getBoundingClientRect();
+            return [box.x + box.width / 2, box.y + box.height / 2]"""
         return self.run(script, selector)
 
     def mouse(self, *actions):

@@ -41,7 +41,8 @@ def write_blobs(path, side=32, shift=0):
         small = math.dist(point, (0.75, 0.35, 0.7)) / 0.12
         return math.exp(-(large**2)) + 0.8 * math.exp(-(small**2))
 
-    header = f"NRRD0004\ntype: float\ndimension: 3\nsizes: {side} {side} {side}\nendian: little\nencoding: raw\n\n"
+    header = f"NRRD0004\ntype: float\ndimension: 3\nsizes: {side} {side} {side}\n"
+    header += "endian: little\nencoding: raw\n\n"
     values = array("f", (value(*index) for index in product(range(side), repeat=3)))
     path.write_bytes(header.encode() + values.tobytes())
     return path
@@ -55,7 +56,8 @@ def write_rotation(path, scalar_name="height"):
     path.write_text(f"""<VTKFile type="ImageData" version="1.0" byte_order="LittleEndian">
 <ImageData WholeExtent="0 4 0 4 0 4" Origin="-1 -1 -1" Spacing="0.5 0.5 0.5">
 <Piece Extent="0 4 0 4 0 4"><PointData>
-<DataArray type="Float32" Name="velocity" NumberOfComponents="3" format="ascii">{velocities}</DataArray>
+<DataArray type="Float32" Name="velocity" NumberOfComponents="3" format="ascii">
+{velocities}</DataArray>
 <DataArray type="Float32" Name="{scalar_name}" format="ascii">{heights}</DataArray>
 </PointData></Piece></ImageData></VTKFile>""")
     return path

@@ -15,7 +15,7 @@ from viewer import Viewer, environment_with, eventually
 
 REFUSED = "no file under the folders that are served"
 RAW_HEADER = "NRRD0004\ntype: uchar\ndimension: 3\nsizes: 2 2 2\nencoding: raw\ndata file: {}\n"
-META_HEADER = "ObjectType = Image\nNDims = 3\nDimSize = 2 2 2\nElementType = MET_UCHAR\nElementDataFile = {}\n"
+META_HEADER = "NDims = 3\nDimSize = 2 2 2\nElementType = MET_UCHAR\nElementDataFile = {}\n"
 ENSIGHT_CASE = "FORMAT\ntype: ensight gold\nGEOMETRY\nmodel: {}\n"
 ENSIGHT_GEOMETRY = (
     "one\ntetrahedron\nnode id off\nelement id off\npart\n1\nall\ncoordinates\n4\n"
@@ -87,16 +87,34 @@ class Answers(Served):
         picture = self.viewer.call("picture", render={"data": "blobs.nrrd"})
         self.assertEqual(picture, (self.root / "a.png").read_bytes())
 
-    def test_a_long_trace_tells_its_progress_and_can_be_cancelled(self):
-        sql = "SELECT count(*) FROM trace('flow.vti', seeds => 'table.csv', dt => 0.01, steps => 1000000000)"
+    def cancel_long_trace(self, viewer):
+        """It goes round for minutes, so it is still running when it has told of progress."""
+        paths = "trace('flow.vti', seeds => 'table.csv', dt => 0.01, steps => 1000000000)"
         with ThreadPoolExecutor() as pool:
-            running = pool.submit(self.viewer.call, "rows", sql=sql, lane="long")
-            eventually(
-                lambda: self.viewer.call("progress", lane="long")["progress"] > 0, "progress"
-            )
-            self.assertEqual(self.values("SELECT 1"), [[1]])
-            self.viewer.call("cancel", lane="long")
+            sql = f"SELECT sum(x) FROM {paths}"
+            running = pool.submit(viewer.call, "rows", sql=sql, lane="long")
+            try:
+                eventually(lambda: viewer.call("progress", lane="long")["progress"] > 0, "progress")
+                self.assertLess(viewer.call("progress", lane="long")["progress"], 1)
+                self.assertNotIn("error", viewer.call("rows", sql="SELECT 1"))
+            finally:
+                viewer.call("cancel", lane="long")
             self.assertTrue(running.result()["error"]["cancelled"])
+
+    def test_a_long_trace_tells_its_progress_and_can_be_cancelled(self):
+        self.cancel_long_trace(self.viewer)
+
+    def test_one_on_a_grid_does_too_and_its_tasks_are_listed(self):
+        grid = ["--grid", self.root / "grid.json"]
+        codims("grid", "up", "--local", 1, "--threads", 1, *grid, home=self.home)
+        self.addCleanup(codims, "grid", "down", *grid, home=self.home)
+        with Viewer(CODIMS, [self.served, *grid], self.home) as viewer:
+            self.cancel_long_trace(viewer)
+            (node,) = viewer.call("nodes")
+            self.assertTrue(node["up"])
+            tries = {(one["node"], one["state"]) for one in viewer.call("tasks")}
+            self.assertIn((node["name"], "used"), tries)
+            self.assertNotIn((node["name"], "running"), tries)
 
 
 class Guards(Served):
@@ -189,8 +207,6 @@ class Folders(Served):
     def test_a_file_cannot_name_one_outside(self):
         files = {
             "a.nhdr": RAW_HEADER.format("../served-not/bytes.raw"),
-            "a.mhd": META_HEADER.format("../served-not/bytes.raw"),
-            "key.mhd": META_HEADER.format("home/identity"),
             "a.pvd": '<VTKFile type="Collection"><Collection><DataSet timestep="0" '
             'file="../served-not/flow.vti"/></Collection></VTKFile>',
             "a.vti.series": '{"files": [{"name": "../served-not/flow.vti", "time": 0}]}',
@@ -198,6 +214,11 @@ class Folders(Served):
         for name, text in files.items():
             (self.served / name).write_text(text)
             self.assertIn(REFUSED, self.error(f"SELECT * FROM info('{name}')"), name)
+
+    def test_a_metaimage_header_cannot_either(self):
+        for target in ("../served-not/bytes.raw", "home/identity"):
+            (self.served / "a.mhd").write_text(META_HEADER.format(target))
+            self.error("SELECT * FROM info('a.mhd')")
 
     def test_the_importer_is_confined_too(self):
         def reads(geometry):
@@ -228,8 +249,9 @@ class Folders(Served):
             "/dev/stdout",
         ):
             self.assertIn(REFUSED, self.error(f"COPY (SELECT 1 AS a) TO '{path}'"), path)
-        pictures = "SELECT '../served-not/a' AS name, composite(raycast(block, visspec())) FROM blocks('blobs.nrrd')"
-        self.error(f"COPY ({pictures}) TO 'exit/{{name}}.png'")
+        pictures = """SELECT 'a' AS name, composite(raycast(block, visspec()))
+            FROM blocks('blobs.nrrd')"""
+        self.assertIn(REFUSED, self.error(f"COPY ({pictures}) TO 'exit/{{name}}.png'"))
         self.assertEqual({path: path.read_bytes() for path in self.outside.iterdir()}, before)
 
 

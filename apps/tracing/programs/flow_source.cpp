@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <codims/notes.hpp>
+#include <codims/warm.hpp>
 #include <cstring>
 
 #include "apps/tracing/programs/flow_data.hpp"
@@ -29,6 +30,13 @@ Value flow_in(Plan relation, Planner& planner) {
   const Batch rows = planner.runtime().evaluate(std::move(relation), planner);
   if (rows.rows != 1 || rows[0].is_null(0)) throw refusal();
   return rows[0].get(0);
+}
+
+// A file's mesh and the index of its cells outlast the statement, for the next seeds.
+std::shared_ptr<const Dataset> open_warm(const std::string& path, Runtime& runtime) {
+  Runtime& warm = warm_runtime(runtime, path);
+  runtime.open_dataset(path);  // so that the statement counts it among its inputs
+  return warm.open_dataset(path);
 }
 
 bool same_values(const Array& a, const Array& b) {
@@ -73,7 +81,7 @@ std::shared_ptr<const Dataset> bind_velocity(Plan& node, Planner& planner) {
 
 std::shared_ptr<const Dataset> open_dataset(const Options& options, Runtime& runtime) {
   const Value& flow = options["flow"];
-  return view_in_time(flow.type() == Type::text ? runtime.open_dataset(flow.text())
+  return view_in_time(flow.type() == Type::text ? open_warm(flow.text(), runtime)
                                                 : std::dynamic_pointer_cast<const FlowData>(
                                                       flow.handle().object->shared_from_this()),
                       options, runtime);
@@ -82,14 +90,15 @@ std::shared_ptr<const Dataset> open_dataset(const Options& options, Runtime& run
 std::shared_ptr<const CellSet> open_cells(const Options& options, Runtime& runtime) {
   const std::shared_ptr<const Dataset> dataset = open_dataset(options, runtime);
   const std::shared_ptr<const Geometry> geometry = dataset->geometry(0);
-  return runtime.shared<const CellSet>(key_of("cells", geometry.get()), [&] {
-    return std::make_shared<CellSet>(geometry, dataset->path());
-  });
+  return warm_runtime(runtime, dataset->path())
+      .shared<const CellSet>(key_of("cells", geometry.get()),
+                             [&] { return std::make_shared<CellSet>(geometry, dataset->path()); });
 }
 
 std::shared_ptr<const Domain> open_domain(const CellSet& cells, Runtime& runtime) {
-  return runtime.shared<const Domain>(key_of("domain", &cells),
-                                      [&] { return make_domain(*cells.geometry(), cells.path()); });
+  return warm_runtime(runtime, cells.path()).shared<const Domain>(key_of("domain", &cells), [&] {
+    return make_domain(*cells.geometry(), cells.path());
+  });
 }
 
 std::shared_ptr<const FlowField> open_field(const Options& options, Runtime& runtime) {

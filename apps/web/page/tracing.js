@@ -92,7 +92,7 @@ async function fetchPaths() {
     title: tracing.color.name ?? tracing.color,
     moveInTime: scene.data.times.length > 1 && !tracing.frozen,
     relation: traceRelation(),
-    setQuery: `SELECT path_set(part_id, step, point, max(${span[0]}, min(value, ${span[1]})))\n  FROM (${coloredPaths(every)})`,
+    setQuery: `SELECT path_set(part_id, step, point, max(${span[0]}, min(value, ${span[1]})))\n  FROM (${coloredPaths(every)}) WHERE value IS NOT NULL`,
     remarks,
   };
 }
