@@ -17,6 +17,9 @@ class FileDataset : public Dataset {
 
   // Signs that the file is not what its author meant, though its format allows them.
   virtual std::vector<std::string> warnings() const { return {}; }
+
+  // "RAS", "LPS" or "LAS", if the file or its format says so.
+  virtual std::string anatomical_space() const { return {}; }
 };
 
 // The data set must be a FileDataset.

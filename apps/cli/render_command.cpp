@@ -27,6 +27,8 @@ const Flag time_flag = {"--time", Type::real, "Take only the snapshot at this ti
 const Flag resolution_flag = {
     "--resolution", Type::text,
     "Resample with this many points along the longest side, or such as 200x100x50"};
+const Flag space_flag = {"--space", Type::text,
+                         "Give a medical scan the positions of RAS, LPS or LAS"};
 const Flag blocks_flag = {"--blocks", Type::integer, "Cut the volume into this many blocks"};
 
 }  // namespace
@@ -44,6 +46,7 @@ Command render_command() {
            {"--save-view", Type::text, "Write the whole visSpec to this .xml file"},
            time_flag,
            resolution_flag,
+           space_flag,
            blocks_flag}),
       .query =
           [](const Options& given) {
@@ -62,6 +65,7 @@ Command isosurface_command() {
                                    {"--field", Type::text, "The field that has the value"},
                                    time_flag,
                                    resolution_flag,
+                                   space_flag,
                                    blocks_flag}),
           .query =
               [](const Options& given) {

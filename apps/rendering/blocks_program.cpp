@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <codims/block.hpp>
+#include <codims/notes.hpp>
 #include <codims/warm.hpp>
 #include <numeric>
 
@@ -51,6 +52,7 @@ std::size_t fewest_blocks(const Dataset& dataset, std::size_t memory) {
 
 void bind_blocks(Plan& node, Planner& planner) {
   Options& options = node.call.options;
+  bind_volume(options, planner.runtime());
   const auto dataset = open_volume(options, planner.runtime());
   uniform_grid_of(*dataset, 0);
   if (!options.has("blocks")) {
@@ -151,7 +153,11 @@ class BlockSplit final : public Split {
         shelf_(shelf_for(node, *dataset_, runtime)),
         snapshots_(wanted_snapshots(node, *dataset_, runtime)),
         frames_(count_option(node, "frames", max_frames)),
-        end_frame_(frames_) {}
+        end_frame_(frames_) {
+    if (dataset_->fields().size() > 1 && field_to_read(node.call.options, *dataset_).empty()) {
+      Notes::of(runtime).add(fmt::format("the field is \"{}\"", shelf_->series().field().name));
+    }
+  }
 
   bool next_wave() override {
     if (end_frame_ == frames_) {
@@ -243,7 +249,8 @@ TableProgram blocks_program() {
        .options = with_raw_options({{"path", Type::text, Option::required},
                                     {"field", Type::text},
                                     {"blocks", Type::integer},
-                                    {"frames", Type::integer}}),
+                                    {"frames", Type::integer},
+                                    {"space", Type::text}}),
        .traits = {.summary =
                       "A volume, or a resampled mesh, cut into blocks, with one row for each "
                       "block, time and frame.",

@@ -13,7 +13,7 @@ namespace {
 
 std::string from_blocks(const Options& options, const std::string& more_arguments) {
   std::string source = options["data"].to_sql();
-  for (const char* name : {"field", "resolution", "blocks"}) {
+  for (const char* name : {"field", "resolution", "space", "blocks"}) {
     if (options.has(name)) source += fmt::format(", {} => {}", name, options[name].to_sql());
   }
   return fmt::format("FROM {}({}{}{}){}", options.has("resolution") ? "resample" : "blocks", source,

@@ -6,6 +6,7 @@
 #include <codims/warm.hpp>
 
 #include "apps/rendering/programs.hpp"
+#include "wrappers/anatomy.hpp"
 #include "wrappers/components.hpp"
 #include "wrappers/raw/raw.hpp"
 #ifdef CODIMS_WITH_TRACING
@@ -16,6 +17,7 @@ namespace codims {
 namespace {
 
 constexpr const char* resampled_option = "resampled";
+constexpr const char* signs_option = "signs";
 
 std::string wanted_field(const Options& options) {
   const Value& name = options.has("field") ? options["field"] : options[vis_spec_field_option];
@@ -24,7 +26,7 @@ std::string wanted_field(const Options& options) {
 
 std::string source_key(const Options& options) {
   std::string key = options["path"].to_sql() + raw_arguments(options);
-  for (const char* name : {resampled_option, "resolution", "low", "high", "smooth"}) {
+  for (const char* name : {signs_option, resampled_option, "resolution", "low", "high", "smooth"}) {
     key += ' ' + options[name].to_sql();
   }
   return key;
@@ -33,6 +35,7 @@ std::string source_key(const Options& options) {
 std::shared_ptr<const Dataset> as_volume(std::shared_ptr<const Dataset> source,
                                          const Options& options,
                                          [[maybe_unused]] Runtime& runtime) {
+  if (options.has(signs_option)) source = mirrored(std::move(source), options[signs_option].vec3());
   if (!options.has(resampled_option) &&
       std::holds_alternative<UniformGrid>(source->geometry(0)->shape)) {
     return source;
@@ -63,6 +66,13 @@ std::shared_ptr<const Dataset> open_volume(const Options& options, Runtime& runt
       [&] { return as_volume(source, options, warm); });
 }
 
+void bind_volume(Options& options, Runtime& runtime) {
+  if (!options.has("space")) return;
+  warm_runtime(runtime, options["path"].text());
+  options.set(signs_option,
+              signs_toward(*open_called_dataset(options, runtime), options["space"].text()));
+}
+
 TableProgram resample_program() {
   TableProgram program{
       {.name = "resample",
@@ -73,7 +83,8 @@ TableProgram resample_program() {
                    {"high", Type::vec3},
                    {"smooth", Type::boolean},
                    {"blocks", Type::integer},
-                   {"frames", Type::integer}},
+                   {"frames", Type::integer},
+                   {"space", Type::text}},
        .traits = {.summary = "A mesh's field on a uniform grid, as rows of blocks, "
                              "with NaN outside the mesh.",
                   .site = Site::any_node}}};

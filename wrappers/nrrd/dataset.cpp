@@ -12,6 +12,10 @@ std::shared_ptr<const Dataset> open_nrrd(const std::string& path) {
   interpret_axes(space, header);
   std::vector<std::size_t> sizes;
   for (const AxisFields& axis : space.axes) sizes.push_back(axis.size);
+  const std::string name = plain_spelling(text.field("space").value_or(""));
+  if (name.starts_with("ras") || name.starts_with("rightanterior")) header.anatomical_space = "RAS";
+  if (name.starts_with("las") || name.starts_with("leftanterior")) header.anatomical_space = "LAS";
+  if (name.starts_with("lps") || name.starts_with("leftposterior")) header.anatomical_space = "LPS";
   header.line_skip = text.line_skip();
   header.files = text.data_files(sizes);
   return open_laid_out(std::move(header));

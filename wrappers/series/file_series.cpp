@@ -5,6 +5,7 @@
 #include <codims/text.hpp>
 #include <codims/unaligned.hpp>
 
+#include "wrappers/anatomy.hpp"
 #include "wrappers/importer/importer.hpp"
 #include "wrappers/reading.hpp"
 #include "wrappers/same_geometry.hpp"
@@ -41,6 +42,7 @@ class FileSeries final : public FileDataset, public UnalignedSource {
   const std::vector<FieldInfo>& fields() const override { return first_->fields(); }
   std::size_t declared_points() const override { return first_->geometry(0)->point_count(); }
   std::vector<std::string> warnings() const override { return warnings_; }
+  std::string anatomical_space() const override { return codims::anatomical_space(*first_); }
 
   std::shared_ptr<const Geometry> geometry(std::size_t snapshot) const override {
     if (snapshot == 0) return first_->geometry(0);

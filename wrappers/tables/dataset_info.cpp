@@ -4,6 +4,7 @@
 #include <cmath>
 #include <codims/boundary.hpp>
 
+#include "wrappers/anatomy.hpp"
 #include "wrappers/exnode/sources.hpp"
 #include "wrappers/tables/info.hpp"
 
@@ -111,6 +112,8 @@ Properties describe_dataset(const Dataset& dataset, Runtime& runtime) {
   const std::shared_ptr<const Geometry> geometry = dataset.geometry(0);
   const std::vector<std::size_t> snapshots = snapshots_to_read(dataset, *geometry);
   describe_geometry(*geometry, out);
+  if (const std::string space = anatomical_space(dataset); !space.empty())
+    out.push_back({"space", space});
   if (const auto* boundary = dynamic_cast<const Boundary*>(&dataset)) {
     for (const Patch& patch : boundary->patches(0)) {
       out.push_back({"faces of patch " + patch.name, std::to_string(patch.faces.ends.tuples)});

@@ -39,6 +39,7 @@ class LaidOutDataset final : public FileDataset, public UnalignedSource {
   std::shared_ptr<const Geometry> geometry(std::size_t) const override { return geometry_; }
   std::size_t declared_points() const override { return geometry_->point_count(); }
   std::vector<std::string> warnings() const override { return warnings_; }
+  std::string anatomical_space() const override { return layout_.anatomical_space; }
 
   Array read(const FieldInfo& field, std::size_t snapshot) const override {
     return read(field, snapshot, Alignment::natural);

@@ -42,6 +42,7 @@ struct VolumeLayout {
   std::array<Axis, 3> space = {};
   Axis time = {};
   UniformGrid grid = {};
+  std::string anatomical_space = {};
   double first_time = 0;
   double time_step = 1;
 

@@ -212,6 +212,9 @@ std::shared_ptr<const Dataset> open_metaimage(const std::string& path) {
   }
   layout.pack();
   place_metaimage(tags, rank, layout);
+  // ITK writes its own space whatever AnatomicalOrientation says.
+  if (tags.find("AnatomicalOrientation") || tags.find("TransformMatrix"))
+    layout.anatomical_space = "LPS";
   if (!tags.flag("BinaryData", true)) {
     layout.encoding = VolumeLayout::Encoding::ascii;
   } else {

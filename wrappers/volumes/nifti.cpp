@@ -158,6 +158,8 @@ std::shared_ptr<const Dataset> open_nifti(const std::string& path) {
   VolumeLayout layout{.path = path, .swapped = header.swapped()};
   read_nifti_shape(header, layout);
   place_nifti(header, layout.grid);
+  if (header(nifti::sform_code) > 0 || header(nifti::qform_code) > 0)
+    layout.anatomical_space = "RAS";
   layout.first_time = header.finite(nifti::toffset);
   if (const double step = header.finite(nifti::pixdim, 4); step > 0) layout.time_step = step;
 

@@ -52,6 +52,7 @@ class InfoOptions(RunOptions, total=False):
 
 class IsosurfaceOptions(InfoOptions, total=False):
     resolution: int | str | Sequence[int] | None
+    space: str | None
     field: str | None
     time: float | None
     blocks: int | None
