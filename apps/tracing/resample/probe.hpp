@@ -13,18 +13,21 @@ class Probe {
  public:
   Probe(const Geometry& geometry, const UniformGrid& lattice, const std::string& path);
 
-  // From three components at each of the file's points: the first, or else their length.
-  Array interpolate(const Array& on_points, bool is_scalar, const Runtime& runtime) const;
+  // Of a steady data set on that mesh: a scalar, or the length of up to three components.
+  Array interpolate(std::shared_ptr<const Dataset> steady, const FieldInfo& field,
+                    const Runtime& runtime) const;
 
   // From one number for each of the file's cells.
   Array look_up(const Array& on_cells, const Runtime& runtime) const;
 
  private:
-  template <class ValueAt>
-  Array fill(const Runtime& runtime, const ValueAt& value_at) const;
+  // Gives one value for each of the points, most of which are next to the one before.
+  using Sampler = std::function<std::vector<float>(std::span<const Vec3> points)>;
+
+  Array fill(const Runtime& runtime, const Sampler& sample) const;
 
   UniformGrid lattice_;
-  std::unique_ptr<const Domain> domain_;
+  std::shared_ptr<const Domain> domain_;
   Footprint footprint_;
 };
 

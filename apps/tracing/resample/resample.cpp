@@ -4,8 +4,8 @@
 #include <map>
 #include <mutex>
 
+#include "apps/tracing/field/field_choice.hpp"
 #include "apps/tracing/field/parallel.hpp"
-#include "apps/tracing/field/point_values.hpp"
 #include "apps/tracing/resample/lattice.hpp"
 #include "apps/tracing/resample/probe.hpp"
 #include "wrappers/components.hpp"
@@ -115,7 +115,8 @@ class ResampledDataset final : public Dataset {
     const auto source = std::find_if(sources_.begin(), sources_.end(),
                                      [&](const FieldInfo* own) { return own->name == field.name; });
     Array values;
-    in_isolation([&] { values = sample(OneSnapshot(*mesh_, snapshot), **source); });
+    in_isolation(
+        [&] { values = sample(std::make_shared<OneSnapshot>(*mesh_, snapshot), **source); });
     if ((kept_.size() + 1) * values.size() * sizeof(float) <= most_kept_bytes) kept_[key] = values;
     return values;
   }
@@ -125,30 +126,23 @@ class ResampledDataset final : public Dataset {
     return std::make_shared<const Geometry>(Geometry{lattice_over(geometry, wish_, path())});
   }
 
-  Array sample(const OneSnapshot& snapshot, const FieldInfo& field) const {
-    if (snapshot.geometry(0) != probed_) {
-      const Geometry& cells = *snapshot.geometry(0);
+  Array sample(const std::shared_ptr<const Dataset>& snapshot, const FieldInfo& field) const {
+    if (snapshot->geometry(0) != probed_) {
+      const Geometry& cells = *snapshot->geometry(0);
       probed_ = nullptr;
       probe_ = std::make_unique<Probe>(cells, lattice_over(cells, wish_, path()), path());
-      probed_ = snapshot.geometry(0);
+      probed_ = snapshot->geometry(0);
     }
     // Whole numbers on cells are most often labels, which have no mean.
     const bool smooth = smooth_.is_null() ? field.type >= ScalarType::float32 : smooth_.boolean();
     if (field.location == FieldInfo::Location::cells && !smooth) {
-      const Array values = snapshot.read(field, 0);
+      const Array values = snapshot->read(field, 0);
       return probe_->look_up(field.components == 1 ? values : magnitudes_of(values), runtime_);
     }
-    if (field.components > 3) {
-      const auto borrowed = std::shared_ptr<const Dataset>(mesh_, &snapshot);
-      const auto lengths = with_component(borrowed, field.name + ".magnitude");
-      return interpolate(*lengths, lengths->choose_field(field.name + ".magnitude", 1));
-    }
-    return interpolate(snapshot, field);
-  }
-
-  Array interpolate(const Dataset& snapshot, const FieldInfo& field) const {
-    return probe_->interpolate(PointValues(snapshot, {field.name, {&field}}).read(0),
-                               field.components == 1, runtime_);
+    if (field.components <= 3) return probe_->interpolate(snapshot, field, runtime_);
+    const std::string name = field.name + ".magnitude";
+    const std::shared_ptr<const Dataset> lengths = with_component(snapshot, name);
+    return probe_->interpolate(lengths, lengths->choose_field(name, 1), runtime_);
   }
 
   std::shared_ptr<const Dataset> mesh_;
