@@ -1,7 +1,10 @@
 #include "apps/rendering/appearance.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
+#include <codims/text.hpp>
 #include <limits>
 #include <map>
 #include <span>
@@ -26,6 +29,20 @@ constexpr std::array<ColorStop, 3> warm = {
 constexpr std::array<ColorStop, 3> cool = {
     {{0.0, {0.85, 0.9, 0.95}}, {0.5, {0.45, 0.75, 1.0}}, {1.0, {0.2, 0.35, 0.95}}}};
 
+// To the power of ten at or below `grain`, so that a saved visSpec is fit to read.
+double rounded(double value, double grain) {
+  const double unit = std::pow(10, std::floor(std::log10(grain)));
+  const double near = std::round(value / unit) * unit;
+  return std::isfinite(near) && std::abs(value) < 1e12 * unit
+             ? parse_real(fmt::format("{:.14g}", near)).value_or(value)
+             : value;
+}
+
+double value_at_strength(double background, double end, double strength) {
+  if (strength == 0 || strength == 1) return strength == 0 ? background : end;
+  return rounded(std::lerp(background, end, strength), std::abs(end - background) / 1e4);
+}
+
 // The values to show: from a transparent `background` to each of one or two opaque ends.
 struct Contrast {
   double background;
@@ -41,15 +58,18 @@ Contrast contrast_of(const VolumeSummary& summary, bool flat) {
   // The outermost values are left out, or a few stray voxels would set the scale.
   const double low = summary.quantiles[1];
   const double high = summary.quantiles[VolumeSummary::quantile_steps - 1];
-  Contrast contrast = {summary.background};
-  if (summary.kind == VolumeSummary::Kind::field || flat) {
+  Contrast contrast = {summary.background, {}, summary.kind == VolumeSummary::Kind::field};
+  if (flat) {
     const bool is_signed = std::min(-low, high) > 0.3 * std::max(-low, high);
-    const double least = std::min(low, summary.background);
-    contrast = {is_signed ? 0 : least, {}, !flat};
+    contrast.background = is_signed ? 0 : std::min(low, summary.background);
   }
   const double below = contrast.background - low;
   const double above = std::max(high, summary.background) - contrast.background;
-  if (below > 0 && below > 0.3 * above) contrast.ends.push_back(contrast.background - below);
+  // Beside an object that is brighter than its background, values near zero only mean nothing.
+  const bool is_void = !contrast.veiled && low >= 0 && below > 4 * low && 2 * above > below;
+  if (below > 0 && below > 0.3 * above && !is_void) {
+    contrast.ends.push_back(contrast.background - below);
+  }
   if (above > 0 && above > 0.3 * below) contrast.ends.push_back(contrast.background + above);
   if (!contrast.ends.empty()) return contrast;
   // A constant volume shows as a translucent box.
@@ -83,9 +103,11 @@ std::vector<ColorStop> colors_for(const Contrast& contrast, const VisSettings& s
   std::vector<ColorStop> colors;
   for (const double end : contrast.ends) {
     std::span<const ColorStop> map = one_sided;
-    if (contrast.ends.size() == 2) map = end > contrast.background ? warm : cool;
+    if (contrast.ends.size() == 2 || (contrast.veiled && end < contrast.background)) {
+      map = end > contrast.background ? warm : cool;
+    }
     for (const ColorStop& stop : map) {
-      colors.push_back({std::lerp(contrast.background, end, stop.value), stop.rgb});
+      colors.push_back({value_at_strength(contrast.background, end, stop.value), stop.rgb});
     }
     if (end < contrast.background) std::reverse(colors.begin(), colors.end());
   }
@@ -94,7 +116,8 @@ std::vector<ColorStop> colors_for(const Contrast& contrast, const VisSettings& s
 
 // `width` is that of the volume in voxels, so that the picture does not depend on the resolution.
 double opacity_for(double optical_depth, double width) {
-  return -std::expm1(-optical_depth / width);
+  const double opacity = -std::expm1(-optical_depth / width);
+  return rounded(opacity, opacity / 100);
 }
 
 // Weak values make a veil through which strong ones show as solid.
@@ -105,14 +128,14 @@ std::vector<OpacityInterval> intervals_for(const Contrast& contrast, double widt
   };
   using Knots = std::array<Knot, 6>;
   constexpr Knots of_object = {
-      {{0.08, 0}, {0.2, 2.5}, {0.42, 3}, {0.55, 16}, {0.75, 90}, {1, 220}}};
-  constexpr Knots of_field = {{{0, 0.4}, {0.2, 0.7}, {0.42, 1.2}, {0.6, 3}, {0.8, 14}, {1, 90}}};
+      {{0.08, 0}, {0.2, 1.9}, {0.42, 2.3}, {0.55, 16}, {0.75, 90}, {1, 220}}};
+  constexpr Knots of_field = {{{0, 0.45}, {0.2, 0.9}, {0.42, 2}, {0.6, 7}, {0.8, 30}, {1, 120}}};
   const Knots& knots = contrast.veiled ? of_field : of_object;
   const auto opacity = [&](Knot knot) { return opacity_for(knot.optical_depth, width); };
   std::vector<OpacityInterval> intervals;
   for (const double end : contrast.ends) {
     const auto value = [&](Knot knot) {
-      return std::lerp(contrast.background, end, knot.strength);
+      return value_at_strength(contrast.background, end, knot.strength);
     };
     const bool rises = end > contrast.background;
     for (std::size_t i = 1; i < knots.size(); ++i) {
@@ -123,6 +146,10 @@ std::vector<OpacityInterval> intervals_for(const Contrast& contrast, double widt
     const double top = opacity(knots.back());
     const double beyond = std::copysign(infinity, end - contrast.background);
     intervals.push_back({std::min(end, beyond), std::max(end, beyond), top, top});
+  }
+  if (contrast.veiled && contrast.ends.size() == 1) {
+    const double veil = opacity(knots.front());
+    intervals.insert(intervals.begin(), {-infinity, infinity, veil, veil});
   }
   std::erase_if(intervals, [](const OpacityInterval& one) { return !(one.from < one.to); });
   return intervals;
@@ -140,7 +167,7 @@ void show_labels(const VolumeSummary& summary, double width, bool flat, VisSetti
   }
   for (const double label : summary.quantiles) shares[label] += 1.0 / summary.quantiles.size();
   const auto opacity = [&](double share) {
-    return flat ? 1 : opacity_for(std::min(600.0, 2 * std::pow(share, -1.5)), width);
+    return flat ? 1 : opacity_for(std::min(600.0, 8 * std::pow(share, -1.5)), width);
   };
   const auto add_interval = [&](double label, double level) {
     if (label - 0.5 < label + 0.5)
@@ -154,6 +181,16 @@ void show_labels(const VolumeSummary& summary, double width, bool flat, VisSetti
   }
   add_interval(summary.background, 0);
   settings.nearest = true;
+}
+
+// A scan that was cropped to the inside of its subject is a solid block, whose faces read as
+// slices.
+ValueRange show_scan(const VolumeSummary& summary, VisSettings& settings) {
+  const double low = summary.quantiles[1];
+  const double high = std::max(low + 1, summary.quantiles.rbegin()[1]);
+  settings.colors = color_map("gray", low, high);
+  settings.intervals = {{-infinity, infinity, 1, 1}};
+  return {low, high};
 }
 
 // The side of a cube about as large as the grid, in its smallest spacing.
@@ -187,12 +224,19 @@ bool leaves_values_open(const VisSettings& spec) {
 }
 
 // Settles the colours and opacities, and returns the scale.
-ValueRange complete_values(VisSettings& settings, const Volume& volume, double width, bool flat) {
-  if (leaves_values_open(settings) && volume.summary().kind == VolumeSummary::Kind::labels) {
-    show_labels(volume.summary(), width, flat, settings);
+ValueRange complete_values(VisSettings& settings, const Block& block, double width) {
+  const Volume& volume = *block.volume();
+  const bool is_free = leaves_values_open(settings);
+  if (is_free && volume.summary().kind == VolumeSummary::Kind::labels) {
+    show_labels(volume.summary(), width, flat_axis(block).has_value(), settings);
   }
   const bool needs_opacities = settings.intervals.empty() && !settings.maximum;
   if (!settings.colors.empty() && !needs_opacities) return stated_scale(settings);
+  const bool flat = flat_axis(block).has_value();
+  if (is_free && !flat && block.scalar_type() < ScalarType::float32 &&
+      volume.summary().kind == VolumeSummary::Kind::field) {
+    return show_scan(volume.summary(), settings);
+  }
   const Contrast contrast = contrast_of(settings, volume, flat);
   if (settings.colors.empty()) settings.colors = colors_for(contrast, settings, flat);
   if (needs_opacities) {
@@ -207,19 +251,21 @@ ValueRange complete_values(VisSettings& settings, const Volume& volume, double w
 VisSettings completed(const VisSettings& spec, const Block& block) {
   VisSettings settings = spec;
   const double width = width_in_voxels(block.grid());
-  const bool flat = flat_axis(block.grid()).has_value();
   // A coarse volume needs more samples in each voxel, or they show as rings.
-  settings.step = spec.step.value_or(
-      flat ? 0.5 : std::max(width / 4000, std::clamp(std::round(width / 3) / 100, 0.1, 0.5)));
+  settings.step =
+      spec.step.value_or(std::max(width / 4000, std::clamp(std::round(width / 3) / 100, 0.1, 0.5)));
   Lighting lighting = usual_lighting();
   if (!spec.shows_only_surfaces()) {
-    const ValueRange scale = complete_values(settings, *block.volume(), width, flat);
+    const ValueRange scale = complete_values(settings, block, width);
     settings.scale_min = scale.min;
     settings.scale_max = scale.max;
-    lighting.soft_gradient = settings.nearest == true ? 0.01 : (scale.max - scale.min) / width;
+    const double gentle = (scale.max - scale.min) / width;
+    lighting.soft_gradient = settings.nearest == true ? 0.01 : rounded(gentle, gentle / 10);
   }
-  // The colours of a sheet are read against a legend, so light must not change them.
-  if (!spec.has_viewing_parameters && !flat) settings.lighting = lighting;
+  // Where all is opaque, there is no shape for light to bring out, only colours to falsify.
+  const bool is_solid = settings.intervals.size() == 1 && settings.intervals[0].opacity == 1 &&
+                        spec.intervals.empty();
+  if (!spec.has_viewing_parameters && !is_solid && !flat_axis(block)) settings.lighting = lighting;
   complete_cameras(settings, block);
   return settings;
 }

@@ -79,7 +79,7 @@ Vec3 color_at(const std::vector<ColorStop>& stops, double value) {
 
 Vec3 distinct_color(std::size_t number) {
   const double hue = static_cast<double>(number) * (2 - std::numbers::phi) + 0.1;
-  const double swing = number % 2 == 0 ? 0.3 : 0.4;
+  const double swing = number % 2 == 0 ? 0.26 : 0.34;
   const auto channel = [&](double phase) {
     const double level = 1 - swing + swing * std::cos(2 * std::numbers::pi * (hue - phase));
     return std::round(100 * level) / 100;

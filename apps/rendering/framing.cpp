@@ -24,7 +24,7 @@ double length_along(const UniformGrid& grid, std::size_t axis) {
 Outline outline_to_frame(const Block& block) {
   const UniformGrid& grid = block.grid();
   Outline outline;
-  if (!flat_axis(grid)) {
+  if (!flat_axis(block)) {
     for (const Vec3 point : block.volume()->summary().outline) outline.push_back(vector_of(point));
     return outline;
   }
@@ -63,8 +63,8 @@ Vector3d facing_side(const UniformGrid& grid, std::size_t axis) {
 }
 
 // Square on, a sheet's isosurfaces would be seen from their edges.
-std::optional<std::size_t> axis_to_face(const VisSettings& settings, const UniformGrid& grid) {
-  return settings.shows_only_surfaces() ? std::nullopt : flat_axis(grid);
+std::optional<std::size_t> axis_to_face(const VisSettings& settings, const Block& block) {
+  return settings.shows_only_surfaces() ? std::nullopt : flat_axis(block);
 }
 
 // What it takes to keep an outline in the picture.
@@ -99,7 +99,7 @@ double place_camera(CameraKey& key, const VisSettings& settings, const Block& bl
   Vector3d up = vector_of(key.up.value_or(Vec3{0, 0, 1})).stableNormalized();
   Vector3d outward = usual_outward(up, outline);
   int turns = 36;  // so that all of an orbit stays in view
-  if (const std::optional<std::size_t> axis = axis_to_face(settings, grid)) {
+  if (const std::optional<std::size_t> axis = axis_to_face(settings, block)) {
     const Vector3d normal = facing_side(grid, *axis);
     if (!key.up && std::abs(normal.z()) > std::sqrt(0.5)) up = Vector3d::UnitY();
     if (!parallel(up, normal)) outward = normal;
@@ -136,24 +136,16 @@ void complete_camera(CameraKey& key, const VisSettings& settings, const Block& b
 
 }  // namespace
 
-std::optional<std::size_t> flat_axis(const UniformGrid& grid) {
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    const std::size_t a = (axis + 1) % 3;
-    const std::size_t b = (axis + 2) % 3;
-    const bool one_cell = grid.size[axis] == 2 && std::min(grid.size[a], grid.size[b]) > 3;
-    const bool thin =
-        grid.size[axis] <= 4 &&
-        20 * length_along(grid, axis) < std::min(length_along(grid, a), length_along(grid, b));
-    if (one_cell || thin) return axis;
-  }
-  return std::nullopt;
+std::optional<std::size_t> flat_axis(const Block& block) {
+  const std::optional<std::size_t> axis = thin_axis(block.grid());
+  if (!axis || block.grid().size[*axis] == 2) return axis;
+  return block.volume()->summary().kind == VolumeSummary::Kind::sheet ? axis : std::nullopt;
 }
 
 void complete_cameras(VisSettings& settings, const Block& block) {
   const bool placed = std::any_of(settings.cameras.begin(), settings.cameras.end(),
                                   [](const CameraKey& key) { return key.position.has_value(); });
-  if (!settings.orthographic)
-    settings.orthographic = !placed && axis_to_face(settings, block.grid());
+  if (!settings.orthographic) settings.orthographic = !placed && axis_to_face(settings, block);
   for (CameraKey& key : settings.cameras) complete_camera(key, settings, block);
 }
 

@@ -23,7 +23,8 @@ constexpr std::size_t most_resident = 16 << 20;  // bytes of a snapshot that is 
 
 struct Probe {
   double value;
-  double next;  // along x
+  double next;    // along x
+  double middle;  // halfway through a thin volume; else NaN
   Vec3 place;
 };
 
@@ -54,11 +55,14 @@ void add_probes(const Snapshot& snapshot, std::size_t count, Choose point_at,
   const Voxels voxels = Voxels::whole(snapshot.values, snapshot.grid.size);
   const std::size_t first = probes.size();
   probes.resize(first + count);
+  const std::optional<std::size_t> thin = thin_axis(snapshot.grid);
   const auto probe = [&](std::size_t i) {
     const Index3 point = point_at(first + i);
     const Index3 next = {std::min(point[0] + 1, snapshot.grid.size[0] - 1), point[1], point[2]};
+    Index3 middle = point;
+    if (thin) middle[*thin] = snapshot.grid.size[*thin] / 2;
     probes[first + i] = {value_at(voxels, point), value_at(voxels, next),
-                         place_of(snapshot.grid, point)};
+                         thin ? value_at(voxels, middle) : NAN, place_of(snapshot.grid, point)};
   };
   if (!snapshot.read_once) return tbb::parallel_for(std::size_t{0}, count, probe);
 
@@ -136,6 +140,17 @@ bool are_labels(const std::vector<Probe>& striking) {
   return in_patches.size() > 1 && 100 * strays < striking.size();
 }
 
+// As from a simulation in two dimensions, whose mesh is one cell thick.
+bool is_extruded(const std::vector<Probe>& probes, double range) {
+  std::size_t same = 0;
+  std::size_t other = 0;
+  for (const Probe& probe : probes) {
+    const double change = std::abs(probe.middle - probe.value);
+    if (std::isfinite(change)) ++(change < range / 1000 ? same : other);
+  }
+  return same > 100 * other;
+}
+
 struct Survey {
   std::vector<Probe> inside;
   std::vector<Probe> faces;
@@ -181,6 +196,26 @@ std::vector<double> extremes(const Snapshot& snapshot) {
 
 }  // namespace
 
+std::optional<std::size_t> thin_axis(const UniformGrid& grid) {
+  constexpr std::size_t most_layers = 64;
+  const auto length = [&](std::size_t axis) {
+    const Vec3 along = grid.axes[axis % 3];
+    return std::hypot(along.x, along.y, along.z) * static_cast<double>(grid.size[axis % 3] - 1);
+  };
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const bool one_cell =
+        grid.size[axis] == 2 && grid.size[(axis + 1) % 3] > 3 && grid.size[(axis + 2) % 3] > 3;
+    if (one_cell) return axis;
+  }
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (grid.size[axis] <= most_layers &&
+        4 * length(axis) < std::min(length(axis + 1), length(axis + 2))) {
+      return axis;
+    }
+  }
+  return std::nullopt;
+}
+
 VolumeSummary summarize(std::size_t count,
                         const std::function<std::shared_ptr<const Snapshot>(std::size_t)>& read) {
   Survey survey;
@@ -217,6 +252,11 @@ VolumeSummary summarize(std::size_t count,
   summary.kind = masked || (!has_object && noise > 0) ? Kind::field
                  : has_object && are_labels(striking) ? Kind::labels
                                                       : Kind::object;
+  if (summary.kind == Kind::field)
+    summary.background = summary.quantiles[VolumeSummary::quantile_steps / 2];
+  if (summary.kind != Kind::labels && is_extruded(survey.inside, values.back() - values.front())) {
+    summary.kind = Kind::sheet;
+  }
 
   // The picture closes in on an object that the probes have outlined well, unless it may move.
   const double faint = 0.08 * std::max(summary.background - summary.quantiles[1],

@@ -70,23 +70,13 @@ void find_sign_changes(const Polynomial<4>& f, Found found) {
   }
 }
 
-// Scales the corners' distances from the value to at most 1. Returns false if no surface passes.
-bool centre_on(double value, CellCorners& corners) {
-  double least = HUGE_VAL;
-  double most = -HUGE_VAL;
-  double sum = 0;
-  for (double& corner : corners) {
-    corner -= value;
-    least = std::min(least, corner);
-    most = std::max(most, corner);
-    sum += corner;
-  }
-  if (least >= 0 || most < 0 || !std::isfinite(sum)) return false;
-  const double shrink = 1 / std::max(-least, most);
+// Scales the corners' distances from the value, which must lie in their range, to at most 1.
+CellCorners centred_on(double value, CellCorners corners, ValueRange range) {
+  const double shrink = 1 / std::max(value - range.min, range.max - value);
   // A corner at the very value counts as above it, by enough that the cells on both sides of a
   // face agree on which of them holds a surface that lies in it.
-  for (double& corner : corners) corner = corner == 0 ? 1e-5 : corner * shrink;
-  return true;
+  for (double& corner : corners) corner = corner == value ? 1e-5 : (corner - value) * shrink;
+  return corners;
 }
 
 // The piece of a ray within one cell.
@@ -97,19 +87,24 @@ struct Chord {
   double length;
 };
 
-void add_hits(std::span<const ShadedSurface> surfaces, const CellCorners& values,
-              const Chord& chord, std::vector<SurfaceHit>& hits) {
-  for (const ShadedSurface& surface : surfaces) {
-    CellCorners corners = values;
-    if (surface.opacity == 0 || !centre_on(surface.value, corners)) continue;
-    find_sign_changes(interpolant_along(corners, chord.start, chord.span), [&](double t) {
-      Triplet place;
-      for (std::size_t axis = 0; axis < 3; ++axis) {
-        place[axis] = chord.start[axis] + t * chord.span[axis];
-      }
-      hits.push_back({chord.depth + t * chord.length, gradient_within(corners, place), &surface});
-    });
-  }
+void add_hits(const ShadedSurface& surface, const CellCorners& corners, const Chord& chord,
+              std::vector<SurfaceHit>& hits) {
+  // Beside NaN or an infinity, the cubic is NaN, which has no change of sign.
+  find_sign_changes(interpolant_along(corners, chord.start, chord.span), [&](double t) {
+    Triplet place;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      place[axis] = chord.start[axis] + t * chord.span[axis];
+    }
+    hits.push_back({chord.depth + t * chord.length, gradient_within(corners, place), &surface});
+  });
+}
+
+ValueRange range_of(const CellCorners& c) {
+  const auto fold = [&](auto pick) {
+    return pick(pick(pick(c[0], c[4]), pick(c[1], c[5])), pick(pick(c[2], c[6]), pick(c[3], c[7])));
+  };
+  return {fold([](double a, double b) { return a < b ? a : b; }),
+          fold([](double a, double b) { return a > b ? a : b; })};
 }
 
 // A ray in the index space of a block.
@@ -153,7 +148,7 @@ struct BlockRay {
                 std::int64_t reach) const {
     double depth = far;
     for (std::size_t axis = 0; axis < 3; ++axis) {
-      const std::int64_t plane = corner[axis] + (stride[axis] > 0 ? side + reach : -reach);
+      const std::int64_t plane = corner[axis] + (stride[axis] >= 0 ? side + reach : -reach);
       if (stride[axis] != 0) depth = std::min(depth, depth_at(axis, static_cast<double>(plane)));
     }
     return depth;
@@ -194,15 +189,9 @@ std::int64_t clearance_at(const EmptySpace& space, const std::array<std::int64_t
   return space.none_empty ? 0 : space.distances[row * space.bricks[0] + at[0] / brick_cells];
 }
 
-}  // namespace
-
-void find_hits(const SurfaceScene& scene, const Ray& ray, double near, double far,
-               std::vector<SurfaceHit>& hits) {
-  hits.clear();
-  const BlockRay own(scene.block, ray, near, far);
+template <class T>
+void walk_cells(const SurfaceScene& scene, const BlockRay& own, std::vector<SurfaceHit>& hits) {
   const Voxels& voxels = scene.block.voxels();
-  const auto load = visit_scalar(voxels.array.type,
-                                 []<class T>(std::type_identity<T>) { return &corners_of<T>; });
   // Past a face by this much, the next cell is not in doubt.
   const double nudge = 1e-7 + 1e-14 * own.far;
   double through = 1;
@@ -216,7 +205,14 @@ void find_hits(const SurfaceScene& scene, const Ray& ray, double near, double fa
     }
     const double exit = std::max(depth + nudge, own.leaves(cell, 1, 0));
     const std::size_t known = hits.size();
-    add_hits(scene.surfaces, load(voxels, cell), own.chord(cell, depth, exit), hits);
+    const CellCorners corners = corners_of<T>(voxels, cell);
+    const ValueRange range = range_of(corners);
+    for (const ShadedSurface& surface : scene.surfaces) {
+      if (range.min < surface.value && surface.value <= range.max && surface.opacity > 0) {
+        add_hits(surface, centred_on(surface.value, corners, range), own.chord(cell, depth, exit),
+                 hits);
+      }
+    }
     depth = exit;
     if (hits.size() > known + 1) {
       std::sort(hits.begin() + static_cast<std::ptrdiff_t>(known), hits.end(),
@@ -229,6 +225,16 @@ void find_hits(const SurfaceScene& scene, const Ray& ray, double near, double fa
       if (through < 1e-3) return hits.resize(i + 1);
     }
   }
+}
+
+}  // namespace
+
+void find_hits(const SurfaceScene& scene, const Ray& ray, double near, double far,
+               std::vector<SurfaceHit>& hits) {
+  hits.clear();
+  visit_scalar(scene.block.scalar_type(), []<class T>(std::type_identity<T>) {
+    return &walk_cells<T>;
+  })(scene, {scene.block, ray, near, far}, hits);
 }
 
 }  // namespace codims

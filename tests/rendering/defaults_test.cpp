@@ -24,6 +24,13 @@ double soft_ball(Vec3 p) {
   return std::exp(-std::pow(std::hypot(p.x - 12, p.y - 10, p.z - 11) / 6, 2));
 }
 
+std::string default_view(Studio& studio, const VolumeFile& volume) {
+  return studio.session
+      .value(fmt::format("SELECT complete_visspec(block, visspec()) FROM blocks('{}')",
+                         studio.write(volume)))
+      .text();
+}
+
 TEST_CASE("the default picture does not depend on the data's unit, zero or sign") {
   Studio studio;
   const std::string view = studio.folder.write("small.xml", only_small);
@@ -92,19 +99,24 @@ TEST_CASE("a slice is seen square on, upright and unlit") {
   CHECK(color(770, 500) == std::array{0, 0, 0});
 }
 
+TEST_CASE("a thin volume is a sheet only if it is the same throughout its thickness") {
+  Studio studio;
+  const auto is_sheet = [&](double change) {
+    return default_view(studio, {{40, 6, 30}, [=](Vec3 p) { return p.x * p.z + change * p.y; }})
+               .find("orthographic") != std::string::npos;
+  };
+  CHECK(is_sheet(0));
+  CHECK(!is_sheet(10));
+}
+
 TEST_CASE("only whole numbers in patches with jumps between them count as labels") {
   Studio studio;
   const auto are_labels = [&](const std::function<double(double)>& at_radius) {
-    const std::string volume =
-        studio.write(VolumeFile{{40, 40, 40}, [&](Vec3 p) {
-                                  const double radius = std::hypot(p.x - 20, p.y - 20, p.z - 20);
-                                  return radius < 18 ? at_radius(radius) : 0;
-                                }});
-    return studio.session
-               .value(fmt::format("SELECT complete_visspec(block, visspec()) FROM blocks('{}')",
-                                  volume))
-               .text()
-               .find("nearest") != std::string::npos;
+    const auto value = [&](Vec3 p) {
+      const double radius = std::hypot(p.x - 20, p.y - 20, p.z - 20);
+      return radius < 18 ? at_radius(radius) : 0;
+    };
+    return default_view(studio, {{40, 40, 40}, value}).find("nearest") != std::string::npos;
   };
   CHECK(are_labels([](double r) { return r < 10 ? 3 : 1007; }));
   CHECK(!are_labels([](double r) { return r < 10 ? 3 : 7.5; }));

@@ -75,12 +75,13 @@ struct VolumeSummary {
   enum class Kind : std::uint8_t {
     object,  // something that stands out from a background
     field,   // values that fill the volume, or all of it that is not NaN
+    sheet,   // a thin volume whose values are the same throughout its thickness
     labels,  // whole numbers that name regions
   };
 
   Kind kind;
   std::array<Vec3, outline_points> outline;  // the outermost points of all that there is to see
-  double background;  // the usual value at the faces, or inside if they are NaN
+  double background;  // the usual value at the faces of an object, or within a field
   // Of the values that stand out from the background, from the lowest to the highest.
   std::array<double, quantile_steps + 1> quantiles;
 };
