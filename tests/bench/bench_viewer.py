@@ -11,7 +11,6 @@ sys.path.append(str(Path(__file__).parents[1] / "web"))
 from chromium import Chromium
 from viewer import Viewer
 
-SETTLED = "one('#viewport').ariaBusy === 'false'"
 DRAG_SECONDS = 5
 FRAMES = 12
 
@@ -39,12 +38,6 @@ return (performance.now() - began) / 1000;
 """
 
 
-def download(browser, item, name):
-    browser.click("#save summary")
-    browser.click(f"#save-{item}")
-    return browser.take_download(name)
-
-
 def warm_frame_seconds(bench, volume, view):
     """What one more frame adds to a command: those of a camera path that stands still."""
     camera = next(line for line in view.splitlines() if "<camera" in line)
@@ -68,15 +61,15 @@ def viewer(bench):
     ):
         browser.send("/url", url=server.address)
         browser.find("#transfer")
-        browser.wait(SETTLED)
+        browser.settle()
         x, y = map(round, browser.centre("#overlay"))
         browser.mouse({"type": "pointerMove", "x": x, "y": y}, {"type": "pointerDown", "button": 0})
         widths, seconds = browser.run(DRAG, DRAG_SECONDS, x, y)
         browser.mouse({"type": "pointerUp", "button": 0})
-        browser.wait(SETTLED)
+        browser.settle()
         full = statistics.median(browser.run(RESET) for _ in range(7))
-        view = download(browser, "spec", "volume.xml").decode()
-        picture = download(browser, "picture", "volume.png")
+        view = browser.save("spec", "volume.xml").decode()
+        picture = browser.save("picture", "volume.png")
         size = browser.run("return `${one('#picture').width} x ${one('#picture').height}`")
     check(widths, "the drag showed no picture")
     frame = warm_frame_seconds(bench, volume, view)

@@ -19,8 +19,6 @@ import chromium
 from samples import CODIMS, codims, run_tests, write_blobs, write_rotation
 from viewer import Viewer, eventually
 
-SETTLED = "one('#viewport').ariaBusy === 'false'"
-
 # The largest difference between a PNG and what the page shows, and how many pixels are not black.
 COMPARE = """
 const bytes = Uint8Array.from(atob(arguments[0]), (letter) => letter.charCodeAt(0));
@@ -33,6 +31,14 @@ if (file.length !== page.length) return [255, 0];
 return [file.reduce((most, value, i) => Math.max(most, Math.abs(value - page[i])), 0),
         page.filter((value, i) => i % 4 === 0 && value > 0).length];
 """
+
+MAILED = """<visSpec version="1"><viewing_parameters>
+<lighting><light direction="1 0 1"/></lighting>
+<viewport_transform><camera position="90 16 16" look_at="16 16 16" up="0 0 1"/></viewport_transform>
+</viewing_parameters><raycasting>
+<interval_range from="0.2" to="0.7" opacity="0.1"/>
+<interval_range from="0.5" to="0.9" opacity="0.5"/>
+</raycasting></visSpec>"""
 
 
 def numbers(element, name):
@@ -72,14 +78,11 @@ class Page(unittest.TestCase):
 
     def wait_for_volume(self):
         self.browser.find("#transfer")
-        self.browser.wait(SETTLED)
+        self.browser.settle()
 
     def save(self, item, name):
-        self.browser.wait(SETTLED)
-        self.browser.click("#save summary")
-        self.browser.click(f"#save-{item}")
         path = self.root / name
-        path.write_bytes(self.browser.take_download(name))
+        path.write_bytes(self.browser.save(item, name))
         return path
 
     def saved_spec(self, stem="blobs"):
@@ -89,7 +92,7 @@ class Page(unittest.TestCase):
         """Between the page's picture and that of a command."""
         picture = self.root / "command.png"
         self.run_codims(*command, "-o", picture)
-        self.browser.wait(SETTLED)
+        self.browser.settle()
         difference, lit = self.browser.run(COMPARE, base64.b64encode(picture.read_bytes()).decode())
         self.assertGreater(lit, 1000)
         return difference
@@ -178,10 +181,42 @@ class Page(unittest.TestCase):
             self.save("picture", "blobs.png").read_bytes(), (self.root / "command.png").read_bytes()
         )
 
+        self.browser.choose("#side-tabs", "Volume")
+        for mode in ("Maximum", "Surface", "Slice", "Volume"):
+            self.browser.choose("#mode", mode)
+            view = self.save("spec", "blobs.xml")
+            self.assertEqual(self.difference_from("render", "blobs.nrrd", view), 0, mode)
+        self.assertEqual(
+            ElementTree.tostring(self.saved_spec().getroot()), ElementTree.tostring(spec.getroot())
+        )
+
         # A colleague opens the saved file, and sees the same.
         self.visit("blobs.nrrd", self.root / "blobs.xml")
         self.wait_for_volume()
         self.assertEqual(self.difference_from("render", "blobs.nrrd", self.root / "blobs.xml"), 0)
+
+    def test_a_vis_spec_from_the_browsers_machine_keeps_what_has_no_control(self):
+        write_blobs(self.folder / "blobs.nrrd")
+        mailed = self.root / "mailed.xml"
+        mailed.write_text(MAILED)
+        self.visit("blobs.nrrd")
+        self.wait_for_volume()
+        self.browser.click("#open")
+        self.browser.run("window.firstEditor = one('#transfer')")
+        self.browser.press("#own-file", str(mailed))
+        self.browser.wait("!firstEditor.isConnected")
+        self.browser.choose("#volume-panel", "More")
+        spec = self.saved_spec()
+        self.assertEqual(numbers(spec.find(".//light"), "direction"), [1, 0, 1])
+        self.assertEqual(numbers(spec.find(".//camera"), "position"), [90, 16, 16])
+        # The later interval cuts the earlier one short, and More makes each 1.6 times as thick.
+        found = [
+            [float(own.get(name)) for name in ("from", "to", "opacity")]
+            for own in spec.iter("interval_range")
+        ]
+        self.assertEqual([own[:2] for own in found], [[0.2, 0.5], [0.5, 0.9]])
+        for own, opacity in zip(found, (0.1, 0.5), strict=True):
+            self.assertAlmostEqual(own[2], 1 - (1 - opacity) ** 1.6)
 
     def test_a_series_plays(self):
         for step in range(3):
@@ -285,7 +320,13 @@ class Page(unittest.TestCase):
         self.wait_for_volume()
         browser.choose("#drawer-tabs", "Grid")
         browser.wait("all('#grid-panel td.up').length === 3")
-        browser.wait("one('#grid-panel .try.used') && one('#grid-panel meter')")
+
+        def has_used_nodes():
+            browser.choose("#view-buttons", "Reset")
+            browser.settle()
+            return browser.run("return one('#grid-panel .try.used') && !!one('#grid-panel meter')")
+
+        eventually(has_used_nodes, "a task on a depot")
         x, y = map(round, browser.centre("#overlay"))
         browser.mouse(
             {"type": "pointerMove", "x": x, "y": y},
@@ -296,8 +337,8 @@ class Page(unittest.TestCase):
         browser.mouse(
             {"type": "pointerMove", "x": x - 60, "y": y}, {"type": "pointerUp", "button": 0}
         )
-        browser.find("#grid-panel td.down")
-        self.assertIn(nodes[0]["address"], browser.text("#grid-panel td.down"))
+        killed = json.dumps(nodes[0]["address"])
+        browser.wait(f"all('#grid-panel td.down').some((e) => e.textContent.includes({killed}))")
 
         self.drag_camera("blobs.xnd")
         self.edit_transfer_function()
@@ -333,7 +374,8 @@ class Page(unittest.TestCase):
             f"{kind}_temp_path {kind};"
             for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         )
-        settings = "daemon off; master_process off; pid pid; events {}"
+        # Under root, its workers would be a user who cannot enter this folder.
+        settings = "daemon off; pid pid; events {}" + ("user root;" if os.geteuid() == 0 else "")
         settings += f"http {{ access_log off; {folders} {site} }}"
         (self.root / "nginx.conf").write_text(settings)
         proxy = subprocess.Popen(
@@ -342,7 +384,7 @@ class Page(unittest.TestCase):
             env={"NGINX": f"{listening.fileno()};"},
         )
         self.addCleanup(proxy.wait)
-        self.addCleanup(proxy.kill)
+        self.addCleanup(proxy.terminate)
 
         self.browser.send("/url", url=viewer.address)
         self.wait_for_volume()

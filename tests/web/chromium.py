@@ -168,8 +168,21 @@ class Chromium:
         path.unlink()
         return contents
 
+    def settle(self):
+        """Waits for the viewer's full picture. It hears of a new size only at the next frame."""
+        self.run("await new Promise(requestAnimationFrame);" * 2)
+        self.wait("one('#viewport').ariaBusy === 'false'")
+
+    def save(self, item, name):
+        self.settle()
+        self.click("#save summary")
+        self.click(f"#save-{item}")
+        return self.take_download(name)
+
     def errors(self):
-        return [entry["message"] for entry in self.send("/se/log", type="browser")]
+        """But for a page's farewell to a server that has stopped."""
+        messages = [entry["message"] for entry in self.send("/se/log", type="browser")]
+        return [message for message in messages if "api/close" not in message]
 
     def screenshot(self):
         return base64.b64decode(self.send("/screenshot", method="GET"))

@@ -111,7 +111,7 @@ class Answers(Served):
         with Viewer(CODIMS, [self.served, *grid], self.home) as viewer:
             self.cancel_long_trace(viewer)
             (node,) = viewer.call("nodes")
-            self.assertTrue(node["up"])
+            eventually(lambda: viewer.call("nodes")[0]["up"], "the node's answer")
             tries = {(one["node"], one["state"]) for one in viewer.call("tasks")}
             self.assertIn((node["name"], "used"), tries)
             self.assertNotIn((node["name"], "running"), tries)

@@ -1,7 +1,19 @@
 // The visSpec's camera, how the pointer moves it, and where it puts a point on the screen.
 
 import { clamp } from './numbers.js';
-import { add, along, between, cornersOf, cross, dot, length, scaled, subtract, turned, unit } from './vectors.js';
+import {
+  add,
+  along,
+  between,
+  cornersOf,
+  cross,
+  dot,
+  length,
+  scaled,
+  subtract,
+  turned,
+  unit,
+} from './vectors.js';
 
 export class Camera {
   // `viewHeight` is null unless the projection is orthographic.
@@ -17,8 +29,11 @@ export class Camera {
     const { right, above, forward } = camera.directions();
     const reach = (offset) =>
       Math.max(Math.abs(dot(offset, above)), Math.abs(dot(offset, right)) / (0.85 * aspect)) /
-        (0.88 * camera.#slope) - dot(offset, forward);
-    const distance = Math.max(...cornersOf(low, high).map((corner) => reach(subtract(corner, lookAt))));
+        (0.88 * camera.#slope) -
+      dot(offset, forward);
+    const distance = Math.max(
+      ...cornersOf(low, high).map((corner) => reach(subtract(corner, lookAt))),
+    );
     camera.position = along(lookAt, forward, -(distance || size));
     return camera;
   }
@@ -113,7 +128,11 @@ export class Camera {
         const facing = normal && Math.abs(dot(normal, forward)) > 0.05 ? normal : forward;
         const depth = dot(subtract(anchor, position), forward);
         const [first, second] = [at(depth), at(2 * depth)];
-        return between(first, second, dot(subtract(anchor, first), facing) / dot(subtract(second, first), facing));
+        return between(
+          first,
+          second,
+          dot(subtract(anchor, first), facing) / dot(subtract(second, first), facing),
+        );
       },
     };
   }

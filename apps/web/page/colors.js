@@ -4,7 +4,13 @@
 import { between, dot } from './vectors.js';
 
 export const hexOfRgb = (rgb) =>
-  `#${rgb.map((part) => Math.round(255 * part).toString(16).padStart(2, '0')).join('')}`;
+  `#${rgb
+    .map((part) =>
+      Math.round(255 * part)
+        .toString(16)
+        .padStart(2, '0'),
+    )
+    .join('')}`;
 
 export const rgbOfHex = (hex) => [1, 3, 5].map((at) => parseInt(hex.substr(at, 2), 16) / 255);
 

@@ -12,7 +12,14 @@ import { Lane } from './server.js';
 import { button, makeMenu, quiet, segments } from './widgets.js';
 
 const mostRows = 50_000;
-const formats = { csv: 'Table', jsonl: 'JSON lines', npy: 'NumPy array', sqlite: 'SQLite', vtp: 'Paths or a surface', png: 'Picture' };
+const formats = {
+  csv: 'Table',
+  jsonl: 'JSON lines',
+  npy: 'NumPy array',
+  sqlite: 'SQLite',
+  vtp: 'Paths or a surface',
+  png: 'Picture',
+};
 
 const lane = new Lane('console');
 const editor = new Editor(run);
@@ -52,10 +59,23 @@ async function ask(name, request) {
 function showView(wanted) {
   view = wanted;
   const choose = (chosen) => (chosen === 'plan' && !result.plan ? explain() : showView(chosen));
-  fill(views, segments([['table', 'Table'], ['plot', 'Plot'], ['plan', 'Plan']], view, choose, { id: 'result-views' }));
+  fill(
+    views,
+    segments(
+      [
+        ['table', 'Table'],
+        ['plot', 'Plot'],
+        ['plan', 'Plan'],
+      ],
+      view,
+      choose,
+      { id: 'result-views' },
+    ),
+  );
   const { columns, plan } = result;
   if (view === 'plan') fill(resultBox, element('pre', {}, plan));
-  else if (!columns) fill(resultBox, quiet(result.sql === null ? 'Rows appear here.' : 'No statement gave rows.'));
+  else if (!columns)
+    fill(resultBox, quiet(result.sql === null ? 'Rows appear here.' : 'No statement gave rows.'));
   else fill(resultBox, view === 'plot' ? resultPlot(columns) : resultTable(columns));
   resultBox.scrollTo(0, 0);
 }
@@ -78,12 +98,21 @@ async function run() {
   if (!answer) return;
   const table = answer.results.findLast(({ columns }) => columns);
   const kept = table?.columns[0]?.values.length;
-  const size = table ? `${kept < table.rows ? `First ${kept.toLocaleString('en')} of ` : ''}${counted(table.rows, 'row')}` : 'Done';
+  const size = table
+    ? `${kept < table.rows ? `First ${kept.toLocaleString('en')} of ` : ''}${counted(table.rows, 'row')}`
+    : 'Done';
   status.textContent = `${size} in ${duration(performance.now() - began)}`;
-  fill(remarksBox, answer.warnings.map((line) => element('div', {}, line)),
-       answer.notes.map((line) => element('div', { className: 'quiet' }, line)));
+  fill(
+    remarksBox,
+    answer.warnings.map((line) => element('div', {}, line)),
+    answer.notes.map((line) => element('div', { className: 'quiet' }, line)),
+  );
   remarksBox.hidden = remarksBox.textContent === '';
-  Object.assign(result, { sql, columns: table && flatColumns(table.columns), plan: planIn(answer) });
+  Object.assign(result, {
+    sql,
+    columns: table && flatColumns(table.columns),
+    plan: planIn(answer),
+  });
   showView(result.plan ? 'plan' : view === 'plan' ? 'table' : view);
 }
 
@@ -94,28 +123,57 @@ async function downloadResult(extension) {
 }
 
 const menu = (id, title, items) =>
-  makeMenu(element('details', { id, className: 'menu' }, element('summary', {}, title), element('div')), items);
+  makeMenu(
+    element('details', { id, className: 'menu' }, element('summary', {}, title), element('div')),
+    items,
+  );
 
 export function startConsole() {
   const showExample = (text) => (editor.text = example = text);
-  const exampleMenu = menu('examples', 'Examples', () => examples().map(([text, sql]) => ({
-    text,
-    choose() {
-      showExample(sql);
-      run();
-    },
-  })));
+  const exampleMenu = menu('examples', 'Examples', () =>
+    examples().map(([text, sql]) => ({
+      text,
+      choose() {
+        showExample(sql);
+        run();
+      },
+    })),
+  );
   const downloadMenu = menu('downloads', 'Download', () => [
-    ...Object.entries(formats).map(([extension, text]) =>
-      ({ id: `download-${extension}`, text, detail: `.${extension}`, disabled: !result.columns, choose: () => downloadResult(extension) })),
+    ...Object.entries(formats).map(([extension, text]) => ({
+      id: `download-${extension}`,
+      text,
+      detail: `.${extension}`,
+      disabled: !result.columns,
+      choose: () => downloadResult(extension),
+    })),
     { text: 'Query', detail: '.sql', choose: () => download('query.sql', editor.text) },
   ]);
-  fill(byId('console'),
-    element('div', {},
-      element('div', { className: 'toolbar' }, button('Run', run, { id: 'run', className: 'primary', title: 'Ctrl+Enter' }),
-              exampleMenu, element('span', { className: 'last' }), progress, cancelButton),
-      editor.element, errorBox),
-    element('div', {}, element('div', { className: 'toolbar' }, views, status, downloadMenu), resultBox, remarksBox));
+  fill(
+    byId('console'),
+    element(
+      'div',
+      {},
+      element(
+        'div',
+        { className: 'toolbar' },
+        button('Run', run, { id: 'run', className: 'primary', title: 'Ctrl+Enter' }),
+        exampleMenu,
+        element('span', { className: 'last' }),
+        progress,
+        cancelButton,
+      ),
+      editor.element,
+      errorBox,
+    ),
+    element(
+      'div',
+      {},
+      element('div', { className: 'toolbar' }, views, status, downloadMenu),
+      resultBox,
+      remarksBox,
+    ),
+  );
   showView('table');
   showExample(examples()[0][1]);
   on('data', () => editor.text === example && showExample(examples()[0][1]));

@@ -18,10 +18,25 @@ export async function showDataPanel() {
   fill(panel, quiet(scene.data ? 'Reading…' : 'Nothing is open.'));
   if (!scene.data) return;
   try {
-    const { values } = await lane.table({ sql: 'SELECT * FROM info($path)', parameters: { path: scene.path } });
-    const facts = [['file', scene.path], ...values.property.map((name, i) => [name, values.value[i]])];
-    fill(panel, section(null, element('dl', { className: 'facts' },
-      facts.map(([name, value]) => [element('dt', {}, name), element('dd', {}, value)]))));
+    const { values } = await lane.table({
+      sql: 'SELECT * FROM info($path)',
+      parameters: { path: scene.path },
+    });
+    const facts = [
+      ['file', scene.path],
+      ...values.property.map((name, i) => [name, values.value[i]]),
+    ];
+    fill(
+      panel,
+      section(
+        null,
+        element(
+          'dl',
+          { className: 'facts' },
+          facts.map(([name, value]) => [element('dt', {}, name), element('dd', {}, value)]),
+        ),
+      ),
+    );
   } catch (error) {
     if (!error.cancelled) fill(panel, section(null, describeError(error)));
   }
@@ -36,7 +51,9 @@ export function startDataPanel() {
     byId('data-summary').textContent = [
       size ? `${size.join(' × ')} grid` : `mesh of ${counted(cells, 'cell')}`,
       times.length > 1 && counted(times.length, 'snapshot'),
-    ].filter(Boolean).join(' · ');
+    ]
+      .filter(Boolean)
+      .join(' · ');
     showDataPanel();
   });
 }

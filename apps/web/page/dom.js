@@ -26,8 +26,9 @@ export function fill(parent, ...children) {
 export function followPointer(target, start, move, end = () => {}) {
   const listening = new AbortController();
   const listen = (name, handle) =>
-    target.addEventListener(name, (event) => event.pointerId === start.pointerId && handle(event),
-                            { signal: listening.signal });
+    target.addEventListener(name, (event) => event.pointerId === start.pointerId && handle(event), {
+      signal: listening.signal,
+    });
   target.setPointerCapture(start.pointerId);
   listen('pointermove', move);
   for (const name of ['pointerup', 'pointercancel']) {
@@ -41,11 +42,13 @@ export function followPointer(target, start, move, end = () => {}) {
 // Clears a canvas and gives it a pixel for each of the screen's. Drawing is in CSS pixels.
 export function freshContext(canvas) {
   const { clientWidth: width, clientHeight: height } = canvas;
-  canvas.width = Math.round(width * devicePixelRatio);
-  canvas.height = Math.round(height * devicePixelRatio);
+  const pixels = [width, height].map((side) => Math.round(side * devicePixelRatio));
+  if (canvas.width !== pixels[0] || canvas.height !== pixels[1])
+    [canvas.width, canvas.height] = pixels;
   const context = canvas.getContext('2d');
+  context.reset();
   context.scale(devicePixelRatio, devicePixelRatio);
-  context.font = `12px ${getComputedStyle(canvas).fontFamily}`;
+  context.font = '12px system-ui, sans-serif';
   return { context, width, height };
 }
 

@@ -2,17 +2,23 @@
 
 import { element, fill } from './dom.js';
 
-const keywords = `select from where group by order having limit offset as and or not in is null true false with
+const keywords =
+  `select from where group by order having limit offset as and or not in is null true false with
   recursive union all except intersect join left right full outer inner cross on using distinct case when then else
   end between like exists values asc desc over partition filter create view replace copy to set explain analyze
-  begin procedure for do cast`.trim().split(/\s+/);
+  begin procedure for do cast`
+    .trim()
+    .split(/\s+/);
 const tokens = new RegExp(
   String.raw`(?<comment>--.*|/\*[^]*?(?:\*/|$))|(?<text>'[^']*'?)|(?<name>"[^"]*"?)` +
-  String.raw`|(?<number>\b\d[\d.]*(?:e[-+]?\d+)?)|(?<keyword>\b(?:${keywords.join('|')})\b)`, 'gi');
+    String.raw`|(?<number>\b\d[\d.]*(?:e[-+]?\d+)?)|(?<keyword>\b(?:${keywords.join('|')})\b)`,
+  'gi',
+);
 const longestColoured = 50_000;
 
 // The server counts bytes of UTF-8.
-const charactersIn = (text, bytes) => new TextDecoder().decode(new TextEncoder().encode(text).slice(0, bytes)).length;
+const charactersIn = (text, bytes) =>
+  new TextDecoder().decode(new TextEncoder().encode(text).slice(0, bytes)).length;
 
 export class Editor {
   #area = element('textarea', { id: 'query-text', spellcheck: false, ariaLabel: 'Query' });
@@ -50,14 +56,26 @@ export class Editor {
     const text = `${this.text}\n`;
     const kinds = new Map([[0, '']]); // by the place at which each begins
     for (const { index, groups, 0: word } of text.slice(0, longestColoured).matchAll(tokens)) {
-      kinds.set(index, Object.keys(groups).find((kind) => groups[kind] !== undefined)).set(index + word.length, '');
+      kinds
+        .set(
+          index,
+          Object.keys(groups).find((kind) => groups[kind] !== undefined),
+        )
+        .set(index + word.length, '');
     }
     const cuts = [...new Set([...kinds.keys(), begin, end, text.length])].sort((a, b) => a - b);
     let kind = '';
-    fill(this.#behind, cuts.slice(0, -1).map((from, i) => {
-      kind = kinds.get(from) ?? kind;
-      return element('span', { className: `${kind} ${from >= begin && from < end ? 'wrong' : ''}` }, text.slice(from, cuts[i + 1]));
-    }));
+    fill(
+      this.#behind,
+      cuts.slice(0, -1).map((from, i) => {
+        kind = kinds.get(from) ?? kind;
+        return element(
+          'span',
+          { className: `${kind} ${from >= begin && from < end ? 'wrong' : ''}` },
+          text.slice(from, cuts[i + 1]),
+        );
+      }),
+    );
     this.#behind.scrollTop = this.#area.scrollTop;
   }
 }

@@ -13,10 +13,14 @@ let lastFolder = null;
 // Files that differ only in their last number get one pattern, and themselves go to the end.
 function withSeries(entries) {
   const patternOf = ({ kind, path }) =>
-    (kind === 'data' && !/[*?[]/.test(path) ? path.replace(/\d+(?=\.[a-z.]+$)/i, '[0-9]*') : path);
+    kind === 'data' && !/[*?[]/.test(path) ? path.replace(/\d+(?=\.[a-z.]+$)/i, '[0-9]*') : path;
   const groups = [...Map.groupBy(entries, patternOf)];
-  const series = (path, { length }) =>
-    ({ kind: 'data', path, name: path.split('/').at(-1).replace('[0-9]', ''), note: `series of ${length} files` });
+  const series = (path, { length }) => ({
+    kind: 'data',
+    path,
+    name: path.split('/').at(-1).replace('[0-9]', ''),
+    note: `series of ${length} files`,
+  });
   return [
     ...groups.map(([path, files]) => (files.length > 1 ? series(path, files) : files[0])),
     ...groups.flatMap(([, files]) => (files.length > 1 ? files : [])),
@@ -28,27 +32,50 @@ export function chooseFile(title, kinds, chosen, extras = []) {
   const dialog = byId('files');
   const heading = element('h2');
   const list = element('div', { className: 'entries' });
-  const typed = element('input', { type: 'text', id: 'typed-path', placeholder: 'A path, or a pattern such as step_*.vtu', spellcheck: false });
+  const typed = element('input', {
+    type: 'text',
+    id: 'typed-path',
+    placeholder: 'A path, or a pattern such as step_*.vtu',
+    spellcheck: false,
+  });
   const choose = (entry) => {
     dialog.close();
     chosen(entry);
   };
   const entryButton = (entry) =>
-    button([element('span', { className: `kind ${entry.kind}` }, entry.kind), element('span', {}, entry.name),
-            element('span', { className: 'quiet' }, entry.note ?? (entry.bytes == null ? '' : byteSize(entry.bytes)))],
-           () => (entry.kind === 'folder' ? enter(entry.path) : choose(entry)), { title: entry.name });
+    button(
+      [
+        element('span', { className: `kind ${entry.kind}` }, entry.kind),
+        element('span', {}, entry.name),
+        element(
+          'span',
+          { className: 'quiet' },
+          entry.note ?? (entry.bytes == null ? '' : byteSize(entry.bytes)),
+        ),
+      ],
+      () => (entry.kind === 'folder' ? enter(entry.path) : choose(entry)),
+      { title: entry.name },
+    );
 
   async function enter(folder) {
     try {
       const { path, parent, entries, complete } = await call('folder', { path: folder });
-      const wanted = entries.filter(({ kind }) => kind === 'folder' || kinds.includes(kind))
-        .sort((a, b) => (b.kind === 'folder') - (a.kind === 'folder') || collator.compare(a.name, b.name));
+      const wanted = entries
+        .filter(({ kind }) => kind === 'folder' || kinds.includes(kind))
+        .sort(
+          (a, b) =>
+            (b.kind === 'folder') - (a.kind === 'folder') || collator.compare(a.name, b.name),
+        );
       lastFolder = path;
       fill(heading, `${title} `, element('span', { className: 'quiet' }, path));
-      fill(list, parent && entryButton({ kind: 'folder', name: '..', path: parent }),
-           withSeries(wanted).map(entryButton),
-           wanted.length === 0 && quiet('Nothing here can be opened.'),
-           !complete && quiet('This folder has more files than are listed. Type the path of one below.'));
+      fill(
+        list,
+        parent && entryButton({ kind: 'folder', name: '..', path: parent }),
+        withSeries(wanted).map(entryButton),
+        wanted.length === 0 && quiet('Nothing here can be opened.'),
+        !complete &&
+          quiet('This folder has more files than are listed. Type the path of one below.'),
+      );
     } catch (error) {
       lastFolder = null;
       fill(list, element('p', {}, describeError(error)));
@@ -61,11 +88,25 @@ export function chooseFile(title, kinds, chosen, extras = []) {
     if (path) choose({ path: isHere ? path : `${lastFolder}/${path}` });
   };
   typed.onkeyup = ({ key }) => key === 'Enter' && openTyped();
-  fill(dialog,
-    element('div', { className: 'bar' }, heading, scene.folders.length > 1 && select(scene.folders, lastFolder, enter, { ariaLabel: 'Served folder' }),
-            button('Close', () => dialog.close())),
+  fill(
+    dialog,
+    element(
+      'div',
+      { className: 'bar' },
+      heading,
+      scene.folders.length > 1 &&
+        select(scene.folders, lastFolder, enter, { ariaLabel: 'Served folder' }),
+      button('Close', () => dialog.close()),
+    ),
     list,
-    element('div', { className: 'bar' }, typed, button('Open', openTyped, { id: 'open-typed', className: 'primary' }), extras));
+    element(
+      'div',
+      { className: 'bar' },
+      typed,
+      button('Open', openTyped, { id: 'open-typed', className: 'primary' }),
+      extras,
+    ),
+  );
   dialog.showModal();
   enter(lastFolder ?? scene.folders[0]);
 }

@@ -24,7 +24,8 @@ export function drawLegend(context, { title, stops, span }, right, bottom, heigh
     context.fillText(text, left + barWidth + 8, y);
   }
   const gradient = context.createLinearGradient(0, bottom, 0, bottom - height);
-  for (let i = 0; i <= 64; ++i) gradient.addColorStop(i / 64, hexOfRgb(colorAt(stops, low + ((high - low) * i) / 64)));
+  for (let i = 0; i <= 64; ++i)
+    gradient.addColorStop(i / 64, hexOfRgb(colorAt(stops, low + ((high - low) * i) / 64)));
   context.fillStyle = gradient;
   context.fillRect(left, bottom - height, barWidth, height);
   context.restore();

@@ -22,7 +22,8 @@ import { button, makeTabs } from './widgets.js';
 
 async function openEntry({ path, kind }, options) {
   if (/\.xml$/i.test(path)) await openSpec({ path });
-  else if (/\.sql$/i.test(path)) await attempt('data', async () => emit('query', (await call('file-text', { path })).text));
+  else if (/\.sql$/i.test(path))
+    await attempt('data', async () => emit('query', (await call('file-text', { path })).text));
   else if (kind === 'table') emit('query', `SELECT * FROM ${sqlText(path)}`);
   else await openData(path, options);
 }
@@ -31,7 +32,9 @@ async function openEntry({ path, kind }, options) {
 const openOwnFile = (file) =>
   attempt('data', async () => {
     if (!/\.(xml|sql)$/i.test(file.name) || file.size > 4 << 20) {
-      throw new Error(`"${file.name}" is no visSpec or query; data must lie in a folder that the server serves`);
+      throw new Error(
+        `"${file.name}" is no visSpec or query; data must lie in a folder that the server serves`,
+      );
     }
     const text = await file.text();
     if (/\.sql$/i.test(file.name)) emit('query', text);
@@ -39,16 +42,27 @@ const openOwnFile = (file) =>
   });
 
 function startOpening() {
-  const picker = element('input', { type: 'file', accept: '.xml,.sql', id: 'own-file', hidden: true });
+  const picker = element('input', {
+    type: 'file',
+    accept: '.xml,.sql',
+    id: 'own-file',
+    hidden: true,
+  });
   picker.onchange = () => {
     byId('files').close();
     openOwnFile(picker.files[0]);
     picker.value = '';
   };
-  const open = () => chooseFile('Open', ['data', 'exNode', 'visSpec', 'table', 'query'], openEntry,
-                                [button('Upload a visSpec…', () => picker.click()), picker]);
+  const open = () =>
+    chooseFile('Open', ['data', 'exNode', 'visSpec', 'table', 'query'], openEntry, [
+      button('Upload a visSpec…', () => picker.click()),
+      picker,
+    ]);
   byId('open').onclick = byId('welcome').querySelector('button').onclick = open;
-  addEventListener('dragover', (event) => event.dataTransfer.types.includes('Files') && event.preventDefault());
+  addEventListener(
+    'dragover',
+    (event) => event.dataTransfer.types.includes('Files') && event.preventDefault(),
+  );
   addEventListener('drop', (event) => {
     if (event.dataTransfer.files.length === 0) return;
     event.preventDefault();
@@ -65,7 +79,10 @@ function startTabs() {
       showDataPanel();
     },
   });
-  const showDrawer = makeTabs(byId('drawer-tabs'), { closable: true, shown: (id) => (byId('drawer-grip').hidden = !id) });
+  const showDrawer = makeTabs(byId('drawer-tabs'), {
+    closable: true,
+    shown: (id) => (byId('drawer-grip').hidden = !id),
+  });
   on('data', ({ showsFlow }) => {
     byId('welcome').hidden = true;
     showSide(showsFlow ? 'flow-panel' : 'volume-panel');
@@ -73,24 +90,46 @@ function startTabs() {
   on('query', () => showDrawer('console'));
   byId('drawer-grip').onpointerdown = (start) =>
     followPointer(start.target, start, ({ clientY }) =>
-      byId('drawer').style.setProperty('--drawer-height', `${Math.max(100, innerHeight - clientY - 34)}px`));
+      byId('drawer').style.setProperty(
+        '--drawer-height',
+        `${Math.max(100, innerHeight - clientY - 34)}px`,
+      ),
+    );
 }
 
 async function readColorMaps() {
   const { values } = await pictureLane.table({ sql: 'SELECT * FROM color_maps()' });
   values.name.forEach((name, i) => {
-    const stop = { value: values.position[i], rgb: [values.red[i], values.green[i], values.blue[i]] };
+    const stop = {
+      value: values.position[i],
+      rgb: [values.red[i], values.green[i], values.blue[i]],
+    };
     scene.colorMaps.set(name, [...(scene.colorMaps.get(name) ?? []), stop]);
   });
 }
 
-for (const start of [startOpening, startNavigation, startOverlay, startVolumePanel, startFlowPanel, startScenePanel,
-                     startDataPanel, startTimeBar, startConsole, startGridPanel, startSaving, startTabs]) {
+for (const start of [
+  startOpening,
+  startNavigation,
+  startOverlay,
+  startVolumePanel,
+  startFlowPanel,
+  startScenePanel,
+  startDataPanel,
+  startTimeBar,
+  startConsole,
+  startGridPanel,
+  startSaving,
+  startTabs,
+]) {
   start();
 }
 
 attempt('start', async () => {
-  const [{ data, kind, view, field, folders }] = await Promise.all([call('start'), readColorMaps()]);
+  const [{ data, kind, view, field, folders }] = await Promise.all([
+    call('start'),
+    readColorMaps(),
+  ]);
   scene.folders = folders;
   if (data) await openEntry({ path: data, kind }, { view, field });
   byId('welcome').hidden = scene.data !== null;

@@ -18,8 +18,12 @@ export function dismiss(topic) {
 // A message replaces the one before it on its topic.
 function show(topic, kind, content) {
   dismiss(topic);
-  const message = element('div', { className: `message ${kind}` }, element('div', {}, content),
-                          button('×', () => dismiss(topic), { ariaLabel: 'Dismiss' }));
+  const message = element(
+    'div',
+    { className: `message ${kind}` },
+    element('div', {}, content),
+    button('×', () => dismiss(topic), { ariaLabel: 'Dismiss' }),
+  );
   shown.set(topic, message);
   byId('messages').append(message);
   return message;

@@ -25,7 +25,13 @@ function move(change) {
 function zoomAt(camera, [x, y], wanted) {
   const { clientWidth: width, clientHeight: height } = surface;
   const size = length(subtract(scene.data.high, scene.data.low)) || 1;
-  const factor = camera.span / clamp(camera.span / wanted, Math.min(camera.span, size * 1e-5), Math.max(camera.span, size * 100));
+  const factor =
+    camera.span /
+    clamp(
+      camera.span / wanted,
+      Math.min(camera.span, size * 1e-5),
+      Math.max(camera.span, size * 100),
+    );
   const share = 1 - 1 / factor;
   camera.pan((share * (x - width / 2)) / height, (share * (height / 2 - y)) / height);
   camera.zoom(factor);
@@ -41,34 +47,49 @@ function handleAt(place) {
 }
 
 function dragHandle(start, handle) {
-  followPointer(surface, start, (event) => {
-    handle.moveTo(lens().pointUnder(placeOf(event), handle.point, scene.data.flatNormal));
-    emit('overlay');
-  }, () => emit('seeds'));
+  followPointer(
+    surface,
+    start,
+    (event) => {
+      handle.moveTo(lens().pointUnder(placeOf(event), handle.point, scene.data.flatNormal));
+      emit('overlay');
+    },
+    () => emit('seeds'),
+  );
 }
 
 function dragCamera(start) {
   let travelled = 0;
   touches.set(start.pointerId, placeOf(start));
-  followPointer(surface, start, (event) => {
-    const [from, to] = [touches.get(event.pointerId), placeOf(event)];
-    const [x, y] = [0, 1].map((axis) => (to[axis] - from[axis]) / surface.clientHeight);
-    const other = [...touches].find(([id]) => id !== event.pointerId)?.[1];
-    touches.set(event.pointerId, to);
-    travelled += apart(from, to);
-    move((camera) => {
-      if (other) zoomAt(camera, other, (apart(to, other) + 1) / (apart(from, other) + 1));
-      else if (start.button !== 0 || event.shiftKey) camera.pan(-x, y);
-      else if (event.ctrlKey || event.metaKey) camera.roll(-3 * x);
-      else camera.orbit(-3.5 * x, 3.5 * y);
-    });
-  }, (event) => {
-    touches.delete(event.pointerId);
-    const clicked = travelled < 4 && start.button === 0 && scene.shows.seeds && scene.seeds;
-    if (clicked && placeSeed(scene.seeds, (anchor) => lens().pointUnder(placeOf(event), anchor, scene.data.flatNormal))) {
-      emit('seeds');
-    }
-  });
+  followPointer(
+    surface,
+    start,
+    (event) => {
+      const [from, to] = [touches.get(event.pointerId), placeOf(event)];
+      const [x, y] = [0, 1].map((axis) => (to[axis] - from[axis]) / surface.clientHeight);
+      const other = [...touches].find(([id]) => id !== event.pointerId)?.[1];
+      touches.set(event.pointerId, to);
+      travelled += apart(from, to);
+      move((camera) => {
+        if (other) zoomAt(camera, other, (apart(to, other) + 1) / (apart(from, other) + 1));
+        else if (start.button !== 0 || event.shiftKey) camera.pan(-x, y);
+        else if (event.ctrlKey || event.metaKey) camera.roll(-3 * x);
+        else camera.orbit(-3.5 * x, 3.5 * y);
+      });
+    },
+    (event) => {
+      touches.delete(event.pointerId);
+      const clicked = travelled < 4 && start.button === 0 && scene.shows.seeds && scene.seeds;
+      if (
+        clicked &&
+        placeSeed(scene.seeds, (anchor) =>
+          lens().pointUnder(placeOf(event), anchor, scene.data.flatNormal),
+        )
+      ) {
+        emit('seeds');
+      }
+    },
+  );
 }
 
 function setCamera(camera) {
@@ -98,9 +119,15 @@ const keys = {
 };
 
 export function startNavigation() {
-  fill(byId('view-buttons'),
-       [...'XYZ'].map((name, axis) => button(name, () => lookAlong(axis), { title: `Look along ${name}; again for the other side` })),
-       button('Reset', goHome, { title: 'Back to the first view' }));
+  fill(
+    byId('view-buttons'),
+    [...'XYZ'].map((name, axis) =>
+      button(name, () => lookAlong(axis), {
+        title: `Look along ${name}; again for the other side`,
+      }),
+    ),
+    button('Reset', goHome, { title: 'Back to the first view' }),
+  );
   surface.oncontextmenu = (event) => event.preventDefault();
   surface.onpointerdown = (event) => {
     if (!scene.camera) return;
@@ -111,12 +138,16 @@ export function startNavigation() {
   surface.onpointermove = (event) => {
     if (event.buttons === 0) surface.style.cursor = handleAt(placeOf(event)) ? 'move' : '';
   };
-  surface.addEventListener('wheel', (event) => {
-    event.preventDefault();
-    // A pinch on a touchpad comes as small turns of the wheel with Ctrl.
-    const pixels = event.deltaY * (event.deltaMode === 0 ? 1 : 30) * (event.ctrlKey ? 5 : 1);
-    move((camera) => zoomAt(camera, placeOf(event), Math.exp(-clamp(pixels, -300, 300) / 700)));
-  }, { passive: false });
+  surface.addEventListener(
+    'wheel',
+    (event) => {
+      event.preventDefault();
+      // A pinch on a touchpad comes as small turns of the wheel with Ctrl.
+      const pixels = event.deltaY * (event.deltaMode === 0 ? 1 : 30) * (event.ctrlKey ? 5 : 1);
+      move((camera) => zoomAt(camera, placeOf(event), Math.exp(-clamp(pixels, -300, 300) / 700)));
+    },
+    { passive: false },
+  );
   surface.onkeydown = (event) => {
     if (event.key in keys && !event.ctrlKey && !event.metaKey) move(keys[event.key]);
   };

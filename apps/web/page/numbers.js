@@ -13,7 +13,8 @@ export function shortNumber(value, digits = 4) {
 export const counted = (count, noun) =>
   `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 
-export const duration = (ms) => (ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`);
+export const duration = (ms) =>
+  ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`;
 
 export function byteSize(bytes) {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));
@@ -40,6 +41,8 @@ export function ticks([low, high], count) {
   const digits = clamp(Math.ceil(Math.log10(size / step)) + 1, 1, 15) || 1;
   const first = Math.ceil(low / step - 1e-9);
   const length = clamp(Math.floor(high / step + 1e-9) - first + 1, 0, 3 * count) || 0;
-  return Array.from({ length }, (_, i) => (first + i) * step)
-    .map((value) => ({ value, text: shortNumber(value, digits) }));
+  return Array.from({ length }, (_, i) => (first + i) * step).map((value) => ({
+    value,
+    text: shortNumber(value, digits),
+  }));
 }

@@ -32,7 +32,12 @@ export function framingCamera(outward, up) {
 function firstCamera({ flatNormal }) {
   if (!flatNormal) return framingCamera([0.6, -1, 0.55], [0, 0, 1]);
   const facesZ = Math.abs(flatNormal[2]) > 0.9;
-  return facesZ ? framingCamera([0, 0, 1], [0, 1, 0]) : framingCamera(flatNormal.map((part) => -part), [0, 0, 1]);
+  return facesZ
+    ? framingCamera([0, 0, 1], [0, 1, 0])
+    : framingCamera(
+        flatNormal.map((part) => -part),
+        [0, 0, 1],
+      );
 }
 
 async function countValues(field, span = [null, null]) {
@@ -49,7 +54,15 @@ async function histogramFor(field, [low, high]) {
   const whole = await countValues(field);
   if (high - low > 0.25 * (whole.span[1] - whole.span[0])) return whole;
   const margin = (high - low) / 2;
-  return countValues(field, spanOf([Math.max(whole.span[0], low - margin), low, high, Math.min(whole.span[1], high + margin)]));
+  return countValues(
+    field,
+    spanOf([
+      Math.max(whole.span[0], low - margin),
+      low,
+      high,
+      Math.min(whole.span[1], high + margin),
+    ]),
+  );
 }
 
 // A source is { path } or { text }; without one, all comes from the data.
@@ -71,7 +84,10 @@ async function showVolume(field, source, takesCamera) {
   scene.shows.volume = true;
   if (source) scene.background = spec.background;
   if (takesCamera) [scene.camera, scene.homeCamera] = [spec.camera, spec.camera];
-  if (spec.cameraCount > 1) showWarnings('camera', ['This visSpec has a camera path. The page keeps only its first camera.']);
+  if (spec.cameraCount > 1)
+    showWarnings('camera', [
+      'This visSpec has a camera path. The page keeps only its first camera.',
+    ]);
 }
 
 // A visSpec names no data set, so its field counts only if this one has it.
@@ -100,7 +116,14 @@ export const openData = (path, { view, field } = {}) =>
     const scalars = data.fields.filter(({ components }) => components === 1);
     const usual = scalars.find(({ preferred }) => preferred) ?? scalars[0] ?? data.fields[0];
     const showsFlow = data.velocity !== null && !view && !field;
-    Object.assign(scene, { path, data, field: usual?.name ?? null, spec: null, timeIndex: 0, paths: null });
+    Object.assign(scene, {
+      path,
+      data,
+      field: usual?.name ?? null,
+      spec: null,
+      timeIndex: 0,
+      paths: null,
+    });
     Object.assign(scene.shows, { volume: false, outline: showsFlow || !usual });
     scene.camera = firstCamera(data);
     scene.homeCamera = scene.camera.copy();

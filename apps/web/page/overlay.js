@@ -38,8 +38,15 @@ function drawPaths(context, camera, width, height) {
   const canvas = tubes[shown.full ? 'resting' : 'moving'].draw(
     camera.lens(Math.round(width * fineness), Math.round(height * fineness)),
     lines,
-    { stops: pathColors(), radius: scene.pathLook.radius * fineness, span, background: scene.background, bounds: scene.data },
-    { time: moveInTime ? sceneTime() : null, shortest: shown.full ? 4 : 7 });
+    {
+      stops: pathColors(),
+      radius: scene.pathLook.radius * fineness,
+      span,
+      background: scene.background,
+      bounds: scene.data,
+    },
+    { time: moveInTime ? sceneTime() : null, shortest: shown.full ? 4 : 7 },
+  );
   context.drawImage(canvas, 0, 0, width, height);
 }
 
@@ -65,7 +72,12 @@ function drawSeeds(context, lens, camera) {
 function drawAxes(context, camera, x, y) {
   const { right, above } = camera.directions();
   context.save();
-  Object.assign(context, { lineWidth: 2, lineCap: 'round', textAlign: 'center', textBaseline: 'middle' });
+  Object.assign(context, {
+    lineWidth: 2,
+    lineCap: 'round',
+    textAlign: 'center',
+    textBaseline: 'middle',
+  });
   axes.forEach((axis, i) => {
     const [across, up] = [dot(axis, right), dot(axis, above)];
     if (Math.hypot(across, up) < 0.05) return;
@@ -82,7 +94,8 @@ function drawAxes(context, camera, x, y) {
 
 function legends() {
   const all = [];
-  if (showsVolume()) all.push({ title: scene.field, stops: scene.spec.colors, span: scene.spec.scale });
+  if (showsVolume())
+    all.push({ title: scene.field, stops: scene.spec.colors, span: scene.spec.scale });
   if (showsPaths()) {
     const { title, span } = scene.paths;
     all.push({ title, span, stops: respanned(pathColors(), [0, 1], span) });
@@ -101,13 +114,16 @@ export function drawOverlay({ seeds = scene.shows.seeds } = {}) {
   const ink = isLight(scene.background) ? '#20242b' : '#dfe4ec';
   context.fillStyle = ink;
   context.strokeStyle = `${ink}70`;
-  if (scene.shows.outline) strokeEdges(context, lens, [...scene.data.outline, ...silhouetteOf(scene.data.skin, camera)]);
+  if (scene.shows.outline)
+    strokeEdges(context, lens, [...scene.data.outline, ...silhouetteOf(scene.data.skin, camera)]);
   if (showsPaths() && !shown.holdsPaths) drawPaths(context, camera, width, height);
   if (seeds && scene.seeds) drawSeeds(context, lens, camera);
   if (scene.shows.axes) drawAxes(context, camera, 52, height - 52);
   let right = width - 20;
   for (const legend of scene.shows.legend ? legends() : []) {
-    right -= 26 + drawLegend(context, legend, right, height - 24, Math.max(30, Math.min(200, height - 120)));
+    right -=
+      26 +
+      drawLegend(context, legend, right, height - 24, Math.max(30, Math.min(200, height - 120)));
   }
   return canvas;
 }

@@ -3,15 +3,15 @@
 
 import { byId } from './dom.js';
 import { attend, dismiss, showError, showWarnings } from './messages.js';
+import { modeOf, mostCoarseness } from './modes.js';
 import { clamp, duration } from './numbers.js';
 import { emit, on, scene, sceneTime, showsPaths, showsVolume } from './scene.js';
 import { Lane } from './server.js';
 
-const wantedMs = 28; // for each moving picture
+const wantedMs = 33; // for each moving picture
 const restMs = 140;
 const mostPixels = 5e6;
 const fewestPixels = 2e4;
-const coarseStep = 2;
 
 export const pictureLane = new Lane('pictures');
 
@@ -38,13 +38,14 @@ function fullSize() {
 }
 
 // The page draws the paths over a moving picture, so that they need not be traced for each.
-const holdsPaths = (coarse) => !coarse && showsPaths() && scene.pathLook.inVolume;
+const holdsPaths = (coarse) =>
+  !coarse && showsPaths() && scene.pathLook.inVolume && modeOf(scene.spec) !== 'maximum';
 
 export function specText(coarse = false) {
   const size = fullSize();
   const scale = coarse ? Math.min(1, Math.sqrt(movingPixels / (size[0] * size[1]))) : 1;
   const [width, height] = size.map((side) => Math.max(1, Math.round(side * scale)));
-  const coarseness = scale < 1 ? coarseStep : 1;
+  const coarseness = Math.min(mostCoarseness, Math.round(1 / scale));
   const { camera, background, pathLook } = scene;
   const pathStyle = holdsPaths(coarse) && {
     radius: (pathLook.radius * camera.span) / canvas.clientHeight,
@@ -69,7 +70,9 @@ function settle() {
 
 // Resolves once the full picture of the present scene is on the screen, or has failed.
 export const pictureIsReady = () =>
-  byId('viewport').ariaBusy === 'true' ? new Promise((resolve) => waiting.push(resolve)) : Promise.resolve();
+  byId('viewport').ariaBusy === 'true'
+    ? new Promise((resolve) => waiting.push(resolve))
+    : Promise.resolve();
 
 async function draw(request, blob, ms) {
   const bitmap = await createImageBitmap(blob, { colorSpaceConversion: 'none' });
@@ -78,13 +81,24 @@ async function draw(request, blob, ms) {
   byId('picture-status').textContent = `${bitmap.width} × ${bitmap.height} in ${duration(ms)}`;
   [canvas.width, canvas.height] = [bitmap.width, bitmap.height];
   screen.transferFromImageBitmap(bitmap);
-  Object.assign(shown, { camera: request.camera, blob, full: !request.coarse, holdsPaths: request.holdsPaths });
+  Object.assign(shown, {
+    camera: request.camera,
+    blob,
+    full: !request.coarse,
+    holdsPaths: request.holdsPaths,
+  });
   canvas.dispatchEvent(new CustomEvent('picture', { detail: { full: shown.full, ms } }));
   emit('overlay');
 }
 
 async function fetchPicture() {
-  const request = { number: ++requests, version, coarse: moving, camera: scene.camera.copy(), holdsPaths: holdsPaths(moving) };
+  const request = {
+    number: ++requests,
+    version,
+    coarse: moving,
+    camera: scene.camera.copy(),
+    holdsPaths: holdsPaths(moving),
+  };
   const began = performance.now();
   running = request;
   try {
@@ -93,7 +107,11 @@ async function fetchPicture() {
     const ms = performance.now() - began;
     if (request.coarse) {
       const [width, height] = fullSize();
-      movingPixels = clamp(movingPixels * clamp(wantedMs / ms, 0.5, 1.3) ** 0.7, fewestPixels, width * height);
+      movingPixels = clamp(
+        movingPixels * clamp(wantedMs / ms, 0.5, 1.3) ** 0.7,
+        fewestPixels,
+        width * height,
+      );
     }
     if (warning && warning !== lastWarning) showWarnings('picture', [(lastWarning = warning)]);
     dismiss('picture');

@@ -13,7 +13,10 @@ function padded([low, high]) {
 
 function logTicks(span, count) {
   const whole = ticks(span, count).filter(({ value }) => Number.isInteger(value));
-  return (whole.length > 1 ? whole : ticks(span, count)).map(({ value }) => ({ value, text: shortNumber(10 ** value, 3) }));
+  return (whole.length > 1 ? whole : ticks(span, count)).map(({ value }) => ({
+    value,
+    text: shortNumber(10 ** value, 3),
+  }));
 }
 
 function draw(canvas, { x, y, joined, logarithmic }) {
@@ -24,7 +27,8 @@ function draw(canvas, { x, y, joined, logarithmic }) {
   const left = 20 + Math.max(0, ...yTicks.map(({ text }) => context.measureText(text).width));
   const [right, bottom] = [width - margin.right, height - margin.bottom];
   const xOf = (value) => left + ((right - left) * (value - xSpan[0])) / (xSpan[1] - xSpan[0]);
-  const yOf = (value) => bottom + ((margin.top - bottom) * (value - ySpan[0])) / (ySpan[1] - ySpan[0]);
+  const yOf = (value) =>
+    bottom + ((margin.top - bottom) * (value - ySpan[0])) / (ySpan[1] - ySpan[0]);
 
   const rule = (box, text, place, textAlign) => {
     context.fillStyle = '#262c36';
@@ -32,12 +36,23 @@ function draw(canvas, { x, y, joined, logarithmic }) {
     Object.assign(context, { fillStyle: '#97a1b1', textAlign, textBaseline: 'middle' });
     context.fillText(text, ...place);
   };
-  for (const { value, text } of yTicks) rule([left, yOf(value), right - left, 1], text, [left - 8, yOf(value)], 'right');
+  for (const { value, text } of yTicks)
+    rule([left, yOf(value), right - left, 1], text, [left - 8, yOf(value)], 'right');
   for (const { value, text } of ticks(xSpan, Math.max(2, Math.round(width / 90)))) {
-    rule([xOf(value), margin.top, 1, bottom - margin.top], text, [xOf(value), bottom + 12], 'center');
+    rule(
+      [xOf(value), margin.top, 1, bottom - margin.top],
+      text,
+      [xOf(value), bottom + 12],
+      'center',
+    );
   }
 
-  Object.assign(context, { fillStyle: '#5aa5ffcc', strokeStyle: '#5aa5ff', lineWidth: 1.5, lineJoin: 'round' });
+  Object.assign(context, {
+    fillStyle: '#5aa5ffcc',
+    strokeStyle: '#5aa5ff',
+    lineWidth: 1.5,
+    lineJoin: 'round',
+  });
   const radius = ys.length > 2000 ? 1.1 : 2.5;
   let penIsDown = false;
   context.beginPath();
@@ -57,16 +72,26 @@ export function resultPlot(columns) {
   if (numeric.length === 0) return quiet('A plot needs a column of numbers.');
   const rowNumbers = { name: 'row number', values: numeric[0].values.map((_, row) => row + 1) };
   const [x, y] = numeric.length > 1 ? numeric : [rowNumbers, numeric[0]];
-  const ascends = x.values.length > 1 && x.values.every((value, row) => row === 0 || value > x.values[row - 1]);
+  const ascends =
+    x.values.length > 1 && x.values.every((value, row) => row === 0 || value > x.values[row - 1]);
   const choice = { x, y, joined: ascends, logarithmic: false };
   const canvas = element('canvas', { id: 'plot', role: 'img', ariaLabel: 'Plot' });
   const choose = (name) => (value) => draw(canvas, Object.assign(choice, { [name]: value }));
   const named = (list) => list.map((column) => [column, column.name]);
   new ResizeObserver(() => canvas.isConnected && draw(canvas, choice)).observe(canvas);
-  return element('div', { className: 'plot' },
-    element('div', { className: 'toolbar' },
-      select(named(numeric), y, choose('y'), { ariaLabel: 'Vertical axis' }), element('span', { className: 'quiet' }, 'against'),
-      select(named([...numeric, rowNumbers]), x, choose('x'), { ariaLabel: 'Horizontal axis' }), element('span', { className: 'last' }),
-      checkbox('Line', ascends, choose('joined')), checkbox('Log', false, choose('logarithmic'))),
-    canvas);
+  return element(
+    'div',
+    { className: 'plot' },
+    element(
+      'div',
+      { className: 'toolbar' },
+      select(named(numeric), y, choose('y'), { ariaLabel: 'Vertical axis' }),
+      element('span', { className: 'quiet' }, 'against'),
+      select(named([...numeric, rowNumbers]), x, choose('x'), { ariaLabel: 'Horizontal axis' }),
+      element('span', { className: 'last' }),
+      checkbox('Line', ascends, choose('joined')),
+      checkbox('Log', false, choose('logarithmic')),
+    ),
+    canvas,
+  );
 }

@@ -10,11 +10,16 @@ import { call } from './server.js';
 import { downloadPaths } from './tracing.js';
 import { makeMenu } from './widgets.js';
 
-const stem = () => scene.path.split('/').at(-1).split('.')[0].replace(/\[0-9]|[*?]/g, '') || 'view';
+const stem = () =>
+  scene.path
+    .split('/')
+    .at(-1)
+    .split('.')[0]
+    .replace(/\[0-9]|[*?]/g, '') || 'view';
 
 async function savePicture() {
   await pictureIsReady();
-  if (!shown.blob) throw new Error('there is no picture to save');
+  if (!shown.blob || !shown.full) throw new Error('there is no picture to save');
   download(`${stem()}.png`, shown.blob);
 }
 
@@ -39,17 +44,33 @@ async function sceneQuery() {
 
 async function saveQuery() {
   const command = `codims query -f FILE -o ${showsVolume() ? 'picture.png' : 'paths.vtp'}`;
-  download(`${stem()}.sql`, `-- In the folder that was served, run: ${command}\n${await sceneQuery()};\n`);
+  download(
+    `${stem()}.sql`,
+    `-- In the folder that was served, run: ${command}\n${await sceneQuery()};\n`,
+  );
 }
 
 export function startSaving() {
-  const item = (id, text, detail, possible, save) =>
-    ({ id, text, detail, disabled: !possible, choose: () => attempt('save', save) });
+  const item = (id, text, detail, possible, save) => ({
+    id,
+    text,
+    detail,
+    disabled: !possible,
+    choose: () => attempt('save', save),
+  });
   makeMenu(byId('save'), () => [
-    item('save-spec', 'visSpec', '.xml', showsVolume(), () => download(`${stem()}.xml`, specText())),
+    item('save-spec', 'visSpec', '.xml', showsVolume(), () =>
+      download(`${stem()}.xml`, specText()),
+    ),
     item('save-picture', 'Picture of the volume', '.png', showsVolume(), savePicture),
     item('save-figure', 'Figure, with legend and axes', '.png', scene.data, saveFigure),
-    item('save-query', 'Query behind the picture', '.sql', showsVolume() || showsPaths(), saveQuery),
+    item(
+      'save-query',
+      'Query behind the picture',
+      '.sql',
+      showsVolume() || showsPaths(),
+      saveQuery,
+    ),
     item('save-paths', 'Paths, for ParaView', '.vtp', showsPaths(), () => downloadPaths('vtp')),
     item('save-path-table', 'Paths, as a table', '.csv', showsPaths(), () => downloadPaths('csv')),
   ]);

@@ -25,10 +25,12 @@ export const scene = {
 export const sceneTime = () => scene.data.times[scene.timeIndex];
 // What can be shown as a volume, as pairs of a name and its label.
 export const fieldChoices = () =>
-  new Map(scene.data.fields.flatMap(({ name, components }) => [
-    [name, components > 1 ? `${name} (magnitude)` : name],
-    ...(components === 3 ? [...'xyz'].map((axis) => Array(2).fill(`${name}.${axis}`)) : []),
-  ]));
+  new Map(
+    scene.data.fields.flatMap(({ name, components }) => [
+      [name, components > 1 ? `${name} (magnitude)` : name],
+      ...(components === 3 ? [...'xyz'].map((axis) => Array(2).fill(`${name}.${axis}`)) : []),
+    ]),
+  );
 
 export const showsVolume = () => scene.shows.volume && scene.spec !== null;
 export const showsPaths = () => scene.shows.paths && scene.paths?.lines.length > 0;

@@ -1,6 +1,6 @@
 // Calls to the server.
 
-export class ServerError extends Error {
+class ServerError extends Error {
   // Also has the server's hint, whether it was cancelled, and begin and end: bytes of the query.
   constructor({ message, ...details }) {
     super(message);
@@ -18,7 +18,10 @@ export async function call(name, request = {}) {
       body: JSON.stringify(request),
     });
   } catch {
-    throw new ServerError({ message: 'the server does not answer', hint: 'is `codims view` still running?' });
+    throw new ServerError({
+      message: 'the server does not answer',
+      hint: 'is `codims view` still running?',
+    });
   }
   if (response.headers.get('Content-Type') === 'application/json') {
     const answer = await response.json();
@@ -27,7 +30,9 @@ export async function call(name, request = {}) {
   }
   if (!response.ok) {
     const reason = response.status === 413 ? 'the request is too large' : await response.text();
-    throw new ServerError({ message: reason.trim().slice(0, 300) || `HTTP status ${response.status}` });
+    throw new ServerError({
+      message: reason.trim().slice(0, 300) || `HTTP status ${response.status}`,
+    });
   }
   return { blob: await response.blob(), warning: JSON.parse(response.headers.get('X-Warning')) };
 }
@@ -48,9 +53,12 @@ export class Lane {
 
   async call(name, request) {
     const number = ++this.#number;
-    const [outcome] = await Promise.allSettled([call(name, { ...request, lane: this.#lane, number })]);
+    const [outcome] = await Promise.allSettled([
+      call(name, { ...request, lane: this.#lane, number }),
+    ]);
     // An answer that was on its way is as unwanted as one that was stopped.
-    if (number !== this.#number) throw new ServerError({ message: 'the query was cancelled', cancelled: true });
+    if (number !== this.#number)
+      throw new ServerError({ message: 'the query was cancelled', cancelled: true });
     if (outcome.status === 'rejected') throw outcome.reason;
     return outcome.value;
   }

@@ -15,7 +15,8 @@ function bendsOf({ points, faces }) {
       const edge = Math.min(from, to) * points.length + Math.max(from, to);
       const other = firstNormals.get(edge);
       if (!other) firstNormals.set(edge, normal);
-      else if (dot(other, normal) < 1 - 1e-9) bends.push({ ends: [points[from], points[to]], normals: [normal, other] });
+      else if (dot(other, normal) < 1 - 1e-9)
+        bends.push({ ends: [points[from], points[to]], normals: [normal, other] });
     });
   }
   return bends;
@@ -24,8 +25,11 @@ function bendsOf({ points, faces }) {
 export function silhouetteOf(skin, camera) {
   if (!bendsBySkin.has(skin)) bendsBySkin.set(skin, bendsOf(skin));
   const { forward } = camera.directions();
-  return bendsBySkin.get(skin).filter(({ ends, normals }) => {
-    const sight = camera.viewHeight === null ? subtract(ends[0], camera.position) : forward;
-    return dot(normals[0], sight) * dot(normals[1], sight) < 0;
-  }).map(({ ends }) => ends);
+  return bendsBySkin
+    .get(skin)
+    .filter(({ ends, normals }) => {
+      const sight = camera.viewHeight === null ? subtract(ends[0], camera.position) : forward;
+      return dot(normals[0], sight) * dot(normals[1], sight) < 0;
+    })
+    .map(({ ends }) => ends);
 }

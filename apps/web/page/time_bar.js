@@ -14,8 +14,15 @@ let playing = null; // an object for each time that play is pressed
 
 function showTime() {
   range.value = scene.timeIndex;
-  fill(label, `t = ${shortNumber(sceneTime(), 6)}`,
-       element('span', { className: 'quiet' }, ` · ${scene.timeIndex + 1} / ${scene.data.times.length}`));
+  fill(
+    label,
+    `t = ${shortNumber(sceneTime(), 6)}`,
+    element(
+      'span',
+      { className: 'quiet' },
+      ` · ${scene.timeIndex + 1} / ${scene.data.times.length}`,
+    ),
+  );
 }
 
 function goTo(index, goesOn) {

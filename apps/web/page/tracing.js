@@ -7,6 +7,7 @@ import { emit, scene, sceneTime } from './scene.js';
 import { seedsAsSql } from './seeds.js';
 import { Lane } from './server.js';
 import { sqlName, sqlText } from './sql.js';
+import { length, subtract } from './vectors.js';
 
 const drawnSteps = 150_000;
 const mostPoints = 400_000; // those, and both ends of each path
@@ -17,7 +18,14 @@ export const tracing = {};
 
 export function resetTracing({ velocity }) {
   lane.cancel();
-  Object.assign(tracing, { field: velocity, dt: null, steps: null, method: 'rk4', frozen: false, color: 'speed' });
+  Object.assign(tracing, {
+    field: velocity,
+    dt: null,
+    steps: null,
+    method: 'rk4',
+    frozen: false,
+    color: 'speed',
+  });
 }
 
 // The relation of the paths, or null while there are no seeds.
@@ -33,7 +41,9 @@ export function traceRelation(every = 1) {
     sample: tracing.color.name ? sqlText(tracing.color.name) : null,
     every: every > 1 ? every : null,
   };
-  const named = Object.entries(options).filter(([, value]) => value !== null).map((pair) => pair.join(' => '));
+  const named = Object.entries(options)
+    .filter(([, value]) => value !== null)
+    .map((pair) => pair.join(' => '));
   return `trace(${sqlText(scene.path)}, ${named.join(', ')},\n    seeds => ${seeds})`;
 }
 
@@ -41,8 +51,13 @@ function colorValue() {
   const { name, components } = tracing.color;
   if (name) return components > 1 ? `norm(${sqlName(name)})` : sqlName(name);
   if (tracing.color === 'time') return 'time';
-  const hop = (from, to) => `distance(${from('point')}, ${to('point')}) / abs(${to('time')} - ${from('time')})`;
-  const [before, own, after] = [(column) => `lag(${column}) OVER path`, (column) => column, (column) => `lead(${column}) OVER path`];
+  const hop = (from, to) =>
+    `distance(${from('point')}, ${to('point')}) / abs(${to('time')} - ${from('time')})`;
+  const [before, own, after] = [
+    (column) => `lag(${column}) OVER path`,
+    (column) => column,
+    (column) => `lead(${column}) OVER path`,
+  ];
   return `coalesce(${hop(before, own)},\n    ${hop(own, after)})`;
 }
 
@@ -52,11 +67,16 @@ const coloredPaths = (every) => `SELECT part_id, step, time, point,
   WINDOW path AS (PARTITION BY part_id ORDER BY step)`;
 
 const fetchRows = (every) =>
-  lane.table({ sql: `SELECT part_id, time, point, value FROM (${coloredPaths(every)})`, limit: mostPoints });
+  lane.table({
+    sql: `SELECT part_id, time, point, value FROM (${coloredPaths(every)})`,
+    limit: mostPoints,
+  });
 
 // The window holds its rows in memory, so they are counted first.
 async function stepsPerPoint() {
-  const { values } = await lane.table({ sql: `SELECT sum(step) AS steps FROM ${traceRelation()} WHERE status IS NOT NULL` });
+  const { values } = await lane.table({
+    sql: `SELECT sum(step) AS steps FROM ${traceRelation()} WHERE status IS NOT NULL`,
+  });
   return Math.max(1, Math.ceil(values.steps[0] / drawnSteps));
 }
 
@@ -73,10 +93,21 @@ function linesOf({ part_id: ids, time, point, value }) {
   return [...lines.values()];
 }
 
-// A few extreme points must not use up the colours.
+// That of nearly all of the paths' length, so that a few extreme points do not use up the colours.
 function usualSpan(lines) {
-  const sorted = Float64Array.from(lines.flatMap(({ values }) => values.filter(Number.isFinite))).sort();
-  return spanOf([0.002, 0.998].map((share) => sorted[Math.round(share * (sorted.length - 1))]));
+  const hops = lines
+    .flatMap(({ points, values }) =>
+      points
+        .slice(1)
+        .map((point, i) => ({ value: values[i + 1], reach: length(subtract(point, points[i])) })),
+    )
+    .filter(({ value }) => Number.isFinite(value))
+    .sort((a, b) => a.value - b.value);
+  let total = 0;
+  const passed = hops.map(({ reach }) => (total += reach));
+  return spanOf(
+    [0.002, 0.998].map((share) => hops[passed.findIndex((sum) => sum >= share * total)]?.value),
+  );
 }
 
 async function fetchPaths() {
@@ -110,6 +141,9 @@ export function trace() {
 
 export const downloadPaths = (extension) =>
   attempt('save', async () => {
-    const answer = lane.call('download', { sql: `SELECT * FROM ${scene.paths.relation}`, extension });
+    const answer = lane.call('download', {
+      sql: `SELECT * FROM ${scene.paths.relation}`,
+      extension,
+    });
     download(`paths.${extension}`, (await attend('Saving', lane, answer)).blob);
   });

@@ -17,7 +17,12 @@ const yOf = (opacity) => plotHeight * (1 - Math.cbrt(opacity));
 const opacityOfY = (y) => clamp(1 - y / plotHeight, 0, 1) ** 3;
 
 export class TransferEditor {
-  #svg = svgElement('svg', { class: 'transfer', viewBox: `0 0 ${width} ${height}`, tabindex: 0, id: 'transfer' });
+  #svg = svgElement('svg', {
+    class: 'transfer',
+    viewBox: `0 0 ${width} ${height}`,
+    tabindex: 0,
+    id: 'transfer',
+  });
   #details = element('div');
   #chosen = null; // a knot or a stop
   #spec;
@@ -42,7 +47,8 @@ export class TransferEditor {
   // After the visSpec was changed from elsewhere.
   reload() {
     const spec = this.#spec;
-    this.#curve = curveOf(spec.intervals, spec.scale);
+    // A projection of the maximum has colours, but no opacities.
+    this.#curve = spec.option('mode') === 'maximum' ? [] : curveOf(spec.intervals, spec.scale);
     this.#stops = spec.colors;
     this.#span = spanOf([...this.#histogram.span, ...spec.scale]);
     this.#chosen = null;
@@ -70,7 +76,10 @@ export class TransferEditor {
 
   #add({ x, y }) {
     const value = this.#valueOf(x);
-    const point = y > barTop - 2 ? { value, rgb: colorAt(this.#stops, value) } : { value, opacity: opacityOfY(y) };
+    const point =
+      y > barTop - 2 || this.#curve.length === 0
+        ? { value, rgb: colorAt(this.#stops, value) }
+        : { value, opacity: opacityOfY(y) };
     const list = this.#listOf(point);
     list.splice(list.findLastIndex((other) => other.value <= value) + 1, 0, point);
     this.#store(point, true);
@@ -129,27 +138,45 @@ export class TransferEditor {
       point[name] = value;
       this.#store(point, goesOn);
     };
-    fill(this.#details, row(
-      point.rgb ? 'Colour at' : 'Point at',
-      numberInput(point.value, (value) => this.#move(point, value, false), { title: 'Value' }),
-      point.rgb
-        ? colorInput(point.rgb, edit('rgb', true))
-        : numberInput(Number(point.opacity.toPrecision(3)), edit('opacity', false), { title: 'Opacity', accepts: (own) => own >= 0 && own <= 1 }),
-      button('Remove', () => this.#remove(), { className: 'own', disabled: this.#listOf(point).length <= 2 })));
+    fill(
+      this.#details,
+      row(
+        point.rgb ? 'Colour at' : 'Point at',
+        numberInput(point.value, (value) => this.#move(point, value, false), { title: 'Value' }),
+        point.rgb
+          ? colorInput(point.rgb, edit('rgb', true))
+          : numberInput(Number(point.opacity.toPrecision(3)), edit('opacity', false), {
+              title: 'Opacity',
+              accepts: (own) => own >= 0 && own <= 1,
+            }),
+        button('Remove', () => this.#remove(), {
+          className: 'own',
+          disabled: this.#listOf(point).length <= 2,
+        }),
+      ),
+    );
   }
 
   #histogramPath() {
-    const { counts, span: [low, high] } = this.#histogram;
+    const {
+      counts,
+      span: [low, high],
+    } = this.#histogram;
     const tallest = Math.log1p(Math.max(1, ...counts));
     const xOfBin = (bin) => this.#xOf(low + ((high - low) * bin) / counts.length);
-    const tops = counts.map((count, bin) => `V${plotHeight * (1 - (0.95 * Math.log1p(count)) / tallest)}H${xOfBin(bin + 1)}`);
+    const tops = counts.map(
+      (count, bin) =>
+        `V${plotHeight * (1 - (0.95 * Math.log1p(count)) / tallest)}H${xOfBin(bin + 1)}`,
+    );
     return `M${xOfBin(0)} ${plotHeight}${tops.join('')}V${plotHeight}Z`;
   }
 
   // Sampled, because the axis bends each straight piece.
   #curvePoints() {
-    const samples = Array.from({ length: width / 2 + 1 }, (_, i) => this.#valueOf(2 * i))
-      .map((value) => ({ value, opacity: opacityAt(this.#curve, value) }));
+    if (this.#curve.length === 0) return '';
+    const samples = Array.from({ length: width / 2 + 1 }, (_, i) => this.#valueOf(2 * i)).map(
+      (value) => ({ value, opacity: opacityAt(this.#curve, value) }),
+    );
     return [...this.#curve.filter((knot) => this.#isInView(knot)), ...samples]
       .sort((a, b) => a.value - b.value)
       .map(({ value, opacity }) => `${this.#xOf(value)},${yOf(opacity)}`)
@@ -161,27 +188,68 @@ export class TransferEditor {
   }
 
   #handle(tag, kind, point, attributes) {
-    const made = svgElement(tag, { class: `${kind} ${point === this.#chosen ? 'chosen' : ''}`, ...attributes });
+    const made = svgElement(tag, {
+      class: `${kind} ${point === this.#chosen ? 'chosen' : ''}`,
+      ...attributes,
+    });
     return this.#isInView(point) && Object.assign(made, { point });
   }
 
   #draw() {
-    const shade = (_, i) => svgElement('stop', { offset: i / 100, 'stop-color': hexOfRgb(colorAt(this.#stops, this.#valueOf((width * i) / 100))) });
+    const shade = (_, i) =>
+      svgElement('stop', {
+        offset: i / 100,
+        'stop-color': hexOfRgb(colorAt(this.#stops, this.#valueOf((width * i) / 100))),
+      });
     const curve = this.#curvePoints();
     const fillsWithColors = { fill: 'url(#transfer-colors)' };
-    fill(this.#svg,
-      svgElement('linearGradient', { id: 'transfer-colors', gradientUnits: 'userSpaceOnUse', x2: width }, Array.from({ length: 101 }, shade)),
+    fill(
+      this.#svg,
+      svgElement(
+        'linearGradient',
+        { id: 'transfer-colors', gradientUnits: 'userSpaceOnUse', x2: width },
+        Array.from({ length: 101 }, shade),
+      ),
       svgElement('rect', { class: 'ground', width, height: plotHeight }),
       svgElement('path', { class: 'histogram', d: this.#histogramPath() }),
-      svgElement('polygon', { class: 'area', points: `0,${plotHeight} ${curve} ${width},${plotHeight}`, ...fillsWithColors }),
+      svgElement('polygon', {
+        class: 'area',
+        points: `0,${plotHeight} ${curve} ${width},${plotHeight}`,
+        ...fillsWithColors,
+      }),
       svgElement('polyline', { class: 'curve', points: curve }),
-      this.#spec.surfaces.filter((surface) => this.#isInView(surface)).map(({ value }) =>
-        svgElement('path', { class: 'level', d: `M${this.#xOf(value)} 0V${plotHeight}` })),
-      svgElement('rect', { class: 'bar', y: barTop, width, height: barBottom - barTop, ...fillsWithColors }),
+      this.#spec.surfaces
+        .filter((surface) => this.#isInView(surface))
+        .map(({ value }) =>
+          svgElement('path', { class: 'level', d: `M${this.#xOf(value)} 0V${plotHeight}` }),
+        ),
+      svgElement('rect', {
+        class: 'bar',
+        y: barTop,
+        width,
+        height: barBottom - barTop,
+        ...fillsWithColors,
+      }),
       ticks(this.#span, 5).map(({ value, text }) =>
-        svgElement('text', { x: clamp(this.#xOf(value), 3 * text.length, width - 3 * text.length), y: height - 3 }, text)),
+        svgElement(
+          'text',
+          { x: clamp(this.#xOf(value), 3 * text.length, width - 3 * text.length), y: height - 3 },
+          text,
+        ),
+      ),
       this.#stops.map((stop) =>
-        this.#handle('path', 'stop', stop, { d: `M${this.#xOf(stop.value)} ${barBottom - 1}l5 6v6h-10v-6z`, fill: hexOfRgb(stop.rgb) })),
-      this.#curve.map((knot) => this.#handle('circle', 'knot', knot, { cx: this.#xOf(knot.value), cy: yOf(knot.opacity), r: 4.5 })));
+        this.#handle('path', 'stop', stop, {
+          d: `M${this.#xOf(stop.value)} ${barBottom - 1}l5 6v6h-10v-6z`,
+          fill: hexOfRgb(stop.rgb),
+        }),
+      ),
+      this.#curve.map((knot) =>
+        this.#handle('circle', 'knot', knot, {
+          cx: this.#xOf(knot.value),
+          cy: yOf(knot.opacity),
+          r: 4.5,
+        }),
+      ),
+    );
   }
 }

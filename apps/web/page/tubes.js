@@ -63,8 +63,10 @@ function drawLine(paint, lens, { points, values }, radius, shortest) {
   let fromValue = values[0];
   for (let i = 1; i < points.length; ++i) {
     lens.project(points[i], to);
-    if (Math.abs(to[0] - from[0]) + Math.abs(to[1] - from[1]) < shortest && i + 1 < points.length) continue;
-    if (from[2] > lens.near && to[2] > lens.near) drawSegment(paint, lens, from, to, fromValue, values[i], radius);
+    if (Math.abs(to[0] - from[0]) + Math.abs(to[1] - from[1]) < shortest && i + 1 < points.length)
+      continue;
+    if (from[2] > lens.near && to[2] > lens.near)
+      drawSegment(paint, lens, from, to, fromValue, values[i], radius);
     [from, to] = [to, from];
     fromValue = values[i];
   }
@@ -93,7 +95,14 @@ function drawSegment(paint, lens, from, to, fromValue, toValue, radius) {
     for (let across = Math.ceil(middle - half - 0.5); across + 0.5 < middle + half; ++across) {
       const offset = (across + 0.5 - middle) / half;
       const bulge = Math.sqrt(Math.max(0, 1 - offset * offset));
-      paint(steep ? across : step, steep ? step : across, depth - (bulge * radius) / pixelsPerUnit, value, bulge, light);
+      paint(
+        steep ? across : step,
+        steep ? step : across,
+        depth - (bulge * radius) / pixelsPerUnit,
+        value,
+        bulge,
+        light,
+      );
     }
   }
 }
@@ -102,12 +111,22 @@ function drawParticle(paint, lens, { points, times, values }, radius, time) {
   const next = times.findIndex((own, i) => i > 0 && (own - time) * (times[i - 1] - time) <= 0);
   if (next < 0) return;
   const share = (time - times[next - 1]) / (times[next] - times[next - 1]) || 0;
-  const [x, y, depth] = lens.project(points[next - 1].map((own, axis) => own + share * (points[next][axis] - own)));
+  const [x, y, depth] = lens.project(
+    points[next - 1].map((own, axis) => own + share * (points[next][axis] - own)),
+  );
   if (depth <= lens.near || Math.abs(x) + Math.abs(y) > 1e6) return;
   for (let row = Math.floor(y - radius); row <= y + radius; ++row) {
     for (let column = Math.floor(x - radius); column <= x + radius; ++column) {
       const bulge = Math.sqrt(1 - ((column + 0.5 - x) ** 2 + (row + 0.5 - y) ** 2) / radius ** 2);
-      if (bulge > 0) paint(column, row, depth - (bulge * radius) / lens.pixelsPerUnit(depth), values[next], bulge, 1.15);
+      if (bulge > 0)
+        paint(
+          column,
+          row,
+          depth - (bulge * radius) / lens.pixelsPerUnit(depth),
+          values[next],
+          bulge,
+          1.15,
+        );
     }
   }
 }

@@ -6,7 +6,12 @@ import { Camera } from './camera.js';
 // The document is never shown, so none of its markup can run.
 const xmlPolicy = globalThis.trustedTypes?.createPolicy('visspec', { createHTML: (text) => text });
 
-const numbersOf = (node, name) => node?.getAttribute(name)?.trim().split(/[\s,]+/).map(Number) ?? null;
+const numbersOf = (node, name) =>
+  node
+    ?.getAttribute(name)
+    ?.trim()
+    .split(/[\s,]+/)
+    .map(Number) ?? null;
 const numberOf = (node, name) => numbersOf(node, name)?.[0] ?? null;
 
 function setAttributes(node, attributes) {
@@ -30,7 +35,10 @@ export class VisSpec {
   #root;
 
   constructor(text) {
-    this.#root = new DOMParser().parseFromString(xmlPolicy?.createHTML(text) ?? text, 'text/xml').documentElement;
+    this.#root = new DOMParser().parseFromString(
+      xmlPolicy?.createHTML(text) ?? text,
+      'text/xml',
+    ).documentElement;
   }
 
   #all(tag) {
@@ -57,14 +65,16 @@ export class VisSpec {
     const copy = new VisSpec(indented(this.#root));
     setAttributes(copy.#one('viewport_transform'), { width, height, background });
     const parallel = camera.viewHeight !== null;
-    copy.#replaceAll('viewport_transform', 'camera', [{
-      position: camera.position,
-      look_at: camera.lookAt,
-      up: camera.up,
-      fov: parallel ? null : camera.fov,
-      projection: parallel ? 'orthographic' : null,
-      view_height: camera.viewHeight,
-    }]);
+    copy.#replaceAll('viewport_transform', 'camera', [
+      {
+        position: camera.position,
+        look_at: camera.lookAt,
+        up: camera.up,
+        fov: parallel ? null : camera.fov,
+        projection: parallel ? 'orthographic' : null,
+        view_height: camera.viewHeight,
+      },
+    ]);
     if (pathStyle) copy.#replaceAll('raycasting', 'paths', [pathStyle]);
     copy.step = Math.min(100, this.step * coarseness);
     return indented(copy.#root);
@@ -119,7 +129,10 @@ export class VisSpec {
   }
 
   get colors() {
-    return this.#all('stop').map((stop) => ({ value: numberOf(stop, 'value'), rgb: numbersOf(stop, 'rgb') }));
+    return this.#all('stop').map((stop) => ({
+      value: numberOf(stop, 'value'),
+      rgb: numbersOf(stop, 'rgb'),
+    }));
   }
 
   set colors(stops) {
@@ -138,12 +151,16 @@ export class VisSpec {
   }
 
   set intervals(intervals) {
-    this.#replaceAll('raycasting', 'interval_range', intervals.map(({ from, to, opacity, opacityTo }) => ({
-      from: Number.isFinite(from) ? from : null,
-      to: Number.isFinite(to) ? to : null,
-      opacity,
-      opacity_to: opacityTo === opacity ? null : opacityTo,
-    })));
+    this.#replaceAll(
+      'raycasting',
+      'interval_range',
+      intervals.map(({ from, to, opacity, opacityTo }) => ({
+        from: Number.isFinite(from) ? from : null,
+        to: Number.isFinite(to) ? to : null,
+        opacity,
+        opacity_to: opacityTo === opacity ? null : opacityTo,
+      })),
+    );
   }
 
   get surfaces() {
@@ -159,7 +176,10 @@ export class VisSpec {
   }
 
   get clips() {
-    return this.#all('clip').map((node) => ({ point: numbersOf(node, 'point'), normal: numbersOf(node, 'normal') }));
+    return this.#all('clip').map((node) => ({
+      point: numbersOf(node, 'point'),
+      normal: numbersOf(node, 'normal'),
+    }));
   }
 
   set clips(clips) {
@@ -168,7 +188,8 @@ export class VisSpec {
 
   // The attributes of <lighting>, and its `lights`; null if the picture is unlit.
   get lighting() {
-    const attributesOf = (node) => Object.fromEntries([...node.attributes].map(({ name, value }) => [name, value]));
+    const attributesOf = (node) =>
+      Object.fromEntries([...node.attributes].map(({ name, value }) => [name, value]));
     const node = this.#one('lighting');
     return node ? { ...attributesOf(node), lights: this.#all('light').map(attributesOf) } : null;
   }

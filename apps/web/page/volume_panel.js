@@ -9,10 +9,25 @@ import { showField } from './opening.js';
 import { emit, fieldChoices, on, scene } from './scene.js';
 import { TransferEditor } from './transfer_editor.js';
 import { axes, between, dot, scaled, unit } from './vectors.js';
-import { button, checkbox, colorInput, numberInput, quiet, row, section, segments, select, slider } from './widgets.js';
+import {
+  button,
+  checkbox,
+  colorInput,
+  numberInput,
+  quiet,
+  row,
+  section,
+  segments,
+  select,
+  slider,
+} from './widgets.js';
 
 const mostSurfaces = 16;
-const axisChoices = [[0, 'X'], [1, 'Y'], [2, 'Z']];
+const axisChoices = [
+  [0, 'X'],
+  [1, 'Y'],
+  [2, 'Z'],
+];
 
 let editor;
 
@@ -29,9 +44,17 @@ function fieldSection() {
     if (wanted && !scene.spec) showField(scene.field);
     else rebuild();
   };
-  return section(null,
-    row('Field', select([...fieldChoices()], scene.field, showField, { id: 'field' }), checkbox('Show', scene.shows.volume, show, { id: 'show-volume' })),
-    scene.shows.volume && scene.spec && segments(modes, modeOf(scene.spec), chooseMode, { id: 'mode' }));
+  return section(
+    null,
+    row(
+      'Field',
+      select([...fieldChoices()], scene.field, showField, { id: 'field' }),
+      checkbox('Show', scene.shows.volume, show, { id: 'show-volume' }),
+    ),
+    scene.shows.volume &&
+      scene.spec &&
+      segments(modes, modeOf(scene.spec), chooseMode, { id: 'mode' }),
+  );
 }
 
 function chooseMode(mode) {
@@ -40,7 +63,8 @@ function chooseMode(mode) {
 }
 
 function changeCurve(spec, change) {
-  if (spec.intervals.length > 0) spec.intervals = intervalsOf(change(curveOf(spec.intervals, spec.scale)));
+  if (spec.intervals.length > 0)
+    spec.intervals = intervalsOf(change(curveOf(spec.intervals, spec.scale)));
 }
 
 function transferSection(spec) {
@@ -65,23 +89,48 @@ function transferSection(spec) {
   const own = spec.colors;
   const ownScale = spec.scale;
   const chooseMap = (name) =>
-    recolor(name ? respanned(scene.colorMaps.get(name), [0, 1], spec.scale) : respanned(own, ownScale, spec.scale));
-  const reverse = () => recolor(respanned(spec.colors, spec.scale, spec.scale.toReversed()).reverse());
-  return section('Transfer function', editor.elements,
-    row('Colours', select([[null, 'As opened'], ...scene.colorMaps.keys()], null, chooseMap, { id: 'color-map' }),
-        button('Reverse', reverse, { className: 'own' })),
-    row('Range', numberInput(spec.scale[0], setEnd(0), { accepts: (value) => value < spec.scale[1] }),
-        numberInput(spec.scale[1], setEnd(1), { accepts: (value) => value > spec.scale[0] })),
-    row('Opacity', button('Less', thicken(1 / 1.6)), button('More', thicken(1.6)),
-        button('Reset', () => showField(scene.field), { title: 'Derive the whole look from the data again' })));
+    recolor(
+      name
+        ? respanned(scene.colorMaps.get(name), [0, 1], spec.scale)
+        : respanned(own, ownScale, spec.scale),
+    );
+  const reverse = () =>
+    recolor(respanned(spec.colors, spec.scale, spec.scale.toReversed()).reverse());
+  return section(
+    'Transfer function',
+    editor.elements,
+    row(
+      'Colours',
+      select([[null, 'As opened'], ...scene.colorMaps.keys()], null, chooseMap, {
+        id: 'color-map',
+      }),
+      button('Reverse', reverse, { className: 'own' }),
+    ),
+    row(
+      'Range',
+      numberInput(spec.scale[0], setEnd(0), { accepts: (value) => value < spec.scale[1] }),
+      numberInput(spec.scale[1], setEnd(1), { accepts: (value) => value > spec.scale[0] }),
+    ),
+    modeOf(spec) !== 'maximum' &&
+      row(
+        'Opacity',
+        button('Less', thicken(1 / 1.6)),
+        button('More', thicken(1.6)),
+        button('Reset', () => showField(scene.field), {
+          title: 'Derive the whole look from the data again',
+        }),
+      ),
+  );
 }
 
 function surfaceRows(spec, surface, at) {
-  const edit = (name) => (value, goesOn = true) => {
-    spec.surfaces = spec.surfaces.with(at, { ...spec.surfaces[at], [name]: value });
-    editor.reload();
-    changed(goesOn);
-  };
+  const edit =
+    (name) =>
+    (value, goesOn = true) => {
+      spec.surfaces = spec.surfaces.with(at, { ...spec.surfaces[at], [name]: value });
+      editor.reload();
+      changed(goesOn);
+    };
   const remove = () => {
     spec.surfaces = spec.surfaces.toSpliced(at, 1);
     if (spec.surfaces.length === 0 && modeOf(spec) === 'surfaces') chooseMode('composite');
@@ -89,9 +138,16 @@ function surfaceRows(spec, surface, at) {
   };
   const span = spanOf([...scene.histogram.span, ...spec.scale]);
   return [
-    row('Isovalue', slider(surface.value, span, edit('value'), { id: `isovalue-${at}`, unbounded: true })),
-    row('Opacity', slider(surface.opacity, [0, 1], edit('opacity'))[0], colorInput(surface.rgb ?? boneColor, edit('rgb')),
-        button('Remove', remove, { className: 'own' })),
+    row(
+      'Isovalue',
+      slider(surface.value, span, edit('value'), { id: `isovalue-${at}`, unbounded: true }),
+    ),
+    row(
+      'Opacity',
+      slider(surface.opacity, [0, 1], edit('opacity'))[0],
+      colorInput(surface.rgb ?? boneColor, edit('rgb')),
+      button('Remove', remove, { className: 'own' }),
+    ),
   ];
 }
 
@@ -100,8 +156,14 @@ function surfaceSection(spec) {
     addSurface(spec);
     rebuild();
   };
-  return section('Isosurfaces', spec.surfaces.map((surface, at) => surfaceRows(spec, surface, at)),
-    button('Add an isosurface', add, { id: 'add-surface', disabled: spec.surfaces.length >= mostSurfaces }));
+  return section(
+    'Isosurfaces',
+    spec.surfaces.map((surface, at) => surfaceRows(spec, surface, at)),
+    button('Add an isosurface', add, {
+      id: 'add-surface',
+      disabled: spec.surfaces.length >= mostSurfaces,
+    }),
+  );
 }
 
 // The page moves the visSpec's first plane, and leaves any others.
@@ -109,7 +171,9 @@ function clipSection(spec) {
   const [plane, ...others] = spec.clips;
   const { low, high } = scene.data;
   const set = (clip) => (spec.clips = clip ? [clip, ...others] : others);
-  const axis = plane ? axes.findIndex((own) => Math.abs(dot(own, unit(plane.normal))) > 1 - 1e-9) : null;
+  const axis = plane
+    ? axes.findIndex((own) => Math.abs(dot(own, unit(plane.normal))) > 1 - 1e-9)
+    : null;
   const choose = (wanted) => {
     // The side that faces the camera goes.
     const side = wanted !== null && (-Math.sign(scene.camera.directions().forward[wanted]) || 1);
@@ -124,10 +188,20 @@ function clipSection(spec) {
     set({ ...spec.clips[0], point: plane.point.with(axis, value) });
     changed(goesOn);
   };
-  return section('Clipping',
-    row('Plane', segments([[null, 'None'], ...axisChoices], axis, choose, { id: 'clip' }),
-        button('Flip', flip, { className: 'own', disabled: !plane })),
-    plane && axis >= 0 && row('Position', slider(plane.point[axis], spanOf([low[axis], high[axis]]), move, { unbounded: true })));
+  return section(
+    'Clipping',
+    row(
+      'Plane',
+      segments([[null, 'None'], ...axisChoices], axis, choose, { id: 'clip' }),
+      button('Flip', flip, { className: 'own', disabled: !plane }),
+    ),
+    plane &&
+      axis >= 0 &&
+      row(
+        'Position',
+        slider(plane.point[axis], spanOf([low[axis], high[axis]]), move, { unbounded: true }),
+      ),
+  );
 }
 
 function sliceSection(spec) {
@@ -142,15 +216,31 @@ function sliceSection(spec) {
     placeSlice(spec, axis, value);
     changed(goesOn);
   };
-  return section('Slice', row('Across', segments(axisChoices, axis, choose, { id: 'slice' })),
-    row('Position', slider((first.point[axis] + second.point[axis]) / 2, spanOf([low[axis], high[axis]]), move, { unbounded: true })));
+  return section(
+    'Slice',
+    row('Across', segments(axisChoices, axis, choose, { id: 'slice' })),
+    row(
+      'Position',
+      slider((first.point[axis] + second.point[axis]) / 2, spanOf([low[axis], high[axis]]), move, {
+        unbounded: true,
+      }),
+    ),
+  );
 }
 
 function showPanel() {
   const { data, spec } = scene;
-  if (!data?.fields.length) return fill(byId('volume-panel'), quiet(data ? 'This data set has no fields.' : 'Nothing is open.'));
+  if (!data?.fields.length)
+    return fill(
+      byId('volume-panel'),
+      quiet(data ? 'This data set has no fields.' : 'Nothing is open.'),
+    );
   if (!scene.shows.volume || !spec) {
-    return fill(byId('volume-panel'), fieldSection(), quiet('Show a field to see it as a volume, with isosurfaces and clipping.'));
+    return fill(
+      byId('volume-panel'),
+      fieldSection(),
+      quiet('Show a field to see it as a volume, with isosurfaces and clipping.'),
+    );
   }
   editor = new TransferEditor(spec, scene.histogram, changed);
   const sections = {
@@ -159,7 +249,11 @@ function showPanel() {
     surfaces: [surfaceSection, clipSection],
     slice: [sliceSection, transferSection],
   };
-  fill(byId('volume-panel'), fieldSection(), sections[modeOf(spec)].map((make) => make(spec)));
+  fill(
+    byId('volume-panel'),
+    fieldSection(),
+    sections[modeOf(spec)].map((make) => make(spec)),
+  );
 }
 
 export function startVolumePanel() {

@@ -10,8 +10,12 @@ export const section = (title, ...children) =>
   element('section', {}, title && element('h2', {}, title), children);
 
 export function row(name, ...controls) {
-  const made = element('div', { className: 'row' },
-                       name && element('span', { className: 'name' }, name), controls);
+  const made = element(
+    'div',
+    { className: 'row' },
+    name && element('span', { className: 'name' }, name),
+    controls,
+  );
   for (const control of made.querySelectorAll('input, select')) control.ariaLabel ??= name;
   return made;
 }
@@ -30,18 +34,30 @@ const pairsOf = (choices) => choices.map((one) => (Array.isArray(one) ? one : [o
 
 export function select(choices, value, change, properties = {}) {
   const pairs = pairsOf(choices);
-  const made = element('select', properties, pairs.map(([, text]) => element('option', {}, text)));
-  made.selectedIndex = Math.max(0, pairs.findIndex(([own]) => own === value));
+  const made = element(
+    'select',
+    properties,
+    pairs.map(([, text]) => element('option', {}, text)),
+  );
+  made.selectedIndex = Math.max(
+    0,
+    pairs.findIndex(([own]) => own === value),
+  );
   made.onchange = () => change(pairs[made.selectedIndex][0]);
   return made;
 }
 
 export function segments(choices, value, change, properties = {}) {
   const buttons = pairsOf(choices).map(([own, text]) =>
-    button(text, ({ target }) => {
-      for (const one of buttons) one.ariaPressed = one === target;
-      change(own);
-    }, { ariaPressed: own === value, value: own }));
+    button(
+      text,
+      ({ target }) => {
+        for (const one of buttons) one.ariaPressed = one === target;
+        change(own);
+      },
+      { ariaPressed: own === value, value: own },
+    ),
+  );
   return element('div', { className: 'segments', ...properties }, buttons);
 }
 
@@ -51,7 +67,8 @@ export function numberInput(value, change, { accepts = () => true, ...properties
   made.value = value === null ? '' : shortNumber(value, 6);
   made.onchange = () => {
     const typed = made.value.trim() === '' ? null : Number(made.value.replace('−', '-'));
-    const valid = typed === null ? made.placeholder !== '' : Number.isFinite(typed) && accepts(typed);
+    const valid =
+      typed === null ? made.placeholder !== '' : Number.isFinite(typed) && accepts(typed);
     made.setCustomValidity(valid ? '' : 'This is not a number that can stand here.');
     if (valid) change(typed);
     else made.reportValidity();
@@ -64,10 +81,14 @@ export function slider(value, [low, high], change, { id = '', unbounded = false 
   const steps = 1000;
   const range = element('input', { type: 'range', min: 0, max: steps, id });
   const place = (at) => (range.value = (steps * (at - low)) / (high - low));
-  const number = numberInput(value, (typed) => {
-    place(typed);
-    change(typed, false);
-  }, { accepts: (typed) => unbounded || (typed >= low && typed <= high) });
+  const number = numberInput(
+    value,
+    (typed) => {
+      place(typed);
+      change(typed, false);
+    },
+    { accepts: (typed) => unbounded || (typed >= low && typed <= high) },
+  );
   place(value);
   number.value = shortNumber(value);
   range.oninput = () => {
@@ -87,10 +108,14 @@ export function colorInput(rgb, change, properties = {}) {
 // Makes a <details> a menu of what `items` gives as it opens: { text, detail, choose, disabled }.
 export function makeMenu(details, items) {
   const entry = ({ text, detail, choose, ...properties }) =>
-    button([text, element('span', { className: 'quiet' }, detail)], () => {
-      details.open = false;
-      choose();
-    }, properties);
+    button(
+      [text, element('span', { className: 'quiet' }, detail)],
+      () => {
+        details.open = false;
+        choose();
+      },
+      properties,
+    );
   details.firstElementChild.onclick = () => fill(details.lastElementChild, items().map(entry));
   addEventListener('pointerdown', ({ target }) => (details.open &&= details.contains(target)));
   return details;
