@@ -214,8 +214,8 @@ class Page(unittest.TestCase):
             [float(own.get(name)) for name in ("from", "to", "opacity")]
             for own in spec.iter("interval_range")
         ]
-        self.assertEqual([own[:2] for own in found], [[0.2, 0.5], [0.5, 0.9]])
-        for own, opacity in zip(found, (0.1, 0.5), strict=True):
+        self.assertEqual([own[:2] for own in found], [[0.2, 0.5], [0.5, 0.7], [0.7, 0.9]])
+        for own, opacity in zip(found, (0.1, 0.5, 0.5), strict=True):
             self.assertAlmostEqual(own[2], 1 - (1 - opacity) ** 1.6)
 
     def test_a_series_plays(self):
