@@ -3,26 +3,21 @@
 #include <codims/error.hpp>
 #include <codims/text.hpp>
 
+#include "wrappers/dataset_view.hpp"
 #include "wrappers/file_dataset.hpp"
 #include "wrappers/reading.hpp"
 
 namespace codims {
 namespace {
 
-class MirroredVolume final : public Dataset {
+class MirroredVolume final : public DatasetView {
  public:
-  MirroredVolume(std::shared_ptr<const Dataset> source, Vec3 signs)
-      : source_(std::move(source)), signs_(signs), first_(mirror(*source_->geometry(0))) {}
+  MirroredVolume(const std::shared_ptr<const Dataset>& source, Vec3 signs)
+      : DatasetView(source), signs_(signs), first_(mirror(*source->geometry(0))) {}
 
-  const std::string& path() const override { return source_->path(); }
-  const std::vector<double>& times() const override { return source_->times(); }
-  const std::vector<FieldInfo>& fields() const override { return source_->fields(); }
   std::shared_ptr<const Geometry> geometry(std::size_t snapshot) const override {
-    const std::shared_ptr<const Geometry> own = source_->geometry(snapshot);
-    return own == source_->geometry(0) ? first_ : mirror(*own);
-  }
-  Array read(const FieldInfo& field, std::size_t snapshot) const override {
-    return source_->read(field, snapshot);
+    const std::shared_ptr<const Geometry> own = DatasetView::geometry(snapshot);
+    return own == DatasetView::geometry(0) ? first_ : mirror(*own);
   }
 
  private:
@@ -35,7 +30,6 @@ class MirroredVolume final : public Dataset {
     return std::make_shared<const Geometry>(Geometry{grid});
   }
 
-  std::shared_ptr<const Dataset> source_;
   Vec3 signs_;
   std::shared_ptr<const Geometry> first_;
 };

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <codims/boundary.hpp>
 #include <codims/error.hpp>
 #include <codims/text.hpp>
 
+#include "wrappers/dataset_view.hpp"
 #include "wrappers/parallel.hpp"
 
 namespace codims {
@@ -35,33 +35,22 @@ std::optional<std::size_t> component_named(const std::string& name) {
   return number < 0 ? std::nullopt : std::optional<std::size_t>(number);
 }
 
-class ComponentDataset final : public Dataset, public Boundary {
+class ComponentDataset final : public DatasetView {
  public:
   ComponentDataset(std::shared_ptr<const Dataset> source, const FieldInfo& whole,
                    std::size_t component, const std::string& name)
-      : source_(std::move(source)),
-        boundary_(dynamic_cast<const Boundary*>(source_.get())),
+      : DatasetView(std::move(source)),
         whole_(whole),
         component_(component),
         fields_{{name, whole.location, component_of({whole.type}, component).type, 1, true}} {}
 
-  const std::string& path() const override { return source_->path(); }
-  const std::vector<double>& times() const override { return source_->times(); }
   const std::vector<FieldInfo>& fields() const override { return fields_; }
-  std::shared_ptr<const Geometry> geometry(std::size_t snapshot) const override {
-    return source_->geometry(snapshot);
-  }
   Array read(const FieldInfo&, std::size_t snapshot) const override {
-    return component_of(source_->read(whole_, snapshot), component_);
-  }
-
-  std::vector<Patch> patches(std::size_t snapshot) const override {
-    return boundary_ == nullptr ? std::vector<Patch>() : boundary_->patches(snapshot);
+    return component_of(DatasetView::read(whole_, snapshot), component_);
   }
   std::vector<std::optional<Array>> read_on_patches(const FieldInfo&,
                                                     std::size_t snapshot) const override {
-    if (boundary_ == nullptr) return {};
-    std::vector<std::optional<Array>> values = boundary_->read_on_patches(whole_, snapshot);
+    std::vector<std::optional<Array>> values = DatasetView::read_on_patches(whole_, snapshot);
     for (std::optional<Array>& own : values) {
       if (own) own = component_of(*own, component_);
     }
@@ -69,8 +58,6 @@ class ComponentDataset final : public Dataset, public Boundary {
   }
 
  private:
-  std::shared_ptr<const Dataset> source_;
-  const Boundary* boundary_;
   const FieldInfo& whole_;
   std::size_t component_;
   std::vector<FieldInfo> fields_;

@@ -1,17 +1,16 @@
 #include "wrappers/same_geometry.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "wrappers/mesh_arrays.hpp"
+#include "wrappers/reading.hpp"
 
 namespace codims {
 namespace {
 
 bool same_values(const Array& a, const Array& b) {
-  return a.type == b.type && a.size() == b.size() &&
-         (a.size() == 0 ||
-          std::memcmp(a.data.get(), b.data.get(), a.size() * scalar_size(a.type)) == 0);
+  return (a.type == b.type || a.size() == 0) && a.size() == b.size() &&
+         (a.data == b.data || bytes_of_array(a) == bytes_of_array(b));
 }
 
 }  // namespace

@@ -48,6 +48,20 @@ Texts test_queries() {
   return queries;
 }
 
+Texts small_volumes() {
+  // Two by two by two bytes, placed by a quaternion.
+  std::string nifti(360, '\0');
+  nifti.replace(0, 2, "\x5c\1").replace(344, 3, "n+1");
+  nifti[40] = 3;
+  nifti[42] = nifti[44] = nifti[46] = nifti[70] = nifti[252] = 2;
+  return {
+      nifti,
+      "NRRD0004\ntype: short\ndimension: 3\nsizes: 2 2 1\nspace: RAS\nspace directions: (1,0,0) "
+      "(0,2,0) (0,0,3)\nendian: big\nencoding: raw\n\n12345678",
+      "NDims = 4\nDimSize = 2 1 2 2\nElementSpacing = 1 2 3 4\nElementType = MET_UCHAR\n"
+      "HeaderSize = -1\nElementDataFile = LOCAL\n12345678"};
+}
+
 Texts test_plans() {
   Texts plans;
   Session session(1, [&](Registry& registry) {
@@ -145,6 +159,12 @@ std::map<std::string, FuzzTarget> fuzz_targets() {
     const bool is_image = text.find("<ImageData") != std::string_view::npos;
     const std::string path = own.files.write(is_image ? "a.vti" : "a.vtu", text);
     own.session.run(fmt::format("SELECT * FROM info('{}')", path));
+  });
+  add("volume", small_volumes(), [](Bench& own, std::string_view text) {
+    const char* name = text.starts_with("NRRD")    ? "a.nrrd"
+                       : text.starts_with("NDims") ? "a.mha"
+                                                   : "a.nii";
+    own.session.run(fmt::format("SELECT * FROM info('{}')", own.files.write(name, text)));
   });
   add("table",
       {"part_id,x,y,z\n1,0.5,2e-3,-1\n2,1,2,3\n", "Seeds\r\n\r\n\"X\";\"Y\";\"Z\"\r\n0,5;1,5;2\r\n",

@@ -210,6 +210,18 @@ TEST_CASE("blocks resamples a mesh by itself, in near cubes") {
   CHECK(grid.axes[0].x == doctest::Approx(grid.axes[2].z).epsilon(0.01).scale(0));
 }
 
+TEST_CASE("a mesh that is one cell thick becomes two slices, which keep its slope") {
+  const Scratch scratch;
+  TestMesh strip{{{0, 0, 0}, {400, 0, 0}, {0, 1, 0}, {300, 0.5, 0}}, {{13, {0, 1, 2, 4, 5, 6}}}};
+  for (int i = 0; i < 4; ++i) strip.points.push_back(strip.points[i] + Vec3{0, 0, 2});
+  const Value value = Session().value(
+      fmt::format("SELECT block FROM blocks({}, 'place.z')", quote_text(strip.write(scratch))));
+  CHECK(value.handle().as<Block>().grid().size[2] == 2);
+  const Sampled sampled = voxels_in(value);
+  CHECK(sampled.values.front() == doctest::Approx(0).epsilon(0.01));
+  CHECK(sampled.values[sampled.values.size() / 2] == doctest::Approx(2).epsilon(0.01));
+}
+
 TEST_CASE("resample refuses what it cannot do") {
   const Scratch scratch;
   const std::string path = quote_text(cubes_apart().write(scratch));

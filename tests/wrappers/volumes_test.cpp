@@ -201,6 +201,7 @@ TEST_CASE("a wrong MetaImage or NIfTI header is refused with its fault") {
       {"NDims", "ElementSpacing = 0,5 1 1\nNDims", "ElementSpacing"},
       {"NDims", "ElementSpacing = 0 1 1\nNDims", "spacing is zero"},
       {"NDims", "Offset = 1 1 1\nPosition = 0 0 0\nNDims", "two values"},
+      {"NDims", "ElementSpaceing = 2 2 2\nNDims", "no name of MetaImage"},
       {"NDims", "CompressedData = maybe\nNDims", "True or False"}};
   for (const auto& fault : faults) {
     check_mentions(

@@ -50,8 +50,14 @@ std::vector<std::string> matching_paths(const std::string& pattern) {
 
 FilesByTime read_series_index(const std::string& path) {
   const InputFile file = InputFile::open(path);
-  const auto index = nlohmann::json::parse(file.text(), nullptr, false, true);
-  if (!index.is_object()) bad_file(path, "this is not JSON, or it is truncated");
+  nlohmann::json index;
+  try {
+    index = nlohmann::json::parse(file.text(), nullptr, true, true);
+  } catch (const nlohmann::json::exception& error) {
+    const std::string_view cause = error.what();
+    bad_file(path, "this is not JSON, or it is truncated",
+             excerpt(cause.substr(cause.find(' ') + 1)));
+  }
   if (const auto version = index.find("file-series-version");
       version != index.end() && *version != "1.0" && *version != 1) {
     bad_file(path, fmt::format("version {} of the series format is not supported",

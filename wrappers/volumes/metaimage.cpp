@@ -93,6 +93,17 @@ class MetaTags {
   bool is_attached() const { return same_name(data_file(), "local"); }
   bool is_list() const { return data_file().substr(0, data_file().find_first_of(" \t")) == "LIST"; }
 
+  // As any name is allowed, one that is misspelt would leave the volume at its default in silence.
+  void refuse_slip(const std::string& name) const {
+    const bool vital = name.starts_with("elementspa") || name.starts_with("transformma") ||
+                       name.find("byteorder") != std::string::npos;
+    if (!vital ||
+        is_among(name, "elementspacing transformmatrix binarydatabyteordermsb elementbyteordermsb"))
+      return;
+    bad_file(path_, fmt::format("\"{}\" is no name of MetaImage", excerpt(name)),
+             "it has ElementSpacing, TransformMatrix and BinaryDataByteOrderMSB");
+  }
+
   void add(std::string_view line) {
     static const std::map<std::string, std::string> synonyms = {
         {"position", "offset"},
@@ -105,6 +116,7 @@ class MetaTags {
       bad_file(path_, fmt::format("\"{}\" is no line of a MetaImage header", excerpt(line)));
     }
     std::string name = plain_spelling(trim(line.substr(0, mark)));
+    refuse_slip(name);
     if (const auto usual = synonyms.find(name); usual != synonyms.end()) name = usual->second;
     const std::string_view value = trim(line.substr(mark + 1));
     if (words_of(tags_.emplace(name, value).first->second) != words_of(value) &&
@@ -173,12 +185,13 @@ ScalarType element_type(const MetaTags& tags) {
 }
 
 void place_metaimage(const MetaTags& tags, std::size_t rank, VolumeLayout& layout) {
-  const std::vector<double> origin = tags.numbers("Offset", std::vector<double>(rank));
+  const std::vector<double> origin = tags.numbers(
+      tags.find("ElementOrigin") ? "ElementOrigin" : "Offset", std::vector<double>(rank));
   const std::vector<double> spacing = tags.numbers(
       tags.find("ElementSpacing") ? "ElementSpacing" : "ElementSize", std::vector<double>(rank, 1));
   std::vector<double> turn(rank * rank);
   for (std::size_t axis = 0; axis < rank; ++axis) turn[axis * (rank + 1)] = 1;
-  turn = tags.numbers("TransformMatrix", turn);
+  turn = tags.numbers(tags.find("ElementDirection") ? "ElementDirection" : "TransformMatrix", turn);
   const auto in_space = [&](const double* numbers) {
     return Vec3{numbers[0], rank > 1 ? numbers[1] : 0, rank > 2 ? numbers[2] : 0};
   };

@@ -4,7 +4,6 @@
 
 #include <codims/notes.hpp>
 #include <codims/warm.hpp>
-#include <cstring>
 
 #include "apps/tracing/programs/flow_data.hpp"
 #include "apps/tracing/programs/time_view.hpp"
@@ -37,12 +36,6 @@ std::shared_ptr<const Dataset> open_warm(const std::string& path, Runtime& runti
   Runtime& warm = warm_runtime(runtime, path);
   runtime.open_dataset(path);  // so that the statement counts it among its inputs
   return warm.open_dataset(path);
-}
-
-bool same_values(const Array& a, const Array& b) {
-  return a.type == b.type && a.size() == b.size() &&
-         (a.size() == 0 ||
-          std::memcmp(a.data.get(), b.data.get(), a.size() * scalar_size(a.type)) == 0);
 }
 
 }  // namespace
@@ -114,20 +107,6 @@ std::shared_ptr<const FlowField> open_field(const Options& options, const FieldC
     return std::make_shared<FlowField>(dataset, field,
                                        open_domain(*open_cells(options, runtime), runtime));
   });
-}
-
-bool same_geometry(const Geometry& a, const Geometry& b) {
-  if (&a == &b) return true;
-  if (a.shape.index() != b.shape.index()) return false;
-  if (const auto* grid = std::get_if<UniformGrid>(&a.shape)) {
-    return *grid == std::get<UniformGrid>(b.shape);
-  }
-  const Mesh& first = std::get<Mesh>(a.shape);
-  const Mesh& second = std::get<Mesh>(b.shape);
-  return same_values(first.points, second.points) &&
-         same_values(first.cell_types, second.cell_types) &&
-         same_values(first.cell_points.items, second.cell_points.items) &&
-         same_values(first.face_points.items, second.face_points.items);
 }
 
 }  // namespace codims::tracing

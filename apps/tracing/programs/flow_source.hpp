@@ -43,6 +43,4 @@ std::shared_ptr<const FlowField> open_field(const Options& options, Runtime& run
 std::shared_ptr<const FlowField> open_field(const Options& options, const FieldChoice& field,
                                             Runtime& runtime);
 
-bool same_geometry(const Geometry& a, const Geometry& b);
-
 }  // namespace codims::tracing

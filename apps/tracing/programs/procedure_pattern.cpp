@@ -3,6 +3,7 @@
 #include "apps/tracing/programs/flow_source.hpp"
 #include "apps/tracing/programs/programs.hpp"
 #include "optimizer/plan_edits.hpp"
+#include "wrappers/same_geometry.hpp"
 
 namespace codims::tracing {
 namespace {
@@ -151,8 +152,8 @@ class Matcher {
   }
 
   bool check_flows() const {
-    return same_geometry(*open_dataset(cells_->call.options, runtime_)->geometry(0),
-                         *open_dataset(velocities_->call.options, runtime_)->geometry(0));
+    return is_same_geometry(*open_dataset(cells_->call.options, runtime_)->geometry(0),
+                            *open_dataset(velocities_->call.options, runtime_)->geometry(0));
   }
 
   const Plan& loop_;

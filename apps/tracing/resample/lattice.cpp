@@ -17,9 +17,14 @@ constexpr Frame world_axes = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 
 // Fewer points show as stairs on curved walls, and more take longer than the picture.
 constexpr std::size_t fewest_points = 1 << 21;
+constexpr std::size_t fewest_in_slice = 1 << 19;
 constexpr std::size_t most_points = 1 << 24;
 constexpr std::size_t points_per_cell = 8;
 constexpr std::size_t longest_usual_side = 1024;
+
+// A field is linear across one layer, so two slices hold all of it. They lie this share inside, as
+// a point on a face takes the slow search.
+constexpr double layer_inset = 1e-3;
 
 constexpr double point_limit = 0x1p36;
 
@@ -79,6 +84,26 @@ Geometry corners_of_box(const Box& box) {
   return {UniformGrid{{2, 2, 2}, box.low, {{{x, 0, 0}, {0, y, 0}, {0, 0, z}}}}};
 }
 
+// The axis across a mesh that is one layer of prisms, as a 2-D case of OpenFOAM is.
+std::optional<std::size_t> layer_axis(const Geometry& geometry, const Box& bounds) {
+  const auto* mesh = std::get_if<Mesh>(&geometry.shape);
+  if (mesh == nullptr) return std::nullopt;
+  for (const std::uint8_t type : types_in(*mesh)) {
+    if (CellType{type} == CellType::tetrahedron || CellType{type} == CellType::pyramid)
+      return std::nullopt;
+  }
+  const Vec3 sides = bounds.high - bounds.low;
+  std::vector<std::size_t> axes = {0, 1, 2};
+  for (std::size_t i = 0; i < geometry.point_count() && !axes.empty(); ++i) {
+    const Vec3 offset = geometry.point(i) - bounds.low;
+    std::erase_if(axes, [&](std::size_t axis) {
+      return std::min(offset[axis], sides[axis] - offset[axis]) > layer_inset / 2 * sides[axis];
+    });
+  }
+  if (axes.size() != 1 || 2 * sides[axes[0]] > largest_component(sides)) return std::nullopt;
+  return axes[0];
+}
+
 // Voxels are as near to cubes as whole numbers allow.
 Counts counts_for(const std::array<double, 3>& sides, std::size_t along_longest) {
   const double longest = *std::max_element(sides.begin(), sides.end());
@@ -95,12 +120,16 @@ double product_of(const Counts& counts) {
   return static_cast<double>(counts[0]) * static_cast<double>(counts[1] * counts[2]);
 }
 
-Counts usual_counts(const std::array<double, 3>& sides, std::size_t cells) {
-  const auto wanted =
-      static_cast<double>(std::clamp(points_per_cell * cells, fewest_points, most_points));
+Counts usual_counts(std::array<double, 3> sides, std::size_t cells,
+                    std::optional<std::size_t> layer) {
+  const auto wanted = static_cast<double>(
+      std::clamp(points_per_cell * cells, layer ? fewest_in_slice : fewest_points, most_points));
+  if (layer) sides[*layer] = 0;
   std::size_t along_longest = longest_usual_side;
   while (product_of(counts_for(sides, along_longest)) > wanted) --along_longest;
-  return counts_for(sides, along_longest);
+  Counts counts = counts_for(sides, along_longest);
+  if (layer) counts[*layer] = 2;
+  return counts;
 }
 
 Counts wished_counts(const std::array<double, 3>& sides, const std::vector<std::size_t>& wish) {
@@ -125,7 +154,13 @@ UniformGrid lattice_over(const Geometry& geometry, const LatticeWish& wish,
   const std::optional<Plane> plane = plane_if_flat(geometry, path);
   Frame frame = world_axes;
   const std::size_t across = plane ? turn_into_plane(frame, plane->normal) : frame.size();
-  const Box box = extent_of(wish.box ? corners_of_box(*wish.box) : geometry, frame);
+  Box box = extent_of(wish.box ? corners_of_box(*wish.box) : geometry, frame);
+  const bool is_usual = !plane && !wish.box && wish.resolution.empty();
+  const std::optional<std::size_t> layer = is_usual ? layer_axis(geometry, box) : std::nullopt;
+  if (layer) {
+    const Vec3 inset = layer_inset * (box.high - box.low)[*layer] * frame[*layer];
+    box = {box.low + inset, box.high - inset};
+  }
 
   std::array<double, 3> sides{};
   UniformGrid lattice{};
@@ -138,7 +173,7 @@ UniformGrid lattice_over(const Geometry& geometry, const LatticeWish& wish,
   if (!std::isnormal(sides[0] + sides[1] + sides[2])) {
     throw Error(ErrorKind::data, fmt::format("the box to resample in \"{}\" is empty", path));
   }
-  lattice.size = wish.resolution.empty() ? usual_counts(sides, geometry.cell_count())
+  lattice.size = wish.resolution.empty() ? usual_counts(sides, geometry.cell_count(), layer)
                                          : wished_counts(sides, wish.resolution);
   const std::size_t longest = std::max_element(sides.begin(), sides.end()) - sides.begin();
   for (std::size_t axis = 0; axis < 3; ++axis) {

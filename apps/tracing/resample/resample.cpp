@@ -1,6 +1,5 @@
 #include "apps/tracing/resample/resample.hpp"
 
-#include <codims/boundary.hpp>
 #include <map>
 #include <mutex>
 
@@ -9,6 +8,7 @@
 #include "apps/tracing/resample/lattice.hpp"
 #include "apps/tracing/resample/probe.hpp"
 #include "wrappers/components.hpp"
+#include "wrappers/dataset_view.hpp"
 #include "wrappers/raw/raw.hpp"
 
 namespace codims::tracing {
@@ -18,34 +18,26 @@ namespace {
 constexpr std::size_t most_kept_bytes = std::size_t{128} << 20;
 
 // One snapshot as a steady data set, so that its mesh may differ from the others'.
-class OneSnapshot final : public Dataset, public Boundary {
+class OneSnapshot final : public DatasetView {
  public:
-  OneSnapshot(const Dataset& series, std::size_t snapshot)
-      : series_(series),
-        boundary_(dynamic_cast<const Boundary*>(&series)),
+  OneSnapshot(const std::shared_ptr<const Dataset>& series, std::size_t snapshot)
+      : DatasetView(series),
         snapshot_(snapshot),
-        times_{series.times()[snapshot]},
-        geometry_(series.geometry(snapshot)) {}
+        times_{series->times()[snapshot]},
+        geometry_(series->geometry(snapshot)) {}
 
-  const std::string& path() const override { return series_.path(); }
   const std::vector<double>& times() const override { return times_; }
-  const std::vector<FieldInfo>& fields() const override { return series_.fields(); }
   std::shared_ptr<const Geometry> geometry(std::size_t) const override { return geometry_; }
   Array read(const FieldInfo& field, std::size_t) const override {
-    return series_.read(field, snapshot_);
+    return DatasetView::read(field, snapshot_);
   }
-  std::vector<Patch> patches(std::size_t) const override {
-    return boundary_ == nullptr ? std::vector<Patch>() : boundary_->patches(snapshot_);
-  }
+  std::vector<Patch> patches(std::size_t) const override { return DatasetView::patches(snapshot_); }
   std::vector<std::optional<Array>> read_on_patches(const FieldInfo& field,
                                                     std::size_t) const override {
-    if (boundary_ == nullptr) return {};
-    return boundary_->read_on_patches(field, snapshot_);
+    return DatasetView::read_on_patches(field, snapshot_);
   }
 
  private:
-  const Dataset& series_;
-  const Boundary* boundary_;
   std::size_t snapshot_;
   std::vector<double> times_;
   std::shared_ptr<const Geometry> geometry_;
@@ -116,7 +108,7 @@ class ResampledDataset final : public Dataset {
                                      [&](const FieldInfo* own) { return own->name == field.name; });
     Array values;
     in_isolation(
-        [&] { values = sample(std::make_shared<OneSnapshot>(*mesh_, snapshot), **source); });
+        [&] { values = sample(std::make_shared<OneSnapshot>(mesh_, snapshot), **source); });
     if ((kept_.size() + 1) * values.size() * sizeof(float) <= most_kept_bytes) kept_[key] = values;
     return values;
   }
