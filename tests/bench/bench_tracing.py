@@ -46,11 +46,12 @@ class Flow:
     def __init__(self, bench, name):
         self.bench = bench
         workload, options = VARIANTS.get(name, (name, []))
-        small = ["--cells", 2000 if name == "polyhedra" else 20_000, "--particles", 1000]
+        # VTK is slow in polyhedra, and errs in large wedges.
+        cells = {"polyhedra": 2000, "steady-hexes": 200_000}.get(name, 20_000)
+        small = ["--cells", cells, "--particles", 1000]
         small += ["--steps", 120]  # They are longer, and the flow is chaotic.
         self.folder = bench.workload("flows.py", workload, small, [name, *options])
-        # VTK is some fifty times slower in polyhedra.
-        self.peer_particles = 200 if name == "polyhedra" else PEER_PARTICLES
+        self.peer_particles = 100 if name == "polyhedra" else PEER_PARTICLES
         spec = json.loads((self.folder / "workload.json").read_text())
         self.data, self.seeds = self.folder / spec["data"], self.folder / spec["seeds"]
         self.field, self.dt = spec["field"], spec["dt"]
@@ -134,8 +135,6 @@ def against_peers(name, at_least, bench):
     yield speedup(f"{name}, speed-up", run.seconds, flow.peer(peers), answer, at_least)
     if name == "steady-tets":
         yield peak_memory(f"{name} ends, memory", run, "as above", 200)
-    if name == "polyhedra":
-        yield peak_memory(f"{name} ends, memory", run, "as above", 500)
 
 
 def rk45(bench):

@@ -1,4 +1,8 @@
 if(CODIMS_TRACING)
   find_package(hwy REQUIRED)
   codims_unit_tests(tracing codims_test_session hwy::hwy)
+  if(TARGET codims_importer)
+    add_dependencies(tracing_tests codims_importer)
+    set_source_files_properties(queries_test.cpp PROPERTIES COMPILE_DEFINITIONS CODIMS_HAS_IMPORTER)
+  endif()
 endif()

@@ -233,6 +233,36 @@ TEST_CASE("paths round the spinning disk agree with VTK's interpolation") {
   for (const std::size_t id : {8, 40}) CHECK(ends.at(id - 1, "status") == Value("done"));
 }
 
+// One of these paths meets the fold of a hexahedron with a sunken corner.
+TEST_CASE("both layouts of polyhedra give the same paths") {
+  const std::optional<std::string> folder = shared_data("flows");
+  if (!folder) return;
+  Session session;
+  const auto ends = [&](const char* file) {
+    return session
+        .run(fmt::format("SELECT * FROM trace({}, {}, dt => 0.1, steps => 1000, ends => true)",
+                         quote_text(*folder + file), quote_text(*folder + "/buildings.seeds.csv")))
+        .lines();
+  };
+  const std::vector<std::string> old_layout = ends("/buildings.vtu");
+  CHECK(old_layout.size() == 50);
+  CHECK(old_layout == ends("/buildings_v23.vtu"));
+}
+
+#ifdef CODIMS_HAS_IMPORTER
+TEST_CASE("no particle leaves the closed cavity in 10,000 steps") {
+  const std::optional<std::string> flow = shared_data("flows/cavity/case.foam");
+  if (!flow) return;
+  Session session;
+  for (const char* timing : {"dt => 0.00025", "dt => 0.002, frozen => 2.5"}) {
+    CHECK(session.value(fmt::format(
+              "SELECT count(*) FROM trace({}, seed_box(vec3(0, 0, 0), vec3(0.1, 0.1, 0.01), 50), "
+              "steps => 10000, {}) WHERE status IN ('done', 'stagnant')",
+              quote_text(*flow), timing)) == Value(50));
+  }
+}
+#endif
+
 // Written as an outside plug-in would be, with nothing but the installed headers.
 TEST_CASE("a plug-in samples the flow behind its velocity argument") {
   const auto install = [](Registry& registry) {

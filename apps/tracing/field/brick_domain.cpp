@@ -158,7 +158,8 @@ void BrickDomain::add_open_sides(CellIndex cell, std::vector<OpenSide>& open) co
       centre = centre + share * position(brick.corners[std::countr_zero(rest)]);
     }
     const Sides<6> planes = map_of(brick).sides_at(middle);
-    open.push_back({face_of(cell, side), centre, planes.normal(side), planes.height(side)});
+    open.push_back({face_of(cell, side), centre, planes.normal(side), planes.height(side),
+                    brick.corners_on(side)});
   }
 }
 

@@ -129,13 +129,32 @@ Leg MeshDomain::walk(CellIndex cell, Vec3 from, Vec3 to) const {
   // start.
   tree().search(plane_.foot(from), plane_.thickness, [&](std::size_t candidate) {
     const auto other = static_cast<CellIndex>(candidate);
-    if (leg.end != Leg::unfinished || !box_of(other).holds(plane_.foot(from), plane_.thickness) ||
+    if (leg.end != Leg::unfinished || other == cell ||
+        !box_of(other).holds(plane_.foot(from), plane_.thickness) ||
         !depth_in(other, from, tolerance_)) {
       return;
     }
     if (const Leg way = cross_cell(other, {from, to}); way.end != Leg::unfinished) leg = way;
   });
-  return leg;
+  return leg.end == Leg::unfinished ? leave_by_fold(cell, from, to) : leg;
+}
+
+// A cell on a face that is not convex bulges out past it. A line that goes out there crosses
+// no side, so the one that it heads for most stands in. Unless the line is short, that is only a
+// guess, and the leg stays unfinished.
+Leg MeshDomain::leave_by_fold(CellIndex cell, Vec3 from, Vec3 to) const {
+  constexpr double short_line = 1e-4;
+  const Box box = box_of(cell);
+  std::vector<OpenSide> open;
+  const double share = length(to - from) / length(box.high - box.low);
+  if (share < 1) add_open_sides(cell, open);
+  if (open.empty() || find_strictly(to) != no_cell) return {Leg::unfinished, cell, 0};
+  const OpenSide& side =
+      *std::max_element(open.begin(), open.end(), [&](const OpenSide& a, const OpenSide& b) {
+        return dot(a.normal, to - from) < dot(b.normal, to - from);
+      });
+  const Leg::End end = share < short_line ? Leg::at_boundary : Leg::unfinished;
+  return {end, cell, 0, side.normal, side.height, side.corners, side.face};
 }
 
 Leg MeshDomain::hop_along(CellIndex start, Line line) const {

@@ -49,7 +49,8 @@ class MeshDomain : public Domain {
     FaceIndex face;
     Vec3 centre;
     Vec3 normal;
-    double height;  // of the cell above it
+    double height;     // of the cell above it
+    unsigned corners;  // as in a Leg
   };
 
   // The file holds the positions as `stored`.
@@ -91,6 +92,7 @@ class MeshDomain : public Domain {
 
   // A walk that fails gets nowhere, since what it found on the way may be wrong.
   Leg hop_along(CellIndex start, Line line) const;
+  Leg leave_by_fold(CellIndex cell, Vec3 from, Vec3 to) const;
   CellIndex search(Vec3 point, double distance) const;
 
   Plane plane_;

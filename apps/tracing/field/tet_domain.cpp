@@ -79,7 +79,8 @@ void TetDomain::add_open_sides(CellIndex cell, std::vector<OpenSide>& open) cons
     const auto corner = [&](std::size_t k) { return position(tet.corners[(side + k) % 4]); };
     const Vec3 centre = between(between(corner(1), corner(2), 0.5), corner(3), 1.0 / 3);
     const Sides<4> planes = sides(cell);
-    open.push_back({face_of(cell, side), centre, planes.normal(side), planes.height(side)});
+    open.push_back(
+        {face_of(cell, side), centre, planes.normal(side), planes.height(side), ~(1U << side)});
   }
 }
 

@@ -8,6 +8,7 @@ namespace {
 // A linear function, fitted by least squares.
 struct Trend {
   Vec3 mean_place{};
+  double mean = 0;
   Vec3 gradient{};
   double scatter = 0;  // the root mean square of what it leaves unexplained
 };
@@ -18,10 +19,9 @@ Trend fit_trend(std::span<const std::uint32_t> cells, const PlaceOf& place_of,
                 const ValueOf& value_of, Vec3 unsure) {
   const double share = 1 / static_cast<double>(cells.size());
   Trend trend;
-  double mean = 0;
   for (const std::uint32_t cell : cells) {
     trend.mean_place = trend.mean_place + share * place_of(cell);
-    mean += share * value_of(cell);
+    trend.mean += share * value_of(cell);
   }
   constexpr double least_spread = 1e-10;
   std::array<Vec3, 3> spread{{{least_spread, 0, 0}, {0, least_spread, 0}, {0, 0, least_spread}}};
@@ -29,13 +29,13 @@ Trend fit_trend(std::span<const std::uint32_t> cells, const PlaceOf& place_of,
   for (const std::uint32_t cell : cells) {
     const Vec3 arm = place_of(cell) - trend.mean_place;
     for (std::size_t a = 0; a < 3; ++a) spread[a] = spread[a] + arm[a] * arm + unsure[a] * unsure;
-    moment = moment + (value_of(cell) - mean) * arm;
+    moment = moment + (value_of(cell) - trend.mean) * arm;
   }
   const auto [x, y, z] = gradients_of(spread[0], spread[1], spread[2]);
   trend.gradient = {dot(x, moment), dot(y, moment), dot(z, moment)};
   for (const std::uint32_t cell : cells) {
     const double miss =
-        value_of(cell) - mean - dot(trend.gradient, place_of(cell) - trend.mean_place);
+        value_of(cell) - trend.mean - dot(trend.gradient, place_of(cell) - trend.mean_place);
     trend.scatter += share * miss * miss;
   }
   trend.scatter = std::sqrt(trend.scatter);
@@ -65,15 +65,23 @@ bool WallFinder::is_wall(std::size_t face, std::span<const Vec3> velocities) con
     return (1 / reach) * (centres_[cell] - outer.centre);
   };
   const double depth = -dot(place(outer.cell), outer.normal);
-  const Trend trend = fit_trend(cells_near_[face], place, outflow, 0.03 * depth * outer.normal);
+  const Vec3 unsure = 0.03 * depth * outer.normal;
+  const Trend trend = fit_trend(cells_near_[face], place, outflow, unsure);
   const double rise = dot(trend.gradient, outer.normal);
   const double on_face = outflow(outer.cell) + rise * depth;
 
   // Outflow falls to a wall at rest as the square of the distance, so a straight line overshoots
   // zero there, by up to half of its fall across these cells.
   const double overshoot = 0.5 * std::abs(rise * dot(trend.mean_place, outer.normal));
-  const bool grazes = std::abs(outflow(outer.cell)) <= 0.5 * speed;
-  return std::abs(on_face) <= overshoot + (grazes ? 3 * trend.scatter : 0);
+  const double slope = std::abs(outflow(outer.cell)) / speed;
+  if (std::abs(on_face) <= overshoot + (slope > 0.5 ? 0 : 3 * trend.scatter)) return true;
+
+  // Cells are often too large to show that, but the flow still slows down toward a wall: a little
+  // where it runs along it, and more where it meets it.
+  const auto speed_in = [&](std::size_t cell) { return length(velocities[cell]); };
+  const Trend speeds = fit_trend(cells_near_[face], place, speed_in, unsure);
+  const double loss = -dot(speeds.gradient, outer.normal) * depth;
+  return loss > (slope > 0.1 ? 0.1 : 0.01) * std::max(speed, speeds.mean);
 }
 
 }  // namespace codims::tracing

@@ -129,13 +129,19 @@ Arrival travel(const FlowField& flow, const Move& move) {
     at.point = between(from, to, leg.fraction);
     at.fraction += (1 - at.fraction) * leg.fraction;
     if (leg.end == Leg::arrived) continue;
+    const double time = move.time + at.fraction * move.duration;
     if (leg.end == Leg::unfinished) {
+      // A fold beside a wall counts as that wall, and it is not worth a search for its exact place.
+      if (leg.corners != 0 && FaceFlow(flow, leg, from, time, move.duration).sealed()) {
+        if (std::exchange(at.deflected, true)) return {at.cell, from, 1, false, true};
+        to = along_wall(leg, from, from, to);
+        continue;
+      }
       reach = leap(domain, at, to, tried);
       if (reach * length(to - at.point) <= domain.tolerance()) break;
       continue;
     }
 
-    const double time = move.time + at.fraction * move.duration;
     const FaceFlow face(flow, leg, at.point, time, move.duration);
     const Arrival beyond =
         face.sealed() ? Arrival{no_cell, {}} : cell_beyond(domain, leg, at.point, to - from);

@@ -40,7 +40,7 @@ class RunSampler {
         spans_(spans),
         first_cell_(flow.domain().find(spans.points[0])),
         // Odd, or the runs would meet in a few cache sets.
-        run_(std::max<std::size_t>(spans.points.size() / most_runs, shortest_run) | 1),
+        run_(std::max<std::size_t>(spans.points.size() / max_lanes + 1, shortest_run) | 1),
         count_((spans.points.size() + run_ - 1) / run_) {}
 
   void run() {
@@ -63,7 +63,6 @@ class RunSampler {
 
  private:
   static constexpr bool unsteady = decltype(Sampler::snapshots)::count > 1;
-  static constexpr std::size_t most_runs = max_lanes / 4;
   static constexpr std::size_t shortest_run = 64;
 
   // The last run may be short, and repeats its last point.
