@@ -4,6 +4,8 @@
 #include <hwy/targets.h>
 
 #include <cstdint>
+#include <cstdlib>
+#include <string_view>
 
 #if HWY_ARCH_X86_64
 
@@ -23,6 +25,8 @@ std::int64_t SupportedTargets() {
     return targets;
   }
   targets |= HWY_AVX2;
+  const char* const widest = std::getenv("CODIMS_SIMD");  // NOLINT(concurrency-mt-unsafe)
+  if (widest != nullptr && std::string_view(widest) == "avx2") return targets;
   const bool wide = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
                     __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
   return wide ? targets | HWY_AVX3 : targets;

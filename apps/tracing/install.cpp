@@ -1,12 +1,5 @@
 #include "apps/tracing/install.hpp"
 
-#include <fmt/core.h>
-#include <hwy/targets.h>
-
-#include <codims/error.hpp>
-#include <codims/text.hpp>
-#include <cstdlib>
-
 #include "apps/tracing/picture/draw_paths.hpp"
 #include "apps/tracing/programs/programs.hpp"
 #include "apps/tracing/programs/tally.hpp"
@@ -14,19 +7,7 @@
 
 namespace codims {
 
-// Highway's choice holds for the whole process, so for the renderer too.
-static void hold_simd_back() {
-  const char* const widest = std::getenv("CODIMS_SIMD");  // NOLINT(concurrency-mt-unsafe)
-  if (widest == nullptr || *widest == 0) return;
-  if (!same_name(widest, "avx2")) {
-    throw Error(ErrorKind::usage,
-                fmt::format("CODIMS_SIMD is \"{}\", but can only be avx2, or unset", widest));
-  }
-  hwy::DisableTargets(HWY_AVX2 - 1);  // Wider targets have lower bits.
-}
-
 void install_tracing(Registry& registry) {
-  hold_simd_back();
   tracing::add_particles(registry);
   tracing::add_seed_shapes(registry);
   tracing::add_seed_patch(registry);
