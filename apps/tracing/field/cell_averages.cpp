@@ -1,5 +1,6 @@
 #include "apps/tracing/field/cell_averages.hpp"
 
+#include <numeric>
 #include <tuple>
 
 #include "apps/tracing/field/parallel.hpp"

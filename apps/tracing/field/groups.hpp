@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <codims/buffer.hpp>
 #include <cstdint>
-#include <numeric>
 #include <span>
+#include <utility>
+
+#include "apps/tracing/field/parallel.hpp"
 
 namespace codims::tracing {
 
@@ -14,20 +16,36 @@ struct Groups {
   Buffer<std::uint32_t> starts;  // one for each key, and then the number of members
   Buffer<std::uint32_t> members;
 
+  // Each thread counts and then places a run of the numbers, with counters of its own. Those take
+  // no more memory than the members.
   template <class Key>
   Groups(std::size_t count, std::size_t key_count, const Key& key_of) : starts(key_count + 1) {
-    std::uint32_t* const next = starts.data();
-    std::fill_n(next, key_count + 1, 0);
-    for (std::size_t i = 0; i < count; ++i) {
-      if (const std::size_t key = key_of(i); key < key_count) ++next[key];
-    }
-    std::partial_sum(next, next + key_count + 1, next);
-    members = Buffer<std::uint32_t>(next[key_count]);
-    for (std::size_t i = count; i-- > 0;) {
-      if (const std::size_t key = key_of(i); key < key_count) {
-        members[--next[key]] = static_cast<std::uint32_t>(i);
+    constexpr std::size_t shortest_run = 16384;
+    const std::size_t runs =
+        std::clamp<std::size_t>(count / std::max(key_count, shortest_run), 1, thread_count());
+    const Buffer<std::uint32_t> counters(runs * key_count);
+    const auto for_each_member = [&](const auto& visit) {
+      for_each_index(runs, 1, [&](std::size_t run) {
+        std::uint32_t* const own = counters.data() + run * key_count;
+        for (std::size_t i = run * count / runs, end = (run + 1) * count / runs; i < end; ++i) {
+          if (const std::size_t key = key_of(i); key < key_count) visit(own[key], i);
+        }
+      });
+    };
+    std::fill(counters.begin(), counters.end(), 0);
+    for_each_member([](std::uint32_t& counter, std::size_t) { ++counter; });
+    std::uint32_t total = 0;
+    for (std::size_t key = 0; key < key_count; ++key) {
+      starts[key] = total;
+      for (std::size_t i = key; i < counters.size(); i += key_count) {
+        total += std::exchange(counters[i], total);
       }
     }
+    starts[key_count] = total;
+    members = Buffer<std::uint32_t>(total);
+    for_each_member([to = members.data()](std::uint32_t& next, std::size_t i) {
+      to[next++] = static_cast<std::uint32_t>(i);
+    });
   }
 
   std::span<std::uint32_t> operator[](std::size_t key) const {

@@ -15,6 +15,8 @@ void for_ranges(std::size_t count, std::size_t grain,
   });
 }
 
+std::size_t thread_count() { return tbb::this_task_arena::max_concurrency(); }
+
 void in_isolation(const std::function<void()>& work) { tbb::this_task_arena::isolate(work); }
 
 }  // namespace codims::tracing

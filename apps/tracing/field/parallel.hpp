@@ -10,6 +10,8 @@ namespace codims::tracing {
 void for_ranges(std::size_t count, std::size_t grain,
                 const std::function<void(std::size_t, std::size_t)>& work);
 
+std::size_t thread_count();
+
 // The same promise, for work that uses threads by itself.
 void in_isolation(const std::function<void()>& work);
 
