@@ -24,10 +24,20 @@ struct Confinement {
 
 std::optional<Confinement> confinement;
 
-// Empty if a link or folder on the way cannot be followed.
+// Empty if a link on the way cannot be followed, or a ".." comes after a part that is missing.
+// The kernel would open neither, but SQLite resolves such a path by itself.
 Path true_place(const Path& path) {
   std::error_code failure;
-  return std::filesystem::weakly_canonical(std::filesystem::absolute(path, failure), failure);
+  const Path whole = std::filesystem::absolute(path, failure);
+  Path passed;
+  for (auto part = whole.begin(); part != whole.end(); ++part) {
+    if (std::filesystem::exists(passed /= *part, failure)) continue;
+    if (std::filesystem::is_symlink(passed, failure) || std::count(part, whole.end(), "..") > 0) {
+      return {};
+    }
+    break;
+  }
+  return std::filesystem::weakly_canonical(whole, failure);
 }
 
 bool lies_under(const Path& place, const Path& folder) {

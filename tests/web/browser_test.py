@@ -73,7 +73,7 @@ class Page(unittest.TestCase):
         return codims(*arguments, home=self.home, folder=self.folder)
 
     def open_file(self, name):
-        self.browser.click("#open")
+        self.browser.click("#open:enabled")
         self.browser.choose("#files .entries", name)
 
     def wait_for_volume(self):
@@ -221,8 +221,11 @@ class Page(unittest.TestCase):
     def test_a_series_plays(self):
         for step in range(3):
             write_blobs(self.folder / f"step_{step}.nrrd", side=16, shift=0.1 * step)
+        for name in ("t_1.nrrd", "t_2.nrrd", "t_1_mask.nrrd"):
+            write_blobs(self.folder / name, side=2)
         self.visit(".")
         self.open_file("step_*.nrrd")
+        self.assertNotIn("t_*", self.browser.text("#files"))
         self.wait_for_volume()
         self.browser.run("""window.seen = new Set();
             one('#picture').addEventListener('picture', () => seen.add(one('#time').value))""")
@@ -233,6 +236,15 @@ class Page(unittest.TestCase):
         self.browser.press("#time", home + end)
         view = self.save("spec", "step_.xml")
         self.assertEqual(self.difference_from("render", "step_2.nrrd", view), 0)
+
+        # The picture that is left on the screen must not be saved for one that has failed.
+        for step in range(3):
+            (self.folder / f"step_{step}.nrrd").unlink()
+        self.browser.press("#time", home)
+        self.browser.settle()
+        self.browser.click("#save summary")
+        self.browser.click("#save-figure")
+        self.browser.wait("/no picture to save/.test(one('#messages').textContent)")
 
     def test_the_console_shows_rows_errors_plans_and_plots(self):
         browser = self.browser

@@ -21,6 +21,13 @@ std::optional<ErrorKind> failure_of(Lane& lane, std::uint64_t number,
   }
 }
 
+std::optional<ErrorKind> run_endless(Lane& lane, std::uint64_t number, std::promise<void>& begun) {
+  return failure_of(lane, number, [&](Control& control) {
+    begun.set_value();
+    control.run("SELECT sum(sin(i)) FROM range(1000000000000000)");
+  });
+}
+
 void select_one(Control& control) { control.run("SELECT 1"); }
 
 TEST_CASE("a newer request cancels one that runs, also if that has only just begun") {
@@ -28,12 +35,7 @@ TEST_CASE("a newer request cancels one that runs, also if that has only just beg
   Lane lane(without_catalog, tasks);
   for (std::uint64_t number = 1; number < 20; number += 2) {
     std::promise<void> begun;
-    auto endless = std::async(std::launch::async, [&] {
-      return failure_of(lane, number, [&](Control& control) {
-        begun.set_value();
-        control.run("SELECT sum(sin(i)) FROM range(1000000000000000)");
-      });
-    });
+    auto endless = std::async(std::launch::async, [&] { return run_endless(lane, number, begun); });
     begun.get_future().wait();
     CHECK(!failure_of(lane, number + 1, select_one));
     CHECK(endless.get() == ErrorKind::cancelled);
@@ -61,6 +63,19 @@ TEST_CASE("a new lane takes the place of an idle one, and never of one in use") 
   CHECK(lanes.open("one more"));
   CHECK(!lanes.find("3"));
   CHECK(lanes.find("0") == in_use[0]);
+}
+
+TEST_CASE("the query of a page that has gone is cancelled") {
+  Lanes lanes(without_catalog);
+  std::promise<void> begun;
+  auto endless =
+      std::async(std::launch::async, [&] { return run_endless(*lanes.open("gone"), 1, begun); });
+  begun.get_future().wait();
+  lanes.close_unused_since(std::chrono::steady_clock::time_point::min());
+  CHECK(lanes.find("gone"));
+  lanes.close_unused_since(std::chrono::steady_clock::time_point::max());
+  CHECK(endless.get() == ErrorKind::cancelled);
+  CHECK(!lanes.find("gone"));
 }
 
 TEST_CASE("the log tells a duplicate from a retry") {

@@ -186,6 +186,8 @@ class Folders(Served):
             "../*/blobs.nrrd",
             "pipe.csv",
         ]
+        (self.served / "detour").symlink_to("absent/../door")
+        paths += ["absent/../door/a.db", "absent/../door/../served-not/a.db", "detour/a.db"]
         for path in paths:
             self.assertIn(REFUSED, self.error(f"SELECT * FROM '{path}'"), path)
         for sql in (
@@ -238,12 +240,15 @@ class Folders(Served):
     def test_no_path_writes_outside(self):
         (self.served / "exit").symlink_to(self.outside)
         (self.served / "over.csv").symlink_to(self.outside / "table.csv")
+        (self.served / "dangling.sqlite").symlink_to(self.outside / "made.sqlite")
         before = {path: path.read_bytes() for path in self.outside.iterdir()}
         for path in (
             "../served-not/new.csv",
             "exit/new.sqlite",
             "exit/new.npy",
             "over.csv",
+            "dangling.sqlite",
+            "absent/../exit/new.sqlite",
             "home/new.csv",
             "-",
             "/dev/stdout",

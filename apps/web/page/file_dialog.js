@@ -10,21 +10,20 @@ import { button, quiet, select } from './widgets.js';
 const collator = new Intl.Collator(undefined, { numeric: true });
 let lastFolder = null;
 
-// Files that differ only in their last number get one pattern, and themselves go to the end.
-function withSeries(entries) {
+// Files that differ only in their last number get one pattern, and themselves go to the end. No
+// series is offered if its pattern would also match other files.
+function withSeries(entries, names) {
   const patternOf = ({ kind, path }) =>
     kind === 'data' && !/[*?[]/.test(path) ? path.replace(/\d+(?=\.[a-z.]+$)/i, '[0-9]*') : path;
-  const groups = [...Map.groupBy(entries, patternOf)];
-  const series = (path, { length }) => ({
-    kind: 'data',
-    path,
-    name: path.split('/').at(-1).replace('[0-9]', ''),
-    note: `series of ${length} files`,
-  });
-  return [
-    ...groups.map(([path, files]) => (files.length > 1 ? series(path, files) : files[0])),
-    ...groups.flatMap(([, files]) => (files.length > 1 ? files : [])),
-  ];
+  const [first, last] = [[], []];
+  for (const [path, files] of Map.groupBy(entries, patternOf)) {
+    const [head, tail] = path.split('/').at(-1).split('[0-9]*');
+    const matches = (name) => name.startsWith(head) && /\d/.test(name[head.length]) && name.endsWith(tail);
+    const isSeries = files.length > 1 && names.filter(matches).length === files.length;
+    if (isSeries) first.push({ kind: 'data', path, name: `${head}*${tail}`, note: `series of ${files.length} files` });
+    (isSeries ? last : first).push(...files);
+  }
+  return [...first, ...last];
 }
 
 // `chosen` gets { path, kind }; a typed path has no kind. `extras` are further buttons.
@@ -71,7 +70,7 @@ export function chooseFile(title, kinds, chosen, extras = []) {
       fill(
         list,
         parent && entryButton({ kind: 'folder', name: '..', path: parent }),
-        withSeries(wanted).map(entryButton),
+        withSeries(wanted, entries.map(({ name }) => name)).map(entryButton),
         wanted.length === 0 && quiet('Nothing here can be opened.'),
         !complete &&
           quiet('This folder has more files than are listed. Type the path of one below.'),

@@ -17,6 +17,8 @@ import {
   slider,
 } from './widgets.js';
 
+// A field cannot be sampled under the name of a column that paths already have.
+const ownColumns = /^(part_id|step|time|point|x|y|z|status|patch)$/i;
 const mostSeeds = 100_000;
 const remarks = element('p', { className: 'quiet', id: 'trace-remarks' });
 
@@ -161,7 +163,7 @@ function lookSection({ fields }) {
   const colors = [
     'speed',
     'time',
-    ...fields.filter(({ components }) => components <= 3).map((field) => [field, field.name]),
+    ...fields.filter(({ name, components }) => components <= 3 && !ownColumns.test(name)).map((field) => [field, field.name]),
   ];
   return section(
     'Paths',

@@ -59,6 +59,7 @@ function startOpening() {
       picker,
     ]);
   byId('open').onclick = byId('welcome').querySelector('button').onclick = open;
+  byId('open').disabled = false;
   addEventListener(
     'dragover',
     (event) => event.dataTransfer.types.includes('Files') && event.preventDefault(),
@@ -109,7 +110,6 @@ async function readColorMaps() {
 }
 
 for (const start of [
-  startOpening,
   startNavigation,
   startOverlay,
   startVolumePanel,
@@ -126,11 +126,9 @@ for (const start of [
 }
 
 attempt('start', async () => {
-  const [{ data, kind, view, field, folders }] = await Promise.all([
-    call('start'),
-    readColorMaps(),
-  ]);
+  const [{ data, kind, view, field, folders }] = await Promise.all([call('start'), readColorMaps()]);
   scene.folders = folders;
+  startOpening();
   if (data) await openEntry({ path: data, kind }, { view, field });
   byId('welcome').hidden = scene.data !== null;
 });

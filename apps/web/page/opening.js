@@ -90,10 +90,16 @@ async function showVolume(field, source, takesCamera) {
     ]);
 }
 
-// A visSpec names no data set, so its field counts only if this one has it.
+// A visSpec names no data set, so this one may lack its field.
 function fieldNamedIn(text) {
   const name = text.trimStart().startsWith('<') ? new VisSpec(text).field : null;
-  return [...fieldChoices().keys()].find((own) => own.toLowerCase() === name?.toLowerCase());
+  const choices = [...fieldChoices().keys()];
+  const found = choices.find((own) => own.toLowerCase() === name?.toLowerCase());
+  const formatHasNames = choices.length !== 1 || choices[0] !== 'value';
+  if (name && !found && formatHasNames) {
+    showWarnings('field', [`The visSpec is for the field "${name}", which this data set lacks. It shows "${scene.field}".`]);
+  }
+  return found;
 }
 
 async function showSpec(source, field) {

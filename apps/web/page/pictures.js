@@ -122,6 +122,7 @@ async function fetchPicture() {
   } catch (error) {
     if (running !== request) return;
     showError('picture', error);
+    shown.full = false;
     [running, answered] = [null, request];
     catchUp();
   }

@@ -7,7 +7,7 @@ import { drawOverlay } from './overlay.js';
 import { pictureIsReady, renderOptions, shown, specText } from './pictures.js';
 import { emit, scene, showsPaths, showsVolume } from './scene.js';
 import { call } from './server.js';
-import { downloadPaths } from './tracing.js';
+import { downloadPaths, pathsAreReady } from './tracing.js';
 import { makeMenu } from './widgets.js';
 
 const stem = () =>
@@ -17,14 +17,20 @@ const stem = () =>
     .split('.')[0]
     .replace(/\[0-9]|[*?]/g, '') || 'view';
 
-async function savePicture() {
+// After a picture that failed or was cancelled, the screen still shows an earlier scene.
+async function requirePicture() {
   await pictureIsReady();
-  if (!shown.blob || !shown.full) throw new Error('there is no picture to save');
+  if (showsVolume() && !shown.full) throw new Error('there is no picture to save: the last was not finished');
+}
+
+async function savePicture() {
+  await requirePicture();
   download(`${stem()}.png`, shown.blob);
 }
 
 async function saveFigure() {
-  await pictureIsReady();
+  await pathsAreReady();
+  await requirePicture();
   const overlay = drawOverlay({ seeds: false });
   const { width, height } = overlay;
   const figure = element('canvas', { width, height });

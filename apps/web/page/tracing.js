@@ -12,6 +12,7 @@ import { length, subtract } from './vectors.js';
 const drawnSteps = 150_000;
 const mostPoints = 400_000; // those, and both ends of each path
 const lane = new Lane('paths');
+const savingLane = new Lane('saving');
 
 // `color` is "speed", "time" or a field's { name, components }. `frozen` asks for streamlines.
 export const tracing = {};
@@ -141,9 +142,10 @@ export function trace() {
 
 export const downloadPaths = (extension) =>
   attempt('save', async () => {
-    const answer = lane.call('download', {
+    await pathsAreReady();
+    const answer = savingLane.call('download', {
       sql: `SELECT * FROM ${scene.paths.relation}`,
       extension,
     });
-    download(`paths.${extension}`, (await attend('Saving', lane, answer)).blob);
+    download(`paths.${extension}`, (await attend('Saving', savingLane, answer)).blob);
   });

@@ -37,7 +37,9 @@ std::shared_ptr<Lane> Lanes::open(const std::string& name) {
 std::shared_ptr<Lane> Lanes::find(const std::string& name) {
   const std::lock_guard lock(mutex_);
   const auto found = entries_.find(name);
-  return found == entries_.end() ? nullptr : found->second.lane;
+  if (found == entries_.end()) return nullptr;
+  found->second.used = std::chrono::steady_clock::now();
+  return found->second.lane;
 }
 
 void Lanes::close(const std::string& name) {
@@ -56,12 +58,14 @@ void Lanes::close_all() {
   for (const auto& entry : last) entry.second.lane->cancel_before(UINT64_MAX);
 }
 
-void Lanes::close_forgotten() {
-  const auto long_ago = std::chrono::steady_clock::now() - std::chrono::minutes(30);
-  const std::lock_guard lock(mutex_);
-  std::erase_if(entries_, [&](const auto& entry) {
-    return entry.second.is_idle() && entry.second.used < long_ago;
-  });
+void Lanes::close_unused_since(std::chrono::steady_clock::time_point time) {
+  std::vector<std::string> names;
+  std::unique_lock lock(mutex_);
+  for (const auto& [name, entry] : entries_) {
+    if (entry.used < time) names.push_back(name);
+  }
+  lock.unlock();
+  for (const std::string& name : names) close(name);
 }
 
 }  // namespace codims::web

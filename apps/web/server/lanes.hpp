@@ -22,8 +22,9 @@ class Lanes {
   void close(const std::string& name);
   void close_all();  // for good
 
-  // A page that is killed or cut off cannot say that it has gone.
-  void close_forgotten();
+  // A page that is killed or cut off cannot say that it has gone. One that is there keeps asking
+  // for the progress of what it runs, which counts as a use.
+  void close_unused_since(std::chrono::steady_clock::time_point time);
 
   const TaskLog& tasks() const { return tasks_; }
 

@@ -149,7 +149,9 @@ void run_viewer(const ViewerOptions& options) {
              "Listening on 127.0.0.1:{}; Ctrl-C stops the server.\n",
              fmt::join(folders, ", "), port);
 
-  while (!stop_is_requested_within(60)) api.lanes().close_forgotten();
+  while (!stop_is_requested_within(60)) {
+    api.lanes().close_unused_since(std::chrono::steady_clock::now() - std::chrono::minutes(30));
+  }
   api.lanes().close_all();
   scratch.reset();
   // Browsers keep idle connections open, and there is no need to wait for those.
