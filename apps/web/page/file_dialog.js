@@ -18,9 +18,16 @@ function withSeries(entries, names) {
   const [first, last] = [[], []];
   for (const [path, files] of Map.groupBy(entries, patternOf)) {
     const [head, tail] = path.split('/').at(-1).split('[0-9]*');
-    const matches = (name) => name.startsWith(head) && /\d/.test(name[head.length]) && name.endsWith(tail);
+    const matches = (name) =>
+      name.startsWith(head) && /\d/.test(name[head.length]) && name.endsWith(tail);
     const isSeries = files.length > 1 && names.filter(matches).length === files.length;
-    if (isSeries) first.push({ kind: 'data', path, name: `${head}*${tail}`, note: `series of ${files.length} files` });
+    if (isSeries)
+      first.push({
+        kind: 'data',
+        path,
+        name: `${head}*${tail}`,
+        note: `series of ${files.length} files`,
+      });
     (isSeries ? last : first).push(...files);
   }
   return [...first, ...last];
@@ -70,7 +77,10 @@ export function chooseFile(title, kinds, chosen, extras = []) {
       fill(
         list,
         parent && entryButton({ kind: 'folder', name: '..', path: parent }),
-        withSeries(wanted, entries.map(({ name }) => name)).map(entryButton),
+        withSeries(
+          wanted,
+          entries.map(({ name }) => name),
+        ).map(entryButton),
         wanted.length === 0 && quiet('Nothing here can be opened.'),
         !complete &&
           quiet('This folder has more files than are listed. Type the path of one below.'),

@@ -163,7 +163,9 @@ function lookSection({ fields }) {
   const colors = [
     'speed',
     'time',
-    ...fields.filter(({ name, components }) => components <= 3 && !ownColumns.test(name)).map((field) => [field, field.name]),
+    ...fields
+      .filter(({ name, components }) => components <= 3 && !ownColumns.test(name))
+      .map((field) => [field, field.name]),
   ];
   return section(
     'Paths',

@@ -126,7 +126,10 @@ for (const start of [
 }
 
 attempt('start', async () => {
-  const [{ data, kind, view, field, folders }] = await Promise.all([call('start'), readColorMaps()]);
+  const [{ data, kind, view, field, folders }] = await Promise.all([
+    call('start'),
+    readColorMaps(),
+  ]);
   scene.folders = folders;
   startOpening();
   if (data) await openEntry({ path: data, kind }, { view, field });

@@ -97,7 +97,9 @@ function fieldNamedIn(text) {
   const found = choices.find((own) => own.toLowerCase() === name?.toLowerCase());
   const formatHasNames = choices.length !== 1 || choices[0] !== 'value';
   if (name && !found && formatHasNames) {
-    showWarnings('field', [`The visSpec is for the field "${name}", which this data set lacks. It shows "${scene.field}".`]);
+    showWarnings('field', [
+      `The visSpec is for the field "${name}", which this data set lacks. It shows "${scene.field}".`,
+    ]);
   }
   return found;
 }

@@ -20,7 +20,8 @@ const stem = () =>
 // After a picture that failed or was cancelled, the screen still shows an earlier scene.
 async function requirePicture() {
   await pictureIsReady();
-  if (showsVolume() && !shown.full) throw new Error('there is no picture to save: the last was not finished');
+  if (showsVolume() && !shown.full)
+    throw new Error('there is no picture to save: the last was not finished');
 }
 
 async function savePicture() {
