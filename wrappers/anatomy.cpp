@@ -53,8 +53,8 @@ Vec3 signs_toward(const Dataset& dataset, const std::string& space) {
   return {wanted[0] == stated[0] ? 1.0 : -1.0, wanted[1] == stated[1] ? 1.0 : -1.0, 1};
 }
 
-std::shared_ptr<const Dataset> mirrored(std::shared_ptr<const Dataset> volume, Vec3 signs) {
-  return std::make_shared<MirroredVolume>(std::move(volume), signs);
+std::shared_ptr<const Dataset> mirrored(const std::shared_ptr<const Dataset>& volume, Vec3 signs) {
+  return std::make_shared<MirroredVolume>(volume, signs);
 }
 
 }  // namespace codims

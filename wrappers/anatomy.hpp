@@ -14,6 +14,6 @@ std::string anatomical_space(const Dataset& dataset);
 Vec3 signs_toward(const Dataset& dataset, const std::string& space);
 
 // A volume with its positions multiplied by the signs. Its values stay as they are.
-std::shared_ptr<const Dataset> mirrored(std::shared_ptr<const Dataset> volume, Vec3 signs);
+std::shared_ptr<const Dataset> mirrored(const std::shared_ptr<const Dataset>& volume, Vec3 signs);
 
 }  // namespace codims

@@ -38,7 +38,9 @@ class StopAtAnyMessage final : public vtkOutputWindow {
     if (message.starts_with("vtk") && message.find("): ") != std::string_view::npos) {
       message.remove_prefix(message.find("): ") + 3);
     }
-    fail(std::string(message));
+    // This one goes on with a dump of the request, and names no cause.
+    fail(message.starts_with("Algorithm ") ? "its counts do not fit its values"
+                                           : std::string(message));
   }
 };
 

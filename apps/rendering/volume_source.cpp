@@ -35,7 +35,7 @@ std::string source_key(const Options& options) {
 std::shared_ptr<const Dataset> as_volume(std::shared_ptr<const Dataset> source,
                                          const Options& options,
                                          [[maybe_unused]] Runtime& runtime) {
-  if (options.has(signs_option)) source = mirrored(std::move(source), options[signs_option].vec3());
+  if (options.has(signs_option)) source = mirrored(source, options[signs_option].vec3());
   if (!options.has(resampled_option) &&
       std::holds_alternative<UniformGrid>(source->geometry(0)->shape)) {
     return source;

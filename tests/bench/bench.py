@@ -19,9 +19,9 @@ import bench_queries
 import bench_rendering
 import bench_scale
 import bench_tracing
+import bench_viewer
 import bench_volumes
 from chart import chart_svg
-import bench_viewer
 from harness import Bench, WrongAnswerError
 
 GROUPS = {

@@ -183,6 +183,14 @@ TEST_CASE("an EnSight case has its times and parts") {
   CHECK(values_named(*dataset, "p", 1, 1) == Numbers{2});
   CHECK(numbers_in(boundary_of(*dataset).patches(1).at(0).faces.items) == Numbers{1, 2});
   CHECK(patch_values(*dataset, dataset->fields()[0], 1) == PatchValues{{"shore", {-2}}});
+
+  // VTK itself would take zeros for the lines that are missing.
+  for (const auto& cut : std::map<std::string, std::string>{{"p.02", "-2"}, {"a.geo", "0\nbar2"}}) {
+    const std::string whole = read_file(scratch.path(cut.first));
+    scratch.write(cut.first, whole.substr(0, whole.find(cut.second)));
+    check_mentions(refusal_of(scratch.path("a.case")), cut.first + " is truncated");
+    scratch.write(cut.first, whole);
+  }
 }
 
 TEST_CASE("an Exodus file has its times and side sets, and may not lack a byte") {

@@ -33,6 +33,7 @@ Role declared_role(const SpaceFields& space, const AxisFields& axis) {
 std::vector<Role> roles_of(const SpaceFields& space) {
   const std::vector<AxisFields>& axes = space.axes;
   std::vector<Role> roles;
+  roles.reserve(axes.size());
   for (const AxisFields& axis : axes) roles.push_back(declared_role(space, axis));
   const auto count = [&](Role role) { return std::count(roles.begin(), roles.end(), role); };
   const bool oriented = std::any_of(
