@@ -139,7 +139,9 @@ def against_peers(name, at_least, bench):
 
 def rk45(bench):
     flow = Flow(bench, "steady-tets")
-    run, answer = flow.checked_run("--method", "rk45", refine=8)
+    # The field has sharper kinks between the large cells of the quick workload.
+    tolerance = ["--tolerance", 1e-9] if bench.quick else []
+    run, answer = flow.checked_run("--method", "rk45", *tolerance, refine=8)
     yield speedup("rk45, speed-up", run.seconds, flow.peer(["vtk"], "--adaptive"), answer, 15)
 
 
