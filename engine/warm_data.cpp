@@ -1,5 +1,8 @@
 #include "engine/warm_data.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <codims/memory.hpp>
 #include <codims/read_log.hpp>
@@ -8,6 +11,7 @@
 
 #include "engine/query_engine.hpp"
 #include "metadata/file_stamp.hpp"
+#include "wrappers/series/series.hpp"
 
 namespace codims {
 namespace {
@@ -18,8 +22,19 @@ using WallTime = std::chrono::system_clock::time_point;
 constexpr std::size_t most_warm_data_sets = 4;
 constexpr std::size_t most_stamped_in_folder = 20'000;
 
+// It tells only which files match. Each of those that is read has a stamp of its own.
+FileStamp stamp_of_pattern(const std::string& pattern) {
+  try {
+    return {fmt::format("{}", fmt::join(matching_paths(pattern), "\n"))};
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 FileStamp stamp_of_read(const ReadLog::Entry& read) {
-  if (read.depth == 0) return FileStamp::of(read.path);
+  if (read.depth == 0) {
+    return is_pattern(read.path) ? stamp_of_pattern(read.path) : FileStamp::of(read.path);
+  }
   FileStamp all;
   std::error_code fault;
   std::filesystem::recursive_directory_iterator file(read.path, fault);
@@ -109,7 +124,11 @@ void WarmData::trim() {
 
 Runtime* WarmData::claim(const std::string& path) {
   if (Runtime* const runtime = claimed(path)) return runtime;
-  if (FileStamp::of(path).text.empty()) return nullptr;
+  // The reader of a folder says itself what it reads.
+  std::error_code absent;
+  const bool is_folder = std::filesystem::is_directory(path, absent);
+  const std::string stamp = stamp_of_read({path}).text;
+  if (stamp.empty() && !is_folder) return nullptr;
   const std::lock_guard lock(mutex_);
   kept_.remove_if(
       [&](const Kept& kept) { return kept.path == path && !kept.claimed && !kept.is_current(); });
@@ -120,8 +139,9 @@ Runtime* WarmData::claim(const std::string& path) {
   } else {
     kept_.splice(kept_.begin(), kept_, found);
   }
-  ReadLog::note({path});
   Kept& kept = kept_.front();
+  // Taken before any reading, so that a file which comes to match meanwhile is seen next time.
+  kept.stamps.emplace(ReadLog::Entry{path}, stamp);
   kept.claimed = true;
   kept.engine->forget_warnings();
   return kept.engine.get();

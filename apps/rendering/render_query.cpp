@@ -61,8 +61,7 @@ std::string render_query(const Options& options) {
   return fmt::format(
       "SELECT time, frame, composite(raycast(block, {}, frame{})) AS picture\n{}\n"
       "GROUP BY time, frame{}",
-      spec, paths_argument(options), from_blocks(options, frames),
-      save_view_statement(options));
+      spec, paths_argument(options), from_blocks(options, frames), save_view_statement(options));
 }
 
 std::string isosurface_query(const Options& options) {

@@ -177,8 +177,8 @@ CellCorners corners_of(const Voxels& voxels, const std::array<std::int64_t, 3>& 
                          voxels.index(std::bit_cast<Index3>(cell));
   CellCorners corners;
   for (std::size_t i = 0; i < corners.size(); ++i) {
-    corners[i] = static_cast<double>(
-        first[i % 2 + i / 2 % 2 * voxels.row_stride + i / 4 * voxels.plane_stride]);
+    const std::size_t offset = i % 2 + i / 2 % 2 * voxels.row_stride + i / 4 * voxels.plane_stride;
+    corners[i] = static_cast<double>(first[offset]);
   }
   return corners;
 }

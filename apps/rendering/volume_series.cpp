@@ -21,10 +21,17 @@ constexpr std::size_t most_sampled_snapshots = 9;
 // A scalar field if there is one that fits the name, and else one with more components.
 const FieldInfo& choose_field(const Dataset& dataset, std::string_view name) {
   std::size_t components = SIZE_MAX;
+  std::vector<std::string> names;
   for (const FieldInfo& field : dataset.fields()) {
+    if (std::count(names.begin(), names.end(), field.name) == 0) names.push_back(field.name);
     if (name.empty() || same_name(field.name, name)) {
       components = std::min(components, field.components);
     }
+  }
+  if (components == SIZE_MAX && !names.empty()) {
+    throw Error(ErrorKind::query,
+                fmt::format("\"{}\" has no field named \"{}\"", dataset.path(), name),
+                suggest(name, names));
   }
   return dataset.choose_field(name, components == SIZE_MAX ? 1 : components);
 }
@@ -99,7 +106,9 @@ std::array<bool, 3> VolumeSeries::doubled_axes() const {
 }
 
 std::shared_ptr<const Snapshot> VolumeSeries::read(std::size_t snapshot, bool once) const {
-  if (auto held = held_.lock(); held && snapshot == held_number_) return held;
+  if (const std::lock_guard lock(held_mutex_); snapshot == held_number_) {
+    if (auto held = held_.lock()) return held;
+  }
   const UniformGrid stored = stored_grid(snapshot);
   const UniformGrid thick = thickened(stored);
   const Array values = once && field_.components == 1 ? read_unaligned(*dataset_, field_, snapshot)
@@ -134,7 +143,7 @@ DeferredVoxels VolumeSeries::stored_voxels(std::size_t snapshot, std::size_t id)
 
 std::shared_ptr<const Snapshot> VolumeSeries::hold(std::size_t snapshot) {
   std::shared_ptr<const Snapshot> result = read(snapshot);
-  const std::lock_guard lock(summary_mutex_);
+  const std::lock_guard lock(held_mutex_);
   held_ = result;
   held_number_ = snapshot;
   return result;

@@ -47,6 +47,7 @@ class VolumeSeries {
 
   std::shared_ptr<const Dataset> dataset_;
   FieldInfo field_;
+  mutable std::mutex held_mutex_;
   std::size_t held_number_ = 0;
   std::weak_ptr<const Snapshot> held_;
   mutable std::mutex summary_mutex_;

@@ -64,9 +64,20 @@ TEST_CASE("a completed visSpec gives the same picture, and fits the schema") {
   }
 }
 
+TEST_CASE("a visSpec of version 1 with every element is read whole") {
+  Studio studio;
+  const std::string path = source_path("tests/formats/version1/view.xml");
+  // It leaves nothing open, so it is its own completion.
+  CHECK(studio.session
+            .value(fmt::format("SELECT complete_visspec(block, visspec({}), field => 'density') "
+                               "FROM blocks('{}')",
+                               quote_text(path), studio.write(VolumeFile{cube, wavy_ball})))
+            .text() == read_file(path));
+}
+
 TEST_CASE("the schema takes our examples and refuses slips") {
   int count = 0;
-  for (const char* folder : {"examples", "tests/rendering/reference"}) {
+  for (const char* folder : {"examples", "tests/rendering/reference", "tests/formats"}) {
     for (const auto& file : std::filesystem::recursive_directory_iterator(source_path(folder))) {
       if (file.path().extension() != ".xml") continue;
       CAPTURE(file.path());

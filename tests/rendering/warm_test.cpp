@@ -32,6 +32,17 @@ TEST_CASE("a volume stays in memory between queries, until one of its files chan
   }
 }
 
+TEST_CASE("a pattern's series stays in memory, until another file matches") {
+  Studio studio;
+  const VolumeFile ramp = {cube, [](Vec3 p) { return p.x; }};
+  studio.write(ramp);
+  const std::string pattern = studio.folder.path("*.nrrd");
+  CHECK(becomes_warm(studio.session, pattern));
+  studio.write(ramp);
+  CHECK(studio.session.value(fmt::format("SELECT count(*) FROM blocks('{}')", pattern)) ==
+        Value(2));
+}
+
 TEST_CASE("the blocks of an exNode stay in memory once they are asked for again") {
   Studio studio;
   const std::string exnode = studio.folder.path("a.xnd");

@@ -18,7 +18,7 @@ class WarmPlace {
 
   virtual ~WarmPlace() = default;
 
-  // Null unless the path is that of a regular file.
+  // Null unless the path is that of a regular file or a folder, or a pattern.
   virtual Runtime* claim(const std::string& path) = 0;
 
   // Null unless the current statement has claimed the path.
