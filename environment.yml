@@ -18,7 +18,7 @@ dependencies:
   - eigen=5
   - fast_float=8
   - fmt=12
-  - font-ttf-dejavu-sans-mono
+  - font-ttf-dejavu-sans-mono  # despite its name, it has DejaVuSans.ttf
   - freetype=2
   - libboost-headers=1.90
   - libdeflate
@@ -29,7 +29,6 @@ dependencies:
   - libseccomp
   - libsodium
   - libsqlite
-  - libxml2
   - libxml2
   - lz4-c
   - nlohmann_json=3
