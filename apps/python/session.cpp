@@ -61,6 +61,36 @@ class GatheringWriter final : public Writer {
   bool delivered_ = false;
 };
 
+// Memory is limited for the whole process, so the least limit of the running requests holds.
+class MemoryClaim {
+ public:
+  explicit MemoryClaim(std::size_t limit) {
+    change([&] { own_ = limits.insert(limit); });
+  }
+  MemoryClaim(const MemoryClaim&) = delete;
+  MemoryClaim& operator=(const MemoryClaim&) = delete;
+  ~MemoryClaim() {
+    change([&] { limits.erase(own_); });
+  }
+
+  static void change(const std::function<void()>& edit) {
+    const std::lock_guard lock(mutex);
+    edit();
+    set_memory_limit(limits.empty() ? SIZE_MAX : *limits.begin());
+  }
+
+ private:
+  static inline std::mutex mutex;
+  static inline std::multiset<std::size_t> limits;
+  std::multiset<std::size_t>::iterator own_;
+};
+
+// A new Control sets the process's limit, which must not fail the queries of others.
+ControlOptions without_memory_limit(ControlOptions options) {
+  options.memory_limit = SIZE_MAX;
+  return options;
+}
+
 template <class Entries, class Same>
 void apply_changes(const Entries& before, const Entries& after, Entries& shared, Same same) {
   for (const auto& [name, entry] : before) {
@@ -78,8 +108,9 @@ Session::Session(const ControlOptions& options, std::shared_ptr<Definitions> def
                  const std::vector<Function>& functions)
     : options_(options),
       definitions_(std::move(definitions)),
-      control_(registry_with(functions), *this, options),
-      memory_limit_(memory_limit()) {
+      control_(registry_with(functions), *this, without_memory_limit(options)),
+      memory_limit_(options.memory_limit > 0 ? options.memory_limit : default_memory_limit()) {
+  MemoryClaim::change([] {});
   const Registry& registry = control_.registry();
   for (const Function& function : functions) {
     const std::string& name = function.name;
@@ -126,7 +157,7 @@ void Session::serve(Request request, const std::function<void()>& job) {
   scope.parameters = request_.parameters;
   functions_used_.clear();
   progress_ = 0;
-  set_memory_limit(memory_limit_);
+  const MemoryClaim claim(memory_limit_);
   std::exception_ptr failure;
   try {
     for (const auto& [name, file] : plugin_files) {

@@ -10,6 +10,7 @@ function(codims_python_tests name python)
   set_property(TEST ${name} PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python
                PYTHONDONTWRITEBYTECODE=1 CODIMS_PROGRAM=$<TARGET_FILE:codims>
                CODIMS_SPEED_PLUGIN=$<TARGET_FILE:speed>)
+  set_property(TEST ${name} PROPERTY TIMEOUT 900)
 endfunction()
 
 # The second run adds the tests that need PyVista, and has the newest NumPy and pandas.

@@ -133,7 +133,7 @@ def test_a_damaged_mesh_is_refused(db):
 
 def test_paths_become_lines_whatever_the_order_of_their_rows(db):
     paths = db.trace(with_flow(cube()), [[5, 5, 5], *SEEDS], dt=0.01, steps=100)
-    by_step = db.query("SELECT * FROM paths ORDER BY step", paths=paths)
+    by_step = db.query("SELECT * FROM paths ORDER BY step DESC", paths=paths)
     assert np.shares_memory(paths.to_pyvista().points, paths["point"])
     meshes = [paths.to_pyvista(), by_step.to_pyvista()]
     del paths, by_step

@@ -77,6 +77,7 @@ def test_repeated_names_are_made_distinct(db):
     result = db.query("SELECT 1 AS x, 2 AS x, vec3(3, 4, 5) AS point")
     assert result.columns == ["x", "x_2", "point"]
     assert result.to_pandas().values.tolist() == [[1, 2, 3, 4, 5]]
+    assert result.to_pandas().columns.is_unique
 
 
 def test_parameters_are_values_and_never_query_text(db):
@@ -96,6 +97,21 @@ def test_parameters_are_values_and_never_query_text(db):
         db.query("SELECT $a", a=2**63)
     with pytest.raises(TypeError, match='"a" cannot be a object'):
         db.query("SELECT $a", a=object())
+
+
+def test_missing_values_and_durations_as_parameters(db):
+    for missing in (
+        np.ma.masked,
+        pd.NA,
+        pd.NaT,
+        np.datetime64("NaT", "s"),
+        np.timedelta64("NaT", "s"),
+    ):
+        assert db.query("SELECT $a IS NULL", a=missing).rows() == [(True,)]
+    for duration in (np.timedelta64(1_500_000_000, "ns"), pd.Timedelta(seconds=1.5)):
+        assert db.query("SELECT $a", a=duration).rows() == [(1.5,)]
+    with pytest.raises(ValueError, match="letter case"):
+        db.query("SELECT $a", a=1, A=2)
 
 
 def test_parameters_last_for_one_call_and_definitions_for_the_connection(db):
@@ -143,6 +159,11 @@ def test_the_memory_limit_belongs_to_its_connection(db):
     with pytest.raises(codims.ResourceError, match="limit of 2 MiB"):
         codims.connect(memory="2M").query(sql)
     assert len(db.query(sql)) == 2_000_000
+    rows = 0
+    for batch in db.batches(sql, 200_000):
+        codims.connect(memory="2M")
+        rows += len(batch)
+    assert rows == 2_000_000
 
 
 def test_batches_have_the_size_asked_for(db):

@@ -15,7 +15,7 @@ ENDLESS_SUM = f"SELECT sum(sqrt(i)) FROM ({ENDLESS})"
 
 
 def run_script(text):
-    done = subprocess.run([sys.executable, "-c", text], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-c", text], capture_output=True, text=True, timeout=300)
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
 
@@ -76,17 +76,37 @@ def test_threads_share_a_connection(db):
     assert [db.query(f"SELECT * FROM v{n}").rows()[0][0] for n in range(12)] == list(range(12))
 
 
-def test_a_forked_child_can_query():
+def test_other_processes_can_query():
     script = """
-import multiprocessing, warnings, codims
-def total(n):
-    return codims.query("SELECT sum(i) FROM range(n)", n=n).rows()[0][0]
-total(100000)
-warnings.simplefilter("ignore")
-with multiprocessing.get_context("fork").Pool(2) as pool:
-    print(*pool.map(total, [100001, 200001]))
+import multiprocessing, codims
+with multiprocessing.get_context("spawn").Pool(1) as pool:
+    print(pool.apply(eval, ["__import__('codims').query('SELECT sum(i) FROM range(5)')"]).rows())
 """
-    assert run_script(script) == "5000050000 20000100000\n"
+    assert run_script(script) == "[(10,)]\n"
+
+
+def test_a_reader_that_is_collected_on_the_engines_thread_is_cancelled():
+    script = f"""
+import gc, threading, codims
+gc.disable()
+dropped, collected = threading.Event(), threading.Event()
+
+def same(i):
+    dropped.wait()
+    gc.collect()
+    collected.set()
+    return i
+
+db = codims.connect(threads=1)
+db.function(same)
+cycle = [db.batches("SELECT 1; SELECT sum(same(i)) FROM ({ENDLESS})")]
+cycle.append(cycle)
+next(cycle[0])
+del cycle
+dropped.set()
+print(collected.wait())
+"""
+    assert run_script(script) == "True\n"
 
 
 def test_importing_loads_no_optional_package():

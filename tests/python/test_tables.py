@@ -68,6 +68,7 @@ def test_dicts_lists_masks_and_named_indexes(db):
         (1, "a", 0.5),
         (2, "b", pytest.approx(np.nan, nan_ok=True)),
     ]
+    assert rows_of(db, [{"a": 1}, {"a": pd.NA, "b": "x"}]) == [(1, None), (None, "x")]
     means = pd.DataFrame({"key": ["a", "b", "a"], "v": [1, 2, 3]}).groupby("key").v.mean()
     assert rows_of(db, means) == [("a", 2), ("b", 2)]
 

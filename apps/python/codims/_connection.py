@@ -175,8 +175,7 @@ class Connection:
 
     def close(self) -> None:
         """Stops all queries, and frees the volumes of files that were kept for the next."""
-        for run in list(self._runs):
-            run.stop()
+        self.cancel()
         self._idle.clear()
 
     def __enter__(self) -> Self:
@@ -186,7 +185,7 @@ class Connection:
         self.close()
 
     def _prepare(self, functions: dict[str, Function]) -> None:
-        """Raises now what the next query would."""
+        """Refuses wrong settings and names now, and not at the next query."""
         setup = _Setup(self._settings, functions, os.getpid())
         self._idle = [(setup, self._session_for(setup))]
 
@@ -200,6 +199,8 @@ class Connection:
     def _query_job(self, sql: str, parameters: Mapping[str, object]) -> Job:
         if not isinstance(sql, str):
             raise TypeError(f"a query is a str, not a {type(sql).__name__}")
+        if len({name.lower() for name in parameters}) < len(parameters):
+            raise ValueError("the names of parameters must differ in more than letter case")
         job = Job("query", sql)
         for name, value in parameters.items():
             job.set_parameter(name, value)
@@ -277,6 +278,8 @@ def connect(
     """
     connection = Connection(grid=grid, threads=threads, memory=memory, progress=progress)
     connection._prepare({})
+    if grid is not None:
+        os.stat(grid)  # so that a slip in its path shows here
     for plugin in [plugins] if isinstance(plugins, str | os.PathLike) else plugins:
         connection.query("LOAD $path", path=plugin)
     return connection

@@ -1,6 +1,5 @@
 """One run's text, options and inputs, in the plain forms that the engine reads."""
 
-import datetime
 import math
 import numbers
 import os
@@ -15,7 +14,7 @@ from codims._arrays import array_of, is_pandas, numbers_of
 from codims._errors import warn
 from codims._meshes import Mesh, Piece, Volume
 from codims._result import Result
-from codims._tables import Column, columns_of
+from codims._tables import Column, columns_of, scalar_of
 
 
 def _is_path(value: object) -> bool:
@@ -69,6 +68,8 @@ def _times_of(snapshots: list[Any], what: str) -> list[float]:
 def _series_of(data: Any, what: str) -> dict[float, list[Piece]]:
     if _is_snapshot(data) or not _is_data_set(data):
         return {0.0: _pieces_of(data, what)}
+    if isinstance(data, tuple):
+        raise TypeError(f"{what} is a tuple; a series is a list, and components a dict by name")
     if not isinstance(data, Mapping):
         data = dict(zip(_times_of(list(data), what), data, strict=True))
     for time in data:
@@ -135,12 +136,7 @@ class Job:
         return self.relation_path("seeds", _seed_table(seeds) if is_table else seeds)
 
     def set_parameter(self, name: str, value: Any) -> None:
-        if isinstance(value, np.datetime64):
-            value = value.astype("M8[us]")
-        if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
-            value = value.item()
-        if isinstance(value, datetime.date | datetime.time):
-            value = value.isoformat()
+        value = scalar_of(value)
         if isinstance(value, int) and not -(2**63) <= value < 2**63:
             raise ValueError(f'"{name}" is an integer of more than 64 bits')
         if value is None or isinstance(value, int | float):

@@ -69,6 +69,8 @@ def _three_numbers(values: ArrayLike, what: str) -> Array:
 
 
 def _fields_of(arrays: Mapping[str, ArrayLike], rows: int, on_cells: bool) -> list[Field]:
+    if not hasattr(arrays, "items"):
+        raise TypeError("a mesh's point_data and cell_data are dicts of arrays by name")
     fields = []
     for name, given in arrays.items():
         values = numbers_of(given, f'the field "{name}"')

@@ -95,10 +95,13 @@ class Result:
         """A DataFrame over the same memory, with three columns for each VEC3."""
         import pandas
 
-        parts = [part for column in self._columns.values() for part in column.for_pandas().items()]
-        frame = pandas.DataFrame({i: values for i, (_, values) in enumerate(parts)}, copy=False)
-        frame.columns = [name for name, _ in parts]
-        return frame
+        arrays: dict[str, Any] = {}
+        for column in self._columns.values():
+            for name, values in column.for_pandas().items():
+                while name in arrays:
+                    name += "_2"
+                arrays[name] = values
+        return pandas.DataFrame(arrays, copy=False)
 
     def to_pyvista(self) -> Any:
         """A PolyData of surfaces, of a line for each `part_id`, or else of points.
@@ -121,7 +124,8 @@ class Result:
         if "part_id" not in self._columns or len(self) == 0:
             return _shapes.point_cloud(points, {column.name: column.array for column in others})
         numbers = {column.name: column.array for column in others if column.type != "TEXT"}
-        mesh, last_rows = _shapes.polylines(points, self._columns["part_id"].stored, numbers)
+        steps = self._columns["step"].stored if self.types.get("step") == "INTEGER" else None
+        mesh, last_rows = _shapes.polylines(points, self._columns["part_id"].stored, steps, numbers)
         texts = {column.name: column.take(last_rows) for column in others if column.type == "TEXT"}
         _shapes.add_arrays(mesh.cell_data, texts)
         return mesh

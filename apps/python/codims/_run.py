@@ -34,6 +34,8 @@ class Run:
             self._events.put(("end", None))
         except BaseException as failure:
             self._events.put(("failure", failure))
+        finally:
+            _running.discard(self)
 
     def _listen(self, kind: str, content: Any) -> None:
         if kind == "rows":
@@ -48,12 +50,16 @@ class Run:
     ) -> Generator[tuple[str, Any], None, None]:
         """Starts the job, and stops it if the caller stops listening."""
         _running.add(self)
+        reader = threading.get_ident()
         try:
             self._thread.start()
             while True:
+                reader = threading.get_ident()
                 try:
                     kind, content = self._events.get(timeout=_POLL_SECONDS)
                 except queue.Empty:
+                    if self.has_ended() and self._events.empty():
+                        raise RuntimeError("the query belongs to the parent process") from None
                     if self._cancelled:
                         self.stop()
                     elif progress is not None:
@@ -69,8 +75,11 @@ class Run:
                     self._room.put(None)
                 yield kind, content
         finally:
-            self.stop()
-            _running.discard(self)
+            # The garbage collector may close this on one of the job's own threads.
+            if threading.get_ident() == reader:
+                self.stop()
+            else:
+                self.cancel()
 
     def has_ended(self) -> bool:
         return not self._thread.is_alive()

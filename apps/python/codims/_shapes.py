@@ -73,14 +73,22 @@ def point_cloud(points: Array, arrays: dict[str, Array]) -> Any:
     return mesh
 
 
-def polylines(points: Array, ids: Array, arrays: dict[str, Array]) -> tuple[Any, Array]:
-    """A cell for each id, through its points in the order of the rows, and each cell's last row.
+def polylines(
+    points: Array, ids: Array, steps: Array | None, arrays: dict[str, Array]
+) -> tuple[Any, Array]:
+    """A cell for each id, through its points by step or else by row, and each cell's last row.
 
     VTK puts vertices before lines, so the ids that have only one row come first.
     """
     mesh = _poly_data(points)
-    rows = np.argsort(ids, kind="stable") if (ids[1:] < ids[:-1]).any() else np.arange(len(ids))
-    ordered = ids[rows]
+    in_order = ids[1:] >= ids[:-1]
+    if steps is not None:
+        in_order &= (steps[1:] >= steps[:-1]) | (ids[1:] > ids[:-1])
+    if in_order.all():
+        rows, ordered = np.arange(len(ids)), ids
+    else:
+        rows = np.lexsort([ids] if steps is None else [steps, ids])
+        ordered = ids[rows]
     lengths = np.diff(np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1], True]))
     last_rows = []
     for add_cells, chosen in ((mesh.SetVerts, lengths == 1), (mesh.SetLines, lengths > 1)):

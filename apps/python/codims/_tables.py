@@ -4,6 +4,7 @@ import datetime
 import decimal
 import numbers
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -28,10 +29,35 @@ def _described(name: str) -> str:
     return f'the column "{name}"'
 
 
+def _is_missing(item: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    of_pandas = pandas is not None and (item is pandas.NA or item is pandas.NaT)
+    return item is None or item is np.ma.masked or of_pandas
+
+
+def scalar_of(value: Any) -> Any:
+    """One value as a column would hold it. Anything else stays as it is."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value[()]
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        if np.isnat(value):
+            return None
+        if isinstance(value, np.timedelta64):
+            return float(value / np.timedelta64(1, "s"))
+        value = value.astype("M8[us]")
+    if isinstance(value, np.generic):
+        value = value.item()
+    if _is_missing(value):
+        return None
+    if isinstance(value, datetime.timedelta):
+        return value.total_seconds()
+    return value.isoformat() if isinstance(value, datetime.date | datetime.time) else value
+
+
 def _factorized(objects: Array) -> tuple[Array, list[Any]]:
     positions: dict[Any, int] = {}
     codes = [
-        -1 if item is None or item != item else positions.setdefault(item, len(positions))
+        -1 if _is_missing(item) or item != item else positions.setdefault(item, len(positions))
         for item in objects.tolist()
     ]
     return np.array(codes, np.int64), list(positions)
@@ -135,6 +161,9 @@ def _named_values(table: Any, what: str) -> list[tuple[Any, Any]]:
         return [*levels, *table.items()]
     if isinstance(table, Mapping):
         return list(table.items())
+    if isinstance(table, list) and table and all(isinstance(row, Mapping) for row in table):
+        names = dict.fromkeys(name for row in table for name in row)
+        return [(name, [row.get(name) for row in table]) for name in names]
     array = array_of(table, what)
     if array.ndim == 0:
         raise TypeError(f"{what} cannot be a {type(table).__name__}")
