@@ -108,8 +108,10 @@ def test_the_active_field_and_fields_on_cells_are_known(db):
     mesh["a"], mesh["b"] = np.ones((mesh.n_points, 3)), rotation(mesh.points)
     mesh["label"] = ["text"] * mesh.n_points
     mesh["flag"] = np.ones(mesh.n_points, bool)
-    mesh.set_active_vectors("b")
-    assert_rotates(db, mesh)
+    assert_rotates(db, mesh, field="b")
+    mesh["along"], mesh["up"] = mesh.points[:, 0], mesh.points[:, 2]
+    mesh.set_active_scalars("up")
+    np.testing.assert_allclose(db.isosurface(mesh, 0.25).surface.points[:, 2], 0.25)
     mesh.cell_data["drift"] = np.tile([0, 0, 0.5], (mesh.n_cells, 1))
     ends = db.trace(mesh, SEEDS, field="drift", dt=0.1, steps=10, ends=True)
     np.testing.assert_allclose(ends["point"] - SEEDS, [[0, 0, 0.5]] * 3, atol=1e-6)
