@@ -29,6 +29,7 @@ dependencies:
   - libseccomp
   - libsodium
   - libsqlite
+  - sqlite>=3.45  # or the solver takes one of 2020 for VTK, which overwrites libsqlite
   - libxml2
   - lz4-c
   - nlohmann_json=3

@@ -41,11 +41,18 @@ def _lists(cells: Any, ends: str, items: str) -> dict[str, Array]:
     return {ends: _array(cells.GetOffsetsArray())[1:], items: _array(cells.GetConnectivityArray())}
 
 
+def _face_stream(mesh: Any) -> dict[str, Array]:
+    """Before 9.4, VTK has one array of faces and where each cell starts; a file has the ends."""
+    if mesh.GetFaces() is None:
+        return {}
+    stream, ends = _array(mesh.GetFaces()), _array(mesh.GetFaceLocations()).copy()
+    ends[ends >= 0] = np.append(ends[ends >= 0][1:], len(stream))
+    return {"faces": stream, "faceoffsets": ends}
+
+
 def _faces(mesh: Any) -> dict[str, Array]:
     if not hasattr(mesh, "GetPolyhedronFaces"):
-        raise TypeError(
-            "polyhedra in memory need VTK 9.4 or later; save the mesh and give its path"
-        )
+        return _face_stream(mesh)
     if mesh.GetPolyhedronFaces() is None:
         return {}
     faces = _lists(mesh.GetPolyhedronFaces(), "face_offsets", "face_connectivity")
