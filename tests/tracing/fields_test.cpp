@@ -78,14 +78,17 @@ TEST_CASE("walls hold a flow on cells although the file has no values on them") 
 
 TEST_CASE("outlets stay open to a flow on cells, however slow or slanted it is there") {
   const Velocity duct = [](Vec3 p, double) { return Vec3{4 * p.y * (1 - p.y), 0, 0}; };
+  const Velocity slowing = [](Vec3 p, double) { return Vec3{1 - 0.7 * p.x, 0, 0}; };
   const Vec3 slant{1, 0.05, 0};
   for (const Geometry& geometry : unnamed_boxes(8)) {
     CAPTURE(geometry.cell_count());
     const std::vector<Vec3> seeds = random_points(60, {0, 0.005, 0}, {0.5, 0.995, 1});
     const Course course{0.05, Method::rk4, 2000};
-    for (const Particle& end : trace(*field_of(on_cells({geometry, {}}, duct)), seeds, course)) {
-      REQUIRE(status_name(end.status) == "left_domain");
-      REQUIRE(end.point.x == doctest::Approx(1));
+    for (const Velocity& flow : {duct, slowing}) {
+      for (const Particle& end : trace(*field_of(on_cells({geometry, {}}, flow)), seeds, course)) {
+        REQUIRE(status_name(end.status) == "left_domain");
+        REQUIRE(end.point.x == doctest::Approx(1));
+      }
     }
     const auto slanted = field_of(on_cells({geometry, {}}, [&](Vec3, double) { return slant; }));
     const Particle end = trace_one(*slanted, {0.1, 0.98, 0.5}, course);

@@ -76,7 +76,11 @@ bool WallFinder::is_wall(std::size_t face, std::span<const Vec3> velocities) con
   const double slope = std::abs(outflow(outer.cell)) / speed;
   if (std::abs(on_face) <= overshoot + (slope > 0.5 ? 0 : 3 * trend.scatter)) return true;
 
-  // Cells are often too large to show that, but the flow still slows down toward a wall: a little
+  // A flow that heads for the face and follows the line closely gets there, however it slows down.
+  const double arriving = std::copysign(1, outflow(outer.cell)) * on_face;
+  if (slope > 0.5 && arriving > overshoot + 6 * trend.scatter) return false;
+
+  // Cells are often too large to show either, but the flow still slows down toward a wall: a little
   // where it runs along it, and more where it meets it.
   const auto speed_in = [&](std::size_t cell) { return length(velocities[cell]); };
   const Trend speeds = fit_trend(cells_near_[face], place, speed_in, unsure);
