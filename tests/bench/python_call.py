@@ -59,10 +59,11 @@ def run_pyvista(threads, workload, count, marks, locator):
             interpolator_type=locator,
         )
     )
-    times = np.asarray(lines["IntegrationTime"])
-    starts = np.flatnonzero(times == 0)
-    in_time = np.add.reduceat(times < 0.95 * spec["dt"] * spec["steps"], starts, dtype=int)
-    late = starts + in_time - 1
+    cells = lines.GetLines()
+    starts = pyvista.convert_array(cells.GetOffsetsArray())[:-1]
+    ids = pyvista.convert_array(cells.GetConnectivityArray())
+    in_time = np.asarray(lines["IntegrationTime"])[ids] < 0.95 * spec["dt"] * spec["steps"]
+    late = ids[starts + np.add.reduceat(in_time, starts, dtype=int) - 1]
     np.save(marks, np.column_stack([lines.cell_data["SeedIds"], lines.points[late]]))
     return report | {"version": pyvista.__version__}
 
