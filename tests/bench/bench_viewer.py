@@ -27,8 +27,9 @@ while (performance.now() - began < 1000 * seconds) {
 return [widths, (performance.now() - began) / 1000];
 """
 
-# From the click to the full picture on the canvas.
+# From a click on a page at rest to the full picture on the canvas.
 RESET = """
+await new Promise((resolve) => setTimeout(resolve, 200));
 const shown = new Promise((resolve) =>
   one('#picture').addEventListener('picture', ({ detail }) => detail.full && resolve()));
 const began = performance.now();

@@ -207,6 +207,8 @@ export function startFlowPanel() {
   on('data', ({ showsFlow }) => {
     scene.seeds = scene.data.velocity === null ? null : firstSeeds(scene.path, scene.data);
     resetTracing(scene.data);
+    // A flat field is an opaque sheet, which would hide the paths within it.
+    scene.pathLook.inVolume = scene.data.flatNormal === null;
     remarks.textContent = '';
     showPanel();
     if (showsFlow) trace();

@@ -7,6 +7,7 @@ import { spanOf } from './numbers.js';
 import { pictureLane } from './pictures.js';
 import { emit, fieldChoices, scene, sceneTime } from './scene.js';
 import { sqlBlocks } from './sql.js';
+import { scaled } from './vectors.js';
 import { VisSpec } from './vis_spec.js';
 
 let latestLoad = 0;
@@ -32,12 +33,11 @@ export function framingCamera(outward, up) {
 function firstCamera({ flatNormal }) {
   if (!flatNormal) return framingCamera([0.6, -1, 0.55], [0, 0, 1]);
   const facesZ = Math.abs(flatNormal[2]) > 0.9;
-  return facesZ
+  const camera = facesZ
     ? framingCamera([0, 0, 1], [0, 1, 0])
-    : framingCamera(
-        flatNormal.map((part) => -part),
-        [0, 0, 1],
-      );
+    : framingCamera(scaled(flatNormal, -1), [0, 0, 1]);
+  camera.setOrthographic(true);
+  return camera;
 }
 
 async function countValues(field, span = [null, null]) {
