@@ -94,8 +94,8 @@ function dragCamera(start) {
 
 function setCamera(camera) {
   scene.camera = camera;
-  emit('camera');
   emit('look');
+  emit('camera');
 }
 
 // A second press looks from the other side.
