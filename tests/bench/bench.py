@@ -50,6 +50,7 @@ def parse_arguments():
     parser.add_argument("names", nargs="*", metavar="NAME", default=list(GROUPS))
     parser.add_argument("--quick", action="store_true", help="small inputs, only to check answers")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--peer-repeats", type=int, default=3, help="runs of each slow peer")
     parser.add_argument("--chart", type=Path, help="draw the speed-ups in this .svg file")
     for option in ("--codims", "--duckdb-python", "--workloads"):
         parser.add_argument(option, type=Path, required=True, help=argparse.SUPPRESS)
@@ -74,7 +75,8 @@ def main():
     with tempfile.TemporaryDirectory(prefix="codims-bench-") as scratch:
         os.environ["CODIMS_HOME"] = scratch
         paths = (args.codims.resolve(), args.duckdb_python, args.workloads, Path(scratch))
-        bench = Bench(*paths, args.threads, repeats=1 if args.quick else 3, quick=args.quick)
+        ours, theirs = (1, 1) if args.quick else (3, args.peer_repeats)
+        bench = Bench(*paths, args.threads, ours, args.quick, theirs)
         bench.pyvista_python = args.pyvista_python
         os.environ["PYTHONPATH"] = str(bench.codims.parent / "python")
         for name in args.names:

@@ -73,7 +73,7 @@ def against_peers(name: str, bench: Bench) -> Iterator[Row]:
             bench.threads,
         )
         for peer in ("vtk", "ospray")
-        for _ in range(bench.repeats)
+        for _ in range(bench.peer_repeats)
     ]
     for what, (seconds, answer), parts in (
         ("to first picture", scene.first_picture(), ("load_s", "setup_s", "frame_s")),

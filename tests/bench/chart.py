@@ -3,13 +3,13 @@
 import math
 from html import escape
 
-WIDTH, LABELS, ROW, TOP = 860, 250, 20, 56
-TICKS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
-SHORTEST = 0.5
+WIDTH, LABELS, ROW, TOP = 860, 290, 20, 56
+TICKS = (0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
+SHORTEST = 0.1
 
 
 def chart_svg(rows):
-    rows = [row for row in rows if row.what.endswith("speed-up")]
+    rows = [row for row in rows if row.is_speedup and "one thread" not in row.against]
     longest = max(max(row.figure, row.at_least or 1) for row in rows)
     bottom = TOP + ROW * len(rows)
 

@@ -35,6 +35,7 @@ class Row:
     answer: str
     at_least: float | None = None
     at_most: float | None = None
+    is_speedup: bool = False
 
     def met(self):
         if self.at_least is not None:
@@ -65,6 +66,7 @@ class Bench:
     threads: int
     repeats: int
     quick: bool
+    peer_repeats: int
     pyvista_python: str = sys.executable  # one that can import the built package
 
     def command(self, *arguments):
@@ -96,7 +98,7 @@ class Bench:
         reports = [
             self.script(script, *arguments, "--peer", peer, "--threads", self.threads)
             for peer in peers
-            for _ in range(self.repeats)
+            for _ in range(self.peer_repeats)
         ]
         best = min(reports, key=seconds_of)
         return seconds_of(best), f"{best['peer']} {best['version']}"
@@ -115,7 +117,9 @@ class Bench:
 def speedup(what, ours, peer, answer, at_least):
     seconds, name = peer
     against = f"{seconds:.3g} s, {name}"
-    return Row(what, f"{ours:.3g} s", against, seconds / ours, "x", answer, at_least=at_least)
+    return Row(
+        what, f"{ours:.3g} s", against, seconds / ours, "x", answer, at_least, is_speedup=True
+    )
 
 
 def peak_memory(what, run, answer, at_most):
