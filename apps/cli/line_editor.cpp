@@ -1,6 +1,7 @@
 #include "apps/cli/line_editor.hpp"
 
 #include <histedit.h>
+#include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -201,6 +202,8 @@ bool LineEditor::remember(const std::string& entry) {
     make_private_folder(codims_home());
     OutputFile file(history_path());
     file.close();
+    // Newer releases of libedit leave the mode as it is.
+    if (chmod(file.draft_path().c_str(), S_IRUSR | S_IWUSR) != 0) return false;
     if (!on_history(saved, H_SAVE, file.draft_path().c_str())) return false;
     file.commit();
     return true;

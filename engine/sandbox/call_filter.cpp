@@ -107,6 +107,7 @@ void allow_descriptors(CallFilter& filter) {
 void allow_reading_paths(CallFilter& filter) {
   filter.allow({"openat"}, {bits_are(2, O_ACCMODE | O_CREAT | O_TRUNC | O_PATH, O_RDONLY)});
   filter.allow({"newfstatat"}, {bits_are(3, AT_EMPTY_PATH, 0)});
+  filter.allow({"stat", "lstat"});  // the same, from libraries built for glibc before 2.33
   filter.allow({"access", "faccessat", "faccessat2", "readlink", "readlinkat", "getcwd"});
 }
 

@@ -25,6 +25,15 @@ class Sqlite {
  public:
   explicit Sqlite(const std::string& statements) {
     sqlite3_open(":memory:", &database_);
+    // A build with ICU, as conda's is, would also raise accented letters.
+    const auto upper = [](sqlite3_context* call, int, sqlite3_value** arguments) {
+      const unsigned char* letters = sqlite3_value_text(arguments[0]);
+      if (letters == nullptr) return;
+      std::string text = reinterpret_cast<const char*>(letters);
+      for (char& letter : text) letter = letter >= 'a' && letter <= 'z' ? letter - 32 : letter;
+      sqlite3_result_text(call, sqlite3_mprintf("%s", text.c_str()), -1, sqlite3_free);
+    };
+    sqlite3_create_function(database_, "upper", 1, SQLITE_UTF8, nullptr, upper, nullptr, nullptr);
     // SQLite 3.40 can lose a subquery's value when it flattens the right side of a LEFT JOIN.
     constexpr int query_flattener = 1;
     sqlite3_test_control(SQLITE_TESTCTRL_OPTIMIZATIONS, database_, query_flattener);
