@@ -30,7 +30,9 @@ class Sqlite {
       const unsigned char* letters = sqlite3_value_text(arguments[0]);
       if (letters == nullptr) return;
       std::string text = reinterpret_cast<const char*>(letters);
-      for (char& letter : text) letter = letter >= 'a' && letter <= 'z' ? letter - 32 : letter;
+      for (char& letter : text) {
+        if (letter >= 'a' && letter <= 'z') letter = static_cast<char>(letter - 'a' + 'A');
+      }
       sqlite3_result_text(call, sqlite3_mprintf("%s", text.c_str()), -1, sqlite3_free);
     };
     sqlite3_create_function(database_, "upper", 1, SQLITE_UTF8, nullptr, upper, nullptr, nullptr);
