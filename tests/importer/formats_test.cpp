@@ -71,6 +71,13 @@ TEST_CASE("a legacy file gives all its arrays, alone or in a series") {
   CHECK(series->geometry(1) == series->geometry(0));
 }
 
+TEST_CASE("a legacy text needs no line end after its last value") {
+  const Scratch scratch;
+  const std::string text = replaced(legacy_tetrahedron, "4 5 6\n", "4 5 6");
+  const auto dataset = open_dataset_files(scratch.write("a.vtk", text));
+  CHECK(numbers_in(dataset->read(dataset->fields().back(), 0)) == Numbers{4, 5, 6});
+}
+
 TEST_CASE("a damaged legacy file is refused by name") {
   const Scratch scratch;
   const std::vector<std::array<const char*, 3>> faults = {
