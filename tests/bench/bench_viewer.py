@@ -13,6 +13,7 @@ from viewer import Viewer
 
 DRAG_SECONDS = 5
 FRAMES = 12
+RUNS = 7  # of which the page and the command each get the median
 
 # The button is down. Moves come from within the page, once for each frame of the screen, as a
 # mouse's do; WebDriver would spend much of a core on sending them.
@@ -48,7 +49,8 @@ def warm_frame_seconds(bench, volume, view):
         spec = bench.scratch / f"{name}.xml"
         spec.write_text(text)
         output = bench.scratch / f"{name}_{{frame}}.png"
-        seconds.append(bench.best("render", volume, spec, "-o", output).seconds)
+        runs = [bench.run("render", volume, spec, "-o", output) for _ in range(RUNS)]
+        seconds.append(statistics.median(run.seconds for run in runs))
     return (seconds[1] - seconds[0]) / FRAMES
 
 
@@ -68,7 +70,7 @@ def viewer(bench):
         widths, seconds = browser.run(DRAG, DRAG_SECONDS, x, y)
         browser.mouse({"type": "pointerUp", "button": 0})
         browser.settle()
-        full = statistics.median(browser.run(RESET) for _ in range(7))
+        full = statistics.median(browser.run(RESET) for _ in range(RUNS))
         view = browser.save("spec", "volume.xml").decode()
         picture = browser.save("picture", "volume.png")
         size = browser.run("return `${one('#picture').width} x ${one('#picture').height}`")
