@@ -3,7 +3,7 @@ if(NOT CODIMS_RENDERING)
 endif()
 codims_unit_tests(fuzz codims_test_session)
 
-# `./run fuzz` builds this with Clang.
+# libFuzzer needs Clang, with -fsanitize=fuzzer-no-link in CMAKE_CXX_FLAGS.
 if(CODIMS_FUZZ)
   add_executable(fuzzer libfuzzer/entry.cpp targets.cpp)
   target_link_libraries(fuzzer PRIVATE codims_test_session)

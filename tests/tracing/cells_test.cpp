@@ -349,8 +349,8 @@ TEST_CASE("quadratic cells count by their corners, and marker cells not at all")
   const auto session = session_with({{"a.flow", std::make_shared<AnalyticFlow>(geometry, spin)}});
   session->run(fmt::format("SELECT * FROM trace('a.flow', {}, steps => 2)", seeds_query(9)));
   REQUIRE(session->warnings().size() == 2);
-  CHECK(shows(session->warnings()[0], "by their corners"));
-  CHECK(shows(session->warnings()[1], "no volume"));
+  CHECK(mentions(session->warnings()[0], "by their corners"));
+  CHECK(mentions(session->warnings()[1], "no volume"));
 }
 
 TEST_CASE("the literal procedure gives the paths of trace in every cell type") {

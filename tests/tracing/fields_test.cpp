@@ -212,7 +212,7 @@ TEST_CASE("other fields are sampled at each row's place and time") {
   CHECK(result.at(0, "error").real() < 1e-7);
   CHECK(result.at(0, "apart").real() < 1e-7);
   CHECK(result.at(0, "missing") == Value(0));
-  CHECK(shows(session->error("SELECT * FROM " + table("het")), "it has: U, heat"));
+  CHECK(mentions(session->error("SELECT * FROM " + table("het")), "it has: U, heat"));
 }
 
 double error_after_a_turn(const FlowField& flow, Method method, int steps, double tolerance = 1) {

@@ -211,10 +211,6 @@ std::string seeds_query(int count) {
       count);
 }
 
-bool shows(const std::string& text, std::string_view part) {
-  return text.find(part) != std::string::npos;
-}
-
 void for_each_target(const std::function<void()>& check) {
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     const std::string name = hwy::TargetName(target);

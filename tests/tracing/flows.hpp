@@ -6,6 +6,7 @@
 
 #include "apps/tracing/kernel/advance.hpp"
 #include "tests/support/session.hpp"
+#include "tests/support/text.hpp"
 
 // Flows with known answers, made in memory.
 namespace codims::testing {
@@ -102,7 +103,5 @@ Flows test_flows();
 
 // Ids descend, and a few of the points are outside.
 std::string seeds_query(int count);
-
-bool shows(const std::string& text, std::string_view part);
 
 }  // namespace codims::testing

@@ -53,10 +53,10 @@ void check_same_rows(const Result& a, const Result& b) {
 Result check_fusion(Session& session, const std::string& text, bool fuses = true) {
   CAPTURE(text);
   session.run("SET fuse = true; EXPLAIN " + text);
-  CHECK(shows(session.plan(), "trajectory") != fuses);
+  CHECK(mentions(session.plan(), "trajectory") != fuses);
   Result fused = session.run(text);
   session.run("SET fuse = false; EXPLAIN " + text);
-  CHECK(shows(session.plan(), "trajectory"));
+  CHECK(mentions(session.plan(), "trajectory"));
   CHECK(fused.size() > 0);
   check_same_rows(fused, session.run(text));
   return fused;

@@ -113,8 +113,8 @@ TEST_CASE("seeds that all miss the flow get a warning") {
     return session->warnings().empty() ? "" : session->warnings()[0];
   };
   CHECK(warning(-1.5, 5).empty());
-  CHECK(shows(warning(1.5, 5), "3 seeds in a row start outside the flow's bounds"));
-  CHECK(shows(warning(-1.5, 0), "3 seeds in a row start outside the flow's times"));
+  CHECK(mentions(warning(1.5, 5), "3 seeds in a row start outside the flow's bounds"));
+  CHECK(mentions(warning(-1.5, 0), "3 seeds in a row start outside the flow's times"));
 }
 
 TEST_CASE("with no dt or steps, a particle goes round accurately and long enough") {
@@ -200,10 +200,10 @@ TEST_CASE("flows that cannot be traced are refused by name") {
     return session->error(
         fmt::format("SELECT * FROM trace('{}', {}, dt => 0.1)", flow, seeds_query(3)));
   };
-  CHECK(shows(error("series.flow"), "moves or changes at time"));
-  CHECK(
-      shows(error("hulls.flow"), "cannot be traced through: VTK cell type 41 (convex point set)"));
-  CHECK(shows(error("quads.flow"), "is a curved surface"));
+  CHECK(mentions(error("series.flow"), "moves or changes at time"));
+  CHECK(mentions(error("hulls.flow"),
+                 "cannot be traced through: VTK cell type 41 (convex point set)"));
+  CHECK(mentions(error("quads.flow"), "is a curved surface"));
 }
 
 // The figures are those of RK4 in float64, on cells and weights from VTK's locator.
