@@ -16,7 +16,8 @@ constexpr int retry_milliseconds = 60'000;
 Connection::Connection(const SocketContext& context, const KeyPair& identity, const PublicKey& node,
                        std::chrono::milliseconds patience, MakeReceipt make_receipt)
     : socket_(Socket::for_network(context, ZMQ_DEALER)),
-      events_(context, socket_, ZMQ_EVENT_CONNECT_RETRIED | ZMQ_EVENT_DISCONNECTED),
+      events_(context, socket_,
+              ZMQ_EVENT_CONNECTED | ZMQ_EVENT_CONNECT_RETRIED | ZMQ_EVENT_DISCONNECTED),
       link_(patience),
       patience_(patience),
       make_receipt_(std::move(make_receipt)) {
@@ -94,7 +95,11 @@ void Connection::add_poll_items(std::vector<zmq_pollitem_t>& items) const {
 }
 
 void Connection::receive() {
-  const std::optional<SocketEvents::Event> event = events_.next();
+  std::optional<SocketEvents::Event> event = events_.next();
+  if (event && event->kind == ZMQ_EVENT_CONNECTED) {
+    descriptor_ = event->value;
+    event = events_.next();
+  }
   // What came before the end still counts.
   receive_frames(event ? SIZE_MAX : frames_per_turn);
   if (!event) return;
@@ -107,6 +112,7 @@ void Connection::receive_frames(std::size_t most) {
   try {
     Frame frame;
     for (std::size_t count = 0; count < most && !ended_ && socket_.receive(frame); ++count) {
+      intake_.count_frame(frame.size());
       if (frame.has_more()) throw_protocol_error("a message of several frames");
       if (std::optional<Packet> packet = link_.receive(frame.bytes())) take(std::move(*packet));
     }
@@ -139,6 +145,9 @@ void Connection::take(Packet packet) {
 }
 
 void Connection::tick() {
+  if (descriptor_ && intake_.measure(*descriptor_) == Intake::Flow::flood) {
+    return end(Reply::Outcome::unreachable, "it sent an endless message");
+  }
   if (link_.tick()) return;
   end(Reply::Outcome::unreachable, fmt::format("there was no answer for {:g} seconds",
                                                std::chrono::duration<double>(patience_).count()));

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/transport/caller.hpp"
+#include "engine/transport/intake.hpp"
 #include "engine/transport/link.hpp"
 
 namespace codims {
@@ -50,6 +51,8 @@ class Connection {
 
   Socket socket_;
   SocketEvents events_;
+  std::optional<int> descriptor_;  // once ZeroMQ has connected
+  Intake intake_;
   Link link_;
   std::chrono::milliseconds patience_;
   MakeReceipt make_receipt_;

@@ -1,9 +1,7 @@
 #include "engine/transport/listener.hpp"
 
 #include <fmt/core.h>
-#include <linux/tcp.h>
-#include <netinet/in.h>
-#include <sys/ioctl.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <codims/error.hpp>
@@ -16,18 +14,6 @@ namespace {
 constexpr int refuse_without_handler = 93;
 constexpr int last_replies_milliseconds = 200;
 constexpr int most_idle_ticks = 600;
-constexpr std::size_t frame_overhead = 42;  // ZMTP's and CURVE's
-constexpr std::uint64_t most_undelivered_bytes = 32 << 20;
-
-// What ZeroMQ has taken from a connection.
-std::uint64_t bytes_taken(int descriptor) {
-  tcp_info info{};
-  socklen_t size = sizeof info;
-  int unread = 0;
-  getsockopt(descriptor, IPPROTO_TCP, TCP_INFO, &info, &size);
-  ioctl(descriptor, FIONREAD, &unread);
-  return info.tcpi_bytes_received - std::min<std::uint64_t>(info.tcpi_bytes_received, unread);
-}
 
 }  // namespace
 
@@ -83,16 +69,15 @@ void Listener::admit_client() {
 bool Listener::receive(Arrival& arrival) {
   if (!socket_.receive(arrival.route)) return false;
   std::size_t frames = 0;
-  std::uint64_t bytes = 0;
   while (socket_.receive(arrival.frame)) {
     ++frames;
-    bytes += arrival.frame.size() + frame_overhead;
+    if (!connections_.contains(arrival.frame.descriptor())) read_events();
+    const auto connection = connections_.find(arrival.frame.descriptor());
+    if (connection != connections_.end())
+      connection->second.intake.count_frame(arrival.frame.size());
     if (!arrival.frame.has_more()) break;
   }
   arrival.well_formed = frames == 1;
-  if (!connections_.contains(arrival.frame.descriptor())) read_events();
-  const auto connection = connections_.find(arrival.frame.descriptor());
-  if (connection != connections_.end()) connection->second.delivered += bytes;
   return true;
 }
 
@@ -107,19 +92,15 @@ void Listener::read_events() {
   }
 }
 
-// ZeroMQ limits the size of a frame but not the frames in a message, and shows nothing of one until
-// it is whole. So an endless message can be seen, and stopped, only beneath it.
 std::size_t Listener::tick() {
   read_events();
   std::size_t floods = 0;
   for (auto next = connections_.begin(); next != connections_.end();) {
     const auto connection = next++;
     Traffic& traffic = connection->second;
-    const std::uint64_t received = bytes_taken(connection->first);
-    traffic.idle_ticks = received == traffic.received ? traffic.idle_ticks + 1 : 0;
-    traffic.received = received;
-    traffic.delivered = std::min(traffic.delivered, received);
-    const bool floods_us = received - traffic.delivered > most_undelivered_bytes;
+    const Intake::Flow flow = traffic.intake.measure(connection->first);
+    traffic.idle_ticks = flow == Intake::Flow::none ? traffic.idle_ticks + 1 : 0;
+    const bool floods_us = flow == Intake::Flow::flood;
     if (!floods_us && traffic.idle_ticks < most_idle_ticks) continue;
     floods += floods_us ? 1 : 0;
     shutdown(connection->first, SHUT_RDWR);

@@ -5,6 +5,7 @@
 
 #include "engine/grid/keys.hpp"
 #include "engine/transport/endpoint.hpp"
+#include "engine/transport/intake.hpp"
 #include "engine/transport/sockets.hpp"
 
 namespace codims {
@@ -37,8 +38,7 @@ class Listener {
 
  private:
   struct Traffic {
-    std::uint64_t received = 0;   // by the system
-    std::uint64_t delivered = 0;  // as whole messages
+    Intake intake;
     int idle_ticks = 0;
   };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/transport/guest_limits.hpp"
 #include "engine/transport/listener.hpp"
 #include "engine/transport/mailbox.hpp"
 #include "engine/transport/served_peer.hpp"
@@ -79,6 +80,10 @@ class Server::Loop {
         Link::say_goodbye(listener_.socket(), route, "the connection was given up");
         return;
       }
+      if (!is_member(*key) && !guests_.admit_connection(arrival.frame.machine())) {
+        Link::say_goodbye(listener_.socket(), route, guests_.refusal());
+        return;
+      }
       client = admit(std::string(route), *key, arrival.frame.descriptor());
     }
     ServedPeer& served = *client->second.served;
@@ -87,6 +92,10 @@ class Server::Loop {
       std::optional<Packet> packet = served.link().receive(arrival.frame.bytes());
       if (!packet) return;
       served.peer().member = is_member(served.peer().key);
+      if (packet->type == PacketType::request && !served.peer().member &&
+          !guests_.admit_request(arrival.frame.machine(), RequestKind{packet->kind})) {
+        return cut_off(client, guests_.refusal());
+      }
       served.take(std::move(*packet));
     } catch (const std::exception&) {
       cut_off(client, current_error().what());
@@ -113,7 +122,8 @@ class Server::Loop {
   }
 
   void tick() {
-    if (listener_.tick() > 0) log("cut off a client that sent an endless message");
+    if (listener_.tick() > 0) log({}, "cut off a client that sent an endless message");
+    guests_.forget_rested_machines();
     for (auto next = clients_.begin(); next != clients_.end();) {
       const auto client = next++;
       Link& link = client->second.served->link();
@@ -177,7 +187,7 @@ class Server::Loop {
   }
 
   // On a worker's thread.
-  void handle(const std::shared_ptr<OpenCall>& call) const {
+  void handle(const std::shared_ptr<OpenCall>& call) {
     if (call->cancelled()) return;
     try {
       const auto service = services.find(call->kind());
@@ -188,8 +198,8 @@ class Server::Loop {
             "the node may run another version of CoDIMS");
       }
       if (service->second.audience == Audience::members && !call->peer().member) {
-        log(fmt::format("refused a request of kind {} from the guest {}",
-                        static_cast<int>(call->kind()), call->peer().key.hex()));
+        log(call->peer(), fmt::format("refused a request of kind {} from the guest {}",
+                                      static_cast<int>(call->kind()), call->peer().key.hex()));
         throw Error(ErrorKind::resource, "you are not a member of this node",
                     "ask a member to add the key that `codims key` prints");
       }
@@ -207,7 +217,7 @@ class Server::Loop {
   }
 
   void cut_off(Clients::iterator client, const std::string& reason) {
-    log(fmt::format("cut off {}: {}", client->second.user, reason));
+    log(client->second.served->peer(), fmt::format("cut off {}: {}", client->second.user, reason));
     Link::say_goodbye(listener_.socket(), client->first, reason);
     clients_.erase(client);
   }
@@ -216,13 +226,14 @@ class Server::Loop {
     return options_.is_member && options_.is_member(key);
   }
 
-  void log(const std::string& line) const {
-    if (options_.log) options_.log(line);
+  void log(const Peer& about, const std::string& line) {
+    if (options_.log && (about.member || guests_.may_log())) options_.log(line);
   }
 
   const ServerOptions options_;
   const std::size_t threads_ = WorkerPool::usual_threads();
   const std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>();
+  GuestLimits guests_{options_.guest_rate};
   Listener listener_;
   WorkerPool workers_{threads_};
   Ticker ticker_;

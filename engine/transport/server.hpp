@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "engine/grid/keys.hpp"
+#include "engine/transport/allowance.hpp"
 #include "engine/transport/message.hpp"
 
 namespace codims {
@@ -46,6 +47,8 @@ struct ServerOptions {
   std::function<bool(const PublicKey&)> is_member;
   std::function<void(const std::string&)> log;
   std::chrono::milliseconds patience = usual_patience;
+  // For the guests of one machine. The burst is more than all the pieces of the largest exNode.
+  Rate guest_rate = {.per_second = 50'000, .burst = 1'000'000};
 };
 
 // Serves calls over encrypted connections. No peer can make it hold more than a bounded number of

@@ -47,9 +47,9 @@ SocketContext::SocketContext() {
   zmq_ctx_set(context, ZMQ_MAX_SOCKETS, most_sockets);
 }
 
-std::string_view Frame::user() const {
-  const char* name = zmq_msg_gets(&message_, "User-Id");
-  return name == nullptr ? "" : name;
+std::string_view Frame::property(const char* name) const {
+  const char* value = zmq_msg_gets(&message_, name);
+  return value == nullptr ? "" : value;
 }
 
 Socket::Socket(const SocketContext& context, int type)

@@ -35,12 +35,16 @@ class Frame {
   std::size_t size() const { return zmq_msg_size(&message_); }
   bool has_more() const { return zmq_msg_more(&message_) != 0; }
 
-  // Of the connection that it came over: the system's descriptor, and who was admitted on it.
+  // Of the connection that it came over: the system's descriptor, who was admitted on it, and the
+  // address of their machine.
   int descriptor() const { return zmq_msg_get(&message_, ZMQ_SRCFD); }
-  std::string_view user() const;
+  std::string_view user() const { return property("User-Id"); }
+  std::string_view machine() const { return property("Peer-Address"); }
 
  private:
   friend class Socket;
+  std::string_view property(const char* name) const;
+
   zmq_msg_t message_{};
 };
 

@@ -6,7 +6,9 @@
 #include <thread>
 
 #include "engine/grid/private_files.hpp"
+#include "engine/transport/guest_limits.hpp"
 #include "engine/transport/link.hpp"
+#include "engine/transport/listener.hpp"
 #include "tests/transport/test_server.hpp"
 
 namespace codims::testing {
@@ -67,7 +69,7 @@ sockaddr_in loopback(std::uint16_t port) {
   return {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
 }
 
-// Carries one connection to a port, until it has taken that many bytes there. Then it goes quiet.
+// Carries one connection to a port, until it has carried that many bytes. Then it goes quiet.
 class StallingProxy {
  public:
   StallingProxy(std::uint16_t target, std::size_t bytes) {
@@ -97,7 +99,7 @@ class StallingProxy {
       const std::size_t from = ends[1].revents != 0 ? 1 : 0;
       const ssize_t count = read(ends[from].fd, buffer.data(), buffer.size());
       if (count <= 0 || send(ends[1 - from].fd, buffer.data(), count, MSG_NOSIGNAL) < 0) return;
-      if (from == 0) bytes -= std::min<std::size_t>(bytes, count);
+      bytes -= std::min<std::size_t>(bytes, count);
     }
   }
 
@@ -172,6 +174,26 @@ TEST_CASE("what ZeroMQ allows beyond the protocol is refused") {
   CHECK(node.serves());
 }
 
+TEST_CASE("a client gives up a node whose message never ends") {
+  const KeyPair key = KeyPair::generate();
+  Listener node(key, {"127.0.0.1"}, [](int) {});
+  const StallingProxy proxy(node.port(), 36 << 20);
+  Collected<Reply> replies;
+  Caller caller(KeyPair::generate(), ample_patience);
+  caller.start({key.public_key, proxy.address}, echo, {},
+               [&](const Reply& reply) { replies.add(reply); });
+  Listener::Arrival hello;
+  REQUIRE(eventually([&] {
+    node.wait(-1, {});
+    return node.receive(hello);
+  }));
+  const std::string frame(200 << 10, 'x');
+  node.socket().send(hello.route.bytes(), {}, true);
+  for (int i = 0; i < 200; ++i) node.socket().send(frame, {}, true);
+  node.socket().send(frame);
+  CHECK(cause_of(replies.await()) == "it sent an endless message");
+}
+
 TEST_CASE("a peer that falls silent counts as dead, on both sides") {
   constexpr std::chrono::milliseconds brief{300};
   TestServer node(brief);
@@ -233,6 +255,32 @@ TEST_CASE("when guests together hold too much, those that hold the most are cut 
   CHECK(node.log.await().ends_with("the node is too busy with guests"));
   call->answer({});
   CHECK(cause_of(replies.await()) == "");
+}
+
+TEST_CASE("guests past the rate are refused under any key, and members are not") {
+  // Nothing comes back, so the test does not depend on how long it takes.
+  constexpr int plain_requests = 5;
+  const TestServer node(ample_patience, {}, {0, 2 * GuestLimits::heavy + plain_requests});
+  const std::string refusal =
+      "guests at your address have passed the node's limit of 0 requests a second";
+  Caller guest(KeyPair::generate(), ample_patience);
+  CHECK(guest.ask(node.address, RequestKind::job_open).outcome == Reply::Outcome::failed);
+  for (int i = 0; i < plain_requests; ++i) CHECK(cause_of(guest.ask(node.address, echo)) == "");
+  CHECK(cause_of(guest.ask(node.address, echo)) == refusal);
+  CHECK(cause_of(Caller(KeyPair::generate(), ample_patience).ask(node.address, echo)) == refusal);
+  CHECK(node.serves());
+}
+
+TEST_CASE("each machine has an allowance of its own, and guests cannot fill the log") {
+  GuestLimits limits({0, GuestLimits::heavy});
+  CHECK(limits.admit_connection("one"));
+  limits.forget_rested_machines();
+  CHECK(!limits.admit_connection("one"));
+  CHECK(limits.admit_connection("another"));
+  int lines = 0;
+  for (int i = 0; i < 10'000; ++i) lines += limits.may_log() ? 1 : 0;
+  CHECK(lines >= 1000);
+  CHECK(lines < 2000);
 }
 
 }  // namespace codims::testing

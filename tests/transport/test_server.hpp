@@ -50,12 +50,14 @@ class Collected {
 
 struct TestServer {
   explicit TestServer(std::chrono::milliseconds patience = ample_patience,
-                      const std::function<void(Server&)>& extend = {}) {
+                      const std::function<void(Server&)>& extend = {},
+                      Rate guest_rate = ServerOptions{}.guest_rate) {
     server = std::make_unique<Server>(
         ServerOptions{.identity = key,
                       .is_member = [this](const PublicKey& k) { return k == member.public_key; },
                       .log = [this](const std::string& line) { log.add(line); },
-                      .patience = patience});
+                      .patience = patience,
+                      .guest_rate = guest_rate});
     server->serve(echo, Audience::anyone,
                   [](const auto& call) { call->answer({.message = call->request()}); });
     for (const RequestKind kind : {hold, RequestKind::job_task}) {

@@ -83,13 +83,7 @@ bool Gate::is_token(std::string_view given) const {
 
 bool Gate::has_allowance(Time now) {
   const std::lock_guard lock(mutex_);
-  now = std::max(now, latest_.value_or(now));
-  const std::chrono::duration<double> passed = now - latest_.value_or(now);
-  latest_ = now;
-  allowance_ = std::min(requests_at_once, allowance_ + passed.count() * requests_per_second);
-  if (allowance_ < 1) return false;
-  --allowance_;
-  return true;
+  return allowance_.spend(1, now);
 }
 
 }  // namespace codims::web

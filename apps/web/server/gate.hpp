@@ -2,9 +2,9 @@
 
 #include <chrono>
 #include <mutex>
-#include <optional>
 
 #include "apps/web/http/listener.hpp"
+#include "engine/transport/allowance.hpp"
 
 namespace codims::web {
 
@@ -14,7 +14,7 @@ class Gate {
  public:
   static constexpr double requests_per_second = 500;
   static constexpr double requests_at_once = 2000;
-  using Time = std::chrono::steady_clock::time_point;
+  using Time = Allowance::Time;
 
   struct Verdict {
     int status = 200;
@@ -41,8 +41,7 @@ class Gate {
   std::string prefix_;  // without a slash at its end
 
   std::mutex mutex_;
-  double allowance_ = requests_at_once;
-  std::optional<Time> latest_;
+  Allowance allowance_{{requests_per_second, requests_at_once}};
 };
 
 }  // namespace codims::web
