@@ -16,7 +16,7 @@ constexpr double inset = 1e-7;
 // For each form and side, its corners. A side of fewer than four repeats some, and one that the
 // form lacks is a single point.
 const auto side_corners = [] {
-  std::array<std::array<std::array<std::uint8_t, 4>, 6>, Brick::triangle + 1> all{};
+  std::array<std::array<std::array<std::uint8_t, 4>, 6>, Brick::form_count> all{};
   for (std::size_t form = 0; form < all.size(); ++form) {
     for (std::size_t side = 0; side < 6; ++side) {
       unsigned rest = Brick{.form = static_cast<Brick::Form>(form)}.corners_on(side);
@@ -136,8 +136,8 @@ void join_faces(std::span<Brick> bricks, std::size_t point_count) {
 }
 
 BrickMap::BrickMap(const Brick& brick, const std::array<Vec3, 8>& corners, Vec3 depth_axis)
-    : brick_(brick), slant_(slant_of(brick.form)), origin_(corners[0]) {
-  for (std::size_t i = 0; i < 8; ++i) terms_[i] = corners[i] - origin_;
+    : brick_(brick), slant_(slant_of(brick.form)), corners_(corners) {
+  for (std::size_t i = 0; i < 8; ++i) terms_[i] = corners[i] - corners[0];
   for (const std::size_t bit : {1, 2, 4}) {
     for (std::size_t i = 0; i < 8; ++i) {
       if ((i & bit) != 0) terms_[i] = terms_[i] - terms_[i - bit];
@@ -174,7 +174,7 @@ Sides<6> BrickMap::sides_at(Vec3 coordinates) const {
   const auto [a, b, c] = tangents(between(coordinates, centre(), inset));
   const std::array<Vec3, 3> gradients = gradients_of(a, b, c);
 
-  Sides<6> sides{origin_, {}, {}};
+  Sides<6> sides{corners_[0], {}, {}};
   for (std::size_t axis = 0; axis < 3; ++axis) {
     sides.depths[axis] = coordinates[axis] - dot(gradients[axis], place);
     sides.gradients[axis] = gradients[axis];
@@ -231,9 +231,20 @@ bool BrickMap::is_folded() const {
   return signs == 3;
 }
 
+bool BrickMap::is_beyond_corners(const Sides<6>& sides, Vec3 point) const {
+  for (std::size_t side = 0; side < 6; ++side) {
+    const double depth = sides.depth(side, point) + 1e-3;
+    if (std::all_of(corners_.begin(), corners_.end(),
+                    [&](Vec3 corner) { return sides.depth(side, corner) > depth; })) {
+      return true;
+    }
+  }
+  return false;
+}
+
 Sides<6> BrickMap::sides_near(Vec3 point) const {
   const Search first = search(point, centre());
-  if (first.found || !is_folded()) return first.sides;
+  if (first.found || is_beyond_corners(first.sides, point) || !is_folded()) return first.sides;
   for (std::size_t corner = 0; corner < 8; ++corner) {
     const Search again = search(point, toward_corner(corner, 0.7));
     if (again.found) return again.sides;

@@ -14,12 +14,14 @@ namespace codims::tracing {
 // 3 to 5 where it is 1.
 struct alignas(64) Brick {
   enum Form : std::uint8_t {
-    cube,     // a hexahedron; a pyramid has its apex in all of corners 4 to 7
+    cube,     // a hexahedron
+    pyramid,  // a cube with its apex in all of corners 4 to 7
     prism,    // a wedge: side 3 is r + s = 1, and there are no terms in rs
     simplex,  // a tetrahedron: side 3 is r + s + t = 1, and all terms are linear
     square,   // the last two are flat: t is the depth, which has no bounds
     triangle,
   };
+  static constexpr std::size_t form_count = triangle + 1;
 
   std::array<std::uint32_t, 8> corners;     // those that the form lacks repeat others
   std::array<std::uint32_t, 6> neighbours;  // sides 4 and 5, if the form lacks them, repeat side 3
@@ -28,7 +30,8 @@ struct alignas(64) Brick {
 
   // A bit for each corner on the side; none if the form lacks it.
   unsigned corners_on(std::size_t side) const {
-    static constexpr std::array<std::array<std::uint8_t, 6>, 5> masks{{
+    static constexpr std::array<std::array<std::uint8_t, 6>, form_count> masks{{
+        {0x55, 0x33, 0x0f, 0xaa, 0xcc, 0xf0},
         {0x55, 0x33, 0x0f, 0xaa, 0xcc, 0xf0},
         {0x55, 0x33, 0x07, 0x66, 0, 0x70},
         {0x15, 0x13, 0x07, 0x16, 0, 0},
@@ -51,8 +54,9 @@ struct alignas(64) Brick {
 
 // Side 3 is where the dot product of this and the coordinates is 1.
 constexpr Vec3 slant_of(Brick::Form form) {
-  return {1, form == Brick::cube || form == Brick::square ? 0.0 : 1.0,
-          form == Brick::simplex ? 1.0 : 0.0};
+  const bool three_sided =
+      form == Brick::prism || form == Brick::simplex || form == Brick::triangle;
+  return {1, three_sided ? 1.0 : 0.0, form == Brick::simplex ? 1.0 : 0.0};
 }
 
 // Sets the neighbours of all bricks.
@@ -89,13 +93,16 @@ class BrickMap {
   // Whether a part is inside out, so that a search from the centre may miss a point.
   bool is_folded() const;
 
+  // Whether one of these planes parts the point from all corners. Then no fold can reach it.
+  bool is_beyond_corners(const Sides<6>& sides, Vec3 point) const;
+
   Vec3 centre() const;
   Vec3 toward_corner(std::size_t corner, double share) const;
   std::array<Vec3, 3> tangents(Vec3 coordinates) const;
 
   const Brick& brick_;
   Vec3 slant_;
-  Vec3 origin_;
+  std::array<Vec3, 8> corners_;
   std::array<Vec3, 8> terms_;
 };
 

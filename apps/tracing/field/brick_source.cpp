@@ -29,7 +29,7 @@ std::optional<Brick> standard_brick(CellType type, std::span<const std::uint32_t
   switch (type) {
     case CellType::hexahedron: return brick(Brick::cube, {0, 1, 3, 2, 4, 5, 7, 6});
     case CellType::voxel: return brick(Brick::cube, {0, 1, 2, 3, 4, 5, 6, 7});
-    case CellType::pyramid: return brick(Brick::cube, {0, 1, 3, 2, 4, 4, 4, 4});
+    case CellType::pyramid: return brick(Brick::pyramid, {0, 1, 3, 2, 4, 4, 4, 4});
     case CellType::wedge: return brick(Brick::prism, {0, 1, 2, 2, 3, 4, 5, 5});
     case CellType::tetrahedron: return brick(Brick::simplex, {0, 1, 2, 2, 3, 3, 3, 3});
     case CellType::quad: return brick(Brick::square, {0, 1, 3, 2, 0, 1, 3, 2});

@@ -119,6 +119,7 @@ Arrival travel(const FlowField& flow, const Move& move) {
   Arrival at{move.cell, move.from, 0};
   Vec3 to = move.to;
   double reach = 1;
+  FaceIndex stopped_by = -1;
   for (int legs = 0; legs < max_legs; ++legs) {
     const Vec3 from = at.point;
     const double tried = std::exchange(reach, 1);
@@ -161,8 +162,13 @@ Arrival travel(const FlowField& flow, const Move& move) {
       }
       return at;
     } else {
-      to = along_wall(leg, from, at.point, to);
+      const Vec3 blocked = std::exchange(to, along_wall(leg, from, at.point, to));
       at.deflected = true;
+      // At the tip of a fold, a wall also stops what runs along it.
+      if (leg.fraction == 0 && length(to - blocked) < 2 * cell_slack * leg.height &&
+          std::exchange(stopped_by, leg.face) == leg.face) {
+        break;
+      }
     }
   }
   if (const CellIndex cell = domain.find(to); cell != no_cell) return {cell, to};

@@ -28,31 +28,32 @@ HWY_INLINE hn::Vec<D> excess(D d, hn::Vec<D> weights) {
 }
 
 // Finds the coordinates of samples in bricks by Newton's method. It always starts from the middle,
-// so that a result does not depend on where the particle was before.
+// so that a result does not depend on where the particle was before. Each step starts within the
+// cube, since the polynomial folds over beyond it.
 struct BrickInverter {
   // Of the brick less the sample; the constant term is the only one that changes within a cell.
   Trilinear terms;
   Quads<float> slant;  // as slant_of, and then 0 if the brick is flat or else 1
+  Quads<float> taper;  // in a pyramid, 1 for r and s; otherwise 0
   Quads<float> guess;
 
   // Each step is one long chain of operations, so all lanes take one before any takes the next.
   HWY_INLINE void approach(std::size_t count) {
     for (std::size_t i = 0; i < count; i += lanes_per_vector) {
       const Vector middle = hn::Set(wide, 0.5F);
-      hn::Store(hn::Sub(middle, error_of(i, middle)), wide, guess[i]);
+      hn::Store(in_cube(step(i, middle)), wide, guess[i]);
     }
     for (std::size_t i = 0; i < count; i += lanes_per_vector) {
-      const Vector at = hn::Load(wide, guess[i]);
-      hn::Store(hn::Sub(at, error_of(i, at)), wide, guess[i]);
+      hn::Store(in_cube(step(i, hn::Load(wide, guess[i]))), wide, guess[i]);
     }
   }
 
   // The weights for a vector's worth of bricks, or NaN where there is no telling.
   HWY_INLINE Vector finish(std::size_t i) const {
     const Vector at = hn::Load(wide, guess[i]);
-    const Vector error = error_of(i, at);
-    const Vector weights = weights_at(i, hn::Sub(at, error));
-    const auto open = unsettled(i, weights, error, last_correction);
+    const Vector next = step(i, at);
+    const Vector weights = weights_at(i, next);
+    const auto open = unsettled(i, weights, hn::Sub(in_cube(next), at), last_correction);
     if (HWY_LIKELY(hn::AllFalse(wide, open))) return weights;
     alignas(64) std::array<float, hn::MaxLanes(wide)> more;
     persist(i, more.data());
@@ -69,7 +70,13 @@ struct BrickInverter {
   static constexpr float last_correction = 1e-3F;
   static constexpr int most_extra_steps = 7;
 
-  HWY_INLINE Vector error_of(std::size_t i, Vector at) const {
+  // An apex has no tangents.
+  static HWY_INLINE Vector in_cube(Vector at) {
+    alignas(16) static constexpr std::array<float, 4> highest{1, 1, 1 - last_correction / 2, 1};
+    return hn::Min(hn::Max(at, hn::Zero(wide)), hn::LoadDup128(wide, highest.data()));
+  }
+
+  HWY_INLINE Vector step(std::size_t i, Vector at) const {
     const auto term = [&](int k) CODIMS_INLINE_LAMBDA { return hn::Load(wide, terms[k][i]); };
     const Vector r = hn::Broadcast<0>(at);
     const Vector s = hn::Broadcast<1>(at);
@@ -95,7 +102,16 @@ struct BrickInverter {
                                         hn::InterleaveUpper(wide, low_rt, low_sv)),
                                 hn::InterleaveLower(wide, hn::InterleaveUpper(wide, for_r, for_t),
                                                     hn::InterleaveUpper(wide, for_s, volume)));
-    return hn::Div(sums, hn::Broadcast<3>(sums));
+    const Vector upright = hn::Xor(sums, hn::And(hn::Broadcast<3>(sums), hn::SignBit(wide)));
+    const Vector size = hn::Broadcast<3>(upright);
+
+    // A pyramid is nearly linear in r and s times its width there, 1 - t, so the step is taken in
+    // those. Beyond the apex the width stays positive, and r and s still point to the nearest side.
+    const Vector tapers = hn::Load(wide, taper[i]);
+    const Vector width = hn::NegMulAdd(tapers, t, hn::Set(wide, 1));
+    const Vector after = hn::Max(hn::MulAdd(tapers, hn::Broadcast<2>(upright), hn::Mul(size, width)),
+                                 hn::Mul(size, hn::Set(wide, 1e-6F)));
+    return hn::Sub(at, hn::Div(hn::Mul(upright, width), after));
   }
 
   static HWY_INLINE hn::Mask<Wide> place_is(int place) {
@@ -112,9 +128,9 @@ struct BrickInverter {
   }
 
   // A sample that is well outside needs only a direction.
-  HWY_INLINE hn::Mask<Wide> unsettled(std::size_t i, Vector weights, Vector error,
+  HWY_INLINE hn::Mask<Wide> unsettled(std::size_t i, Vector weights, Vector change,
                                       float tolerance) const {
-    const Vector size = hn::IfThenZeroElse(place_is(3), hn::Abs(without_depth(i, error)));
+    const Vector size = hn::IfThenZeroElse(place_is(3), hn::Abs(without_depth(i, change)));
     const Vector outside = hn::Mul(hn::Set(wide, 0.25F), block_max(excess(wide, weights)));
     return hn::Gt(block_max(size), hn::Max(outside, hn::Set(wide, tolerance)));
   }
@@ -125,11 +141,11 @@ struct BrickInverter {
     Vector weights = hn::Set(wide, std::numeric_limits<float>::quiet_NaN());
     auto open = hn::FirstN(wide, hn::MaxLanes(wide));
     float tolerance = last_correction / 2;
-    for (int step = 0; step < most_extra_steps && !hn::AllFalse(wide, open); ++step) {
-      const Vector error = error_of(i, at);
-      at = hn::Sub(at, error);
-      const Vector here = weights_at(i, at);
-      const auto still = unsettled(i, here, error, tolerance *= 1.5F);
+    for (int round = 0; round < most_extra_steps && !hn::AllFalse(wide, open); ++round) {
+      const Vector next = step(i, at);
+      const Vector here = weights_at(i, next);
+      const Vector before = std::exchange(at, in_cube(next));
+      const auto still = unsettled(i, here, hn::Sub(at, before), tolerance *= 1.5F);
       weights = hn::IfThenElse(hn::AndNot(still, open), here, weights);
       open = hn::And(open, still);
     }
@@ -191,6 +207,9 @@ class BrickLanes : public CellPlaces {
     const Quad slant = hn::Load(narrow, slants[brick->form].data());
     hn::Store(slant, narrow, lanes_.slant[lane]);
     hn::Store(slant, narrow, walkers_.slant[walker]);
+    const Quad taper = hn::Load(narrow, tapers[brick->form].data());
+    hn::Store(taper, narrow, lanes_.taper[lane]);
+    hn::Store(taper, narrow, walkers_.taper[walker]);
     const Quad sample = move_origin(lane, first);
     hn::Store(hn::Mul(hn::Neg(scale), sample), narrow, walkers_.terms[0][walker]);
   }
@@ -234,8 +253,16 @@ class BrickLanes : public CellPlaces {
   }
 
  private:
-  alignas(16) static constexpr std::array<std::array<float, 4>, 5> slants = [] {
-    std::array<std::array<float, 4>, 5> table{};
+  using QuadOfForm = std::array<std::array<float, 4>, Brick::form_count>;
+
+  alignas(16) static constexpr QuadOfForm tapers = [] {
+    QuadOfForm table{};
+    table[Brick::pyramid] = {1, 1, 0, 0};
+    return table;
+  }();
+
+  alignas(16) static constexpr QuadOfForm slants = [] {
+    QuadOfForm table{};
     for (std::size_t form = 0; form < table.size(); ++form) {
       const Vec3 slant = slant_of(static_cast<Brick::Form>(form));
       table[form] = {1, static_cast<float>(slant.y), static_cast<float>(slant.z),
