@@ -2,8 +2,8 @@
 
 #include <bit>
 
-#include "apps/tracing/field/groups.hpp"
-#include "apps/tracing/field/parallel.hpp"
+#include "apps/tracing/field/face_joining.hpp"
+#include "apps/tracing/field/scramble.hpp"
 
 namespace codims::tracing {
 namespace {
@@ -29,105 +29,27 @@ const auto side_corners = [] {
   return all;
 }();
 
-std::array<std::uint32_t, 4> points_of_side(const Brick& brick, std::size_t side) {
-  const auto [a, b, c, d] = side_corners[brick.form][side];
-  return {brick.corners[a], brick.corners[b], brick.corners[c], brick.corners[d]};
-}
-
-// The distinct corners of a side, ascending, and then UINT32_MAX.
-std::array<std::uint32_t, 4> key_of_side(const Brick& brick, std::size_t side) {
-  const auto [a, b, c, d] = ascending(points_of_side(brick, side));
-  if (a != b && b != c && c != d) return {a, b, c, d};
-  const auto unless = [](std::uint32_t id, std::uint32_t before) {
-    return id == before ? UINT32_MAX : id;
-  };
-  return ascending({a, unless(b, a), unless(c, b), unless(d, c)});
-}
-
-// Pairs up the faces that have the same lowest point. They are few, and sorting them would spend
-// its time on mispredicted branches.
-class SideTable {
- public:
-  void reset(std::size_t face_count) {
-    for (const std::size_t slot : used_) meetings_[slot].count = 0;
-    used_.clear();
-    if (meetings_.size() < spread * face_count)
-      meetings_.resize(std::bit_ceil(spread * face_count));
-  }
-
-  void add(const std::array<std::uint32_t, 4>& key, std::uint32_t face) {
-    const std::uint64_t middle = std::uint64_t{key[1]} << 32 | key[2];
-    std::size_t slot = (middle + key[3] * 0x85ebca6bULL) * 0x9e3779b97f4a7c15 >> 32;
-    for (;; ++slot) {
-      Meeting& meeting = meetings_[slot &= meetings_.size() - 1];
-      // Half of the faces find their twin, so that must be no branch of its own.
-      const std::uint64_t difference = (meeting.middle ^ middle) | (meeting.last ^ key[3]);
-      if (std::min<std::uint64_t>(meeting.count, difference) != 0) continue;
-      meeting.middle = middle;
-      meeting.last = key[3];
-      meeting.faces[meeting.count++ % 2] = face;
-      return used_.push_back(slot);
-    }
-  }
-
-  // Where more than two cells meet in a face, or a cell is stored twice, the face stays a seam.
-  void join(std::span<Brick> bricks) const {
-    for (const std::size_t slot : used_) {
-      const auto [a, b] = meetings_[slot].faces;
-      if (meetings_[slot].count != 2 || is_copy(bricks[a / 6], bricks[b / 6])) continue;
-      bricks[a / 6].neighbours[a % 6] = b / 6;
-      bricks[b / 6].neighbours[b % 6] = a / 6;
-    }
-  }
-
- private:
-  static constexpr std::size_t spread = 8;
-
-  struct Meeting {
-    std::uint64_t middle;  // the second and third corners
-    std::uint32_t last;
-    std::uint32_t count;
-    std::array<std::uint32_t, 2> faces;
-  };
-
-  static bool is_copy(const Brick& a, const Brick& b) {
-    return a.corners[0] == b.corners[0] && a.corners == b.corners;
-  }
-
-  std::vector<Meeting> meetings_;
-  std::vector<std::size_t> used_;
-};
-
 }  // namespace
 
-bool Brick::has_face(std::size_t side) const {
-  return key_of_side(*this, side)[flat() ? 1 : 2] != UINT32_MAX;
+std::array<std::uint64_t, 6> Brick::face_marks() const {
+  std::array<std::uint64_t, 8> each;
+  std::transform(corners.begin(), corners.end(), each.begin(), scrambled);
+  const std::uint64_t fewest = flat() ? 2 : 3;
+  std::array<std::uint64_t, 6> marks;
+  for (std::size_t side = 0; side < 6; ++side) {
+    const std::array<std::uint8_t, 4>& at = side_corners[form][side];
+    const auto [a, b, c, d] = std::array{each[at[0]], each[at[1]], each[at[2]], each[at[3]]};
+    const auto differ = [](std::uint64_t x, std::uint64_t y) -> std::uint64_t { return x != y; };
+    const std::uint64_t new_b = differ(b, a);
+    const std::uint64_t new_c = differ(c, a) & differ(c, b);
+    const std::uint64_t new_d = differ(d, a) & differ(d, b) & differ(d, c);
+    marks[side] = 1 + new_b + new_c + new_d < fewest ? 0 : a + new_b * b + new_c * c + new_d * d;
+  }
+  return marks;
 }
 
-void join_faces(std::span<Brick> bricks, std::size_t point_count) {
-  // Until it is joined, a side holds its lowest corner in the place of its neighbour.
-  for_each_index(bricks.size(), 8192, [&](std::size_t i) {
-    for (std::size_t side = 0; side < 6; ++side) {
-      const auto [a, b, c, d] = points_of_side(bricks[i], side);
-      bricks[i].neighbours[side] =
-          bricks[i].corners_on(side) == 0 ? UINT32_MAX : std::min(std::min(a, b), std::min(c, d));
-    }
-  });
-  const Groups groups(6 * bricks.size(), point_count,
-                      [&](std::size_t face) { return bricks[face / 6].neighbours[face % 6]; });
-  const std::size_t last_needed = bricks[0].flat() ? 1 : 2;
-  for_ranges(point_count, 1024, [&](std::size_t begin, std::size_t end) {
-    SideTable table;
-    for (std::size_t point = begin; point < end; ++point) {
-      table.reset(groups[point].size());
-      for (const std::uint32_t face : groups[point]) {
-        bricks[face / 6].neighbours[face % 6] = no_neighbour;
-        const std::array<std::uint32_t, 4> key = key_of_side(bricks[face / 6], face % 6);
-        if (key[last_needed] != UINT32_MAX) table.add(key, face);
-      }
-      table.join(bricks);
-    }
-  });
+void join_bricks(std::span<Brick> bricks) {
+  join_faces(bricks);
   for_each_index(bricks.size(), 8192, [&](std::size_t i) {
     for (const std::size_t side : {4, 5}) {
       if (bricks[i].corners_on(side) == 0) bricks[i].neighbours[side] = bricks[i].neighbours[3];
@@ -137,12 +59,13 @@ void join_faces(std::span<Brick> bricks, std::size_t point_count) {
 
 BrickMap::BrickMap(const Brick& brick, const std::array<Vec3, 8>& corners, Vec3 depth_axis)
     : brick_(brick), slant_(slant_of(brick.form)), corners_(corners) {
-  for (std::size_t i = 0; i < 8; ++i) terms_[i] = corners[i] - corners[0];
-  for (const std::size_t bit : {1, 2, 4}) {
-    for (std::size_t i = 0; i < 8; ++i) {
-      if ((i & bit) != 0) terms_[i] = terms_[i] - terms_[i - bit];
-    }
+  for (const std::size_t k : {0, 4}) {
+    terms_[k] = corners[k] - corners[0];
+    terms_[k + 1] = corners[k + 1] - corners[k];
+    terms_[k + 2] = corners[k + 2] - corners[k];
+    terms_[k + 3] = corners[k + 3] - corners[k + 2] - terms_[k + 1];
   }
+  for (std::size_t k = 0; k < 4; ++k) terms_[k + 4] = terms_[k + 4] - terms_[k];
   if (slant_.y != 0) terms_[3] = terms_[7] = {};
   if (slant_.z != 0) terms_[5] = terms_[6] = {};
   terms_[4] = terms_[4] + depth_axis;
@@ -158,11 +81,6 @@ std::array<Vec3, 3> BrickMap::tangents(Vec3 coordinates) const {
   const Vec3 twist = terms_[3] + t * terms_[7];
   return {terms_[1] + t * terms_[5] + s * twist, terms_[2] + t * terms_[6] + r * twist,
           terms_[4] + r * terms_[5] + s * (terms_[6] + r * terms_[7])};
-}
-
-bool BrickMap::has_volume(double scale) const {
-  const auto [a, b, c] = tangents(centre());
-  return span_a_volume(scale * a, scale * b, scale * c);
 }
 
 Sides<6> BrickMap::sides_at(Vec3 coordinates) const {

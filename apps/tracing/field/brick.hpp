@@ -41,8 +41,8 @@ struct alignas(64) Brick {
     return masks[form][side];
   }
 
-  // False for a side that the form lacks, or that has collapsed.
-  bool has_face(std::size_t side) const;
+  // As join_faces takes them: 0 for a side that the form lacks, or that has collapsed.
+  std::array<std::uint64_t, 6> face_marks() const;
 
   static Vec3 place_of(std::size_t corner) {
     const auto bit = [&](int k) { return static_cast<double>(corner >> k & 1); };
@@ -60,15 +60,13 @@ constexpr Vec3 slant_of(Brick::Form form) {
 }
 
 // Sets the neighbours of all bricks.
-void join_faces(std::span<Brick> bricks, std::size_t point_count);
+void join_bricks(std::span<Brick> bricks);
 
 // Between a brick's coordinates and space, in float64.
 class BrickMap {
  public:
   // `depth_axis` is the direction of t in a flat brick, and zero otherwise.
   BrickMap(const Brick& brick, const std::array<Vec3, 8>& corners, Vec3 depth_axis);
-
-  bool has_volume(double scale) const;
 
   // The planes that touch the surfaces of constant coordinates there.
   Sides<6> sides_at(Vec3 coordinates) const;

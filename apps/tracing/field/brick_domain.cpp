@@ -34,45 +34,46 @@ BrickDomain::BrickDomain(BrickSource source, const std::string& path)
       mesh_(source.mesh()),
       centres_(source.centres()) {
   take_bricks(std::move(source), path);
-  join_faces(cells_.span(), point_count());
+  join_bricks(cells_.span());
 }
 
 // The source is freed on return, before joining takes its own memory.
 void BrickDomain::take_bricks(BrickSource&& given, const std::string& path) {
   const BrickSource source = std::move(given);
   const Buffer<std::uint32_t> rank = ranks();
-  const auto ranked = [&](std::size_t number) {
-    std::optional<Brick> brick = source.brick(number);
-    if (brick) {
-      for (std::uint32_t& corner : brick->corners) corner = rank[corner];
-    }
-    return brick;
-  };
-  const Buffer<std::uint32_t> lowest(source.size());
-  for_each_index(lowest.size(), 8192, [&](std::size_t number) {
-    const std::optional<Brick> brick = ranked(number);
-    lowest[number] =
-        brick ? *std::min_element(brick->corners.begin(), brick->corners.end()) : UINT32_MAX;
-  });
+  const Buffer<std::uint32_t> lowest = source.lowest_corners(rank.span());
   // A file may have any order, so positions are read only once the cells are in ours. If some then
   // turn out to have no volume, a second round leaves them out.
-  const Buffer<std::uint32_t> places(source.size());
-  const double scale = 1 / width();
   for (std::atomic<bool> again = true; again.exchange(false);) {
     const Buffer<std::uint32_t> numbers = order_cells(lowest.span(), path);
-    for_each_index(numbers.size(), 65536,
-                   [&](std::uint32_t cell) { places[numbers[cell]] = cell; });
     cells_ = {};
     cells_ = Buffer<Brick>(numbers.size());
-    for_each_index(places.size(), 8192, [&](std::size_t number) {
-      if (lowest[number] != UINT32_MAX) cells_[places[number]] = *ranked(number);
-    });
-    for_each_index(cells_.size(), 8192, [&](std::size_t cell) {
-      if (map_of(cells_[cell]).has_volume(scale)) return;
-      lowest[numbers[cell]] = UINT32_MAX;
-      again = true;
+    for_ranges(cells_.size(), 32768, [&](std::size_t begin, std::size_t end) {
+      constexpr std::size_t run = 512;  // stays in the cache between the two loops
+      for (; begin < end; begin += run) {
+        const std::size_t stop = std::min(begin + run, end);
+        for (std::size_t i = begin; i < stop; ++i) source.make(numbers[i], rank.span(), cells_[i]);
+        for (std::size_t i = begin; i < stop; ++i) {
+          if (has_volume(cells_[i])) continue;
+          lowest[numbers[i]] = UINT32_MAX;
+          again = true;
+        }
+      }
     });
   }
+}
+
+// By the mean of the four edges in each direction. A form's repeated corners do no harm.
+bool BrickDomain::has_volume(const Brick& brick) const {
+  const auto edge = [&](int from, int to) {
+    return position(brick.corners[to]) - position(brick.corners[from]);
+  };
+  const Vec3 along_r = edge(0, 1) + edge(2, 3) + edge(4, 5) + edge(6, 7);
+  const Vec3 along_s = edge(0, 2) + edge(1, 3) + edge(4, 6) + edge(5, 7);
+  const Vec3 along_t =
+      brick.flat() ? depth_axis() : edge(0, 4) + edge(1, 5) + edge(2, 6) + edge(3, 7);
+  const double scale = 1 / width();
+  return span_a_volume(scale * along_r, scale * along_s, scale * along_t);
 }
 
 BrickMap BrickDomain::map_of(const Brick& brick) const {
@@ -149,7 +150,7 @@ void BrickDomain::add_normals(CellIndex cell, std::size_t point, std::vector<Vec
 void BrickDomain::add_open_sides(CellIndex cell, std::vector<OpenSide>& open) const {
   const Brick& brick = cells_[cell];
   for (std::size_t side = 0; side < 6; ++side) {
-    if (brick.neighbours[side] != no_neighbour || !brick.has_face(side)) continue;
+    if (brick.neighbours[side] != no_neighbour || brick.face_marks()[side] == 0) continue;
     const double share = 1.0 / std::popcount(brick.corners_on(side));
     Vec3 middle{};
     Vec3 centre{};

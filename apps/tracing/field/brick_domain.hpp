@@ -1,6 +1,7 @@
 #pragma once
 
 #include "apps/tracing/field/brick_source.hpp"
+#include "apps/tracing/field/mesh_domain.hpp"
 
 namespace codims::tracing {
 
@@ -32,6 +33,7 @@ class BrickDomain final : public MeshDomain {
   void add_open_sides(CellIndex cell, std::vector<OpenSide>& open) const override;
 
   void take_bricks(BrickSource&& given, const std::string& path);
+  bool has_volume(const Brick& brick) const;
   BrickMap map_of(const Brick& brick) const;
 
   Mesh mesh_;

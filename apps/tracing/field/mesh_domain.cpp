@@ -13,40 +13,47 @@ namespace codims::tracing {
 constexpr std::uint32_t max_idle_hops = 200;
 constexpr double least_progress = 1e-4;
 
-double rounding_of(ScalarType type, const Box& bounds) {
-  return bounds.magnitude() * (type == ScalarType::float32
-                                   ? std::numeric_limits<float>::epsilon()
-                                   : 8 * std::numeric_limits<double>::epsilon());
+[[noreturn]] static void refuse_point(std::size_t point, const std::string& path) {
+  throw Error(ErrorKind::data,
+              fmt::format("point {} of \"{}\" has no finite position", point, path));
 }
 
 MeshDomain::MeshDomain(const Array& positions, ScalarType stored, const Plane& plane,
                        const std::string& path)
     : plane_(plane) {
-  const Array coordinates = positions.as(ScalarType::float64);
-  const std::span<const Vec3> points = vectors_in(coordinates);
-  for (const Vec3& point : points) {
-    if (!is_finite(point)) {
-      throw Error(ErrorKind::data, fmt::format("point {} of \"{}\" has no finite position",
-                                               &point - points.data(), path));
-    }
-    bounds_.include(point);
+  if (positions.type == ScalarType::float32) {
+    take_points(positions.values<float>(), path);
+  } else {
+    take_points(positions.as(ScalarType::float64).values<double>(), path);
   }
   tolerance_ = rounding_of(stored, bounds_);
-  curve_ = SpaceCurve(bounds_);
-  point_ids_ = spatial_order(points);
-  points_ = Buffer<Point>(points.size());
-  point_keys_ = Buffer<std::uint64_t>(points.size());
-  // Apart, since a short loop waits for many scattered points at once.
-  for_each_index(points.size(), 8192, [&](std::size_t i) {
-    points_[i] = {points[point_ids_[i]], 0};
+}
+
+template <class Real>
+void MeshDomain::take_points(std::span<const Real> coordinates, const std::string& path) {
+  const std::size_t count = coordinates.size() / 3;
+  const auto point_at = [at = coordinates.data()](std::size_t i) {
+    return Vec3{at[3 * i], at[3 * i + 1], at[3 * i + 2]};
+  };
+  bounds_ = box_around(count, [&](std::size_t i) {
+    if (!is_finite(point_at(i))) refuse_point(i, path);
+    return point_at(i);
   });
-  for_each_index(points.size(), 8192,
-                 [&](std::size_t i) { point_keys_[i] = curve_.key(points_[i].at); });
+  curve_ = SpaceCurve(bounds_);
+  const Buffer<std::uint64_t> keys(count);
+  for_each_index(count, 8192, [&](std::size_t i) { keys[i] = curve_.key(point_at(i)); });
+  point_ids_ = order_of_keys(keys.span());
+  points_ = Buffer<Point>(count);
+  point_keys_ = Buffer<std::uint64_t>(count);
+  for_each_index(count, 65536, [&](std::size_t i) {
+    points_[i] = {point_at(point_ids_[i]), 0};
+    point_keys_[i] = keys[point_ids_[i]];
+  });
 }
 
 Buffer<std::uint32_t> MeshDomain::ranks() const {
   Buffer<std::uint32_t> rank(points_.size());
-  for (std::uint32_t i = 0; i < rank.size(); ++i) rank[point_ids_[i]] = i;
+  for_each_index(rank.size(), 65536, [&](std::uint32_t i) { rank[point_ids_[i]] = i; });
   return rank;
 }
 

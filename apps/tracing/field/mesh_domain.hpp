@@ -5,22 +5,10 @@
 
 #include "apps/tracing/field/box_tree.hpp"
 #include "apps/tracing/field/domain.hpp"
+#include "apps/tracing/field/plane.hpp"
 #include "apps/tracing/field/spatial_order.hpp"
 
 namespace codims::tracing {
-
-// Where a 2-D mesh lies. Its flow is the same at any depth.
-struct Plane {
-  Vec3 point = {};
-  Vec3 normal = {};      // of length 1, or 0 for a 3-D mesh
-  double thickness = 0;  // how far the mesh's points stray from it
-
-  Vec3 along(Vec3 vector) const { return vector - dot(vector, normal) * normal; }
-  Vec3 foot(Vec3 p) const { return p - dot(p - point, normal) * normal; }
-};
-
-// The distance by which storing coordinates as `type` may have moved them.
-double rounding_of(ScalarType type, const Box& bounds);
 
 // A mesh with points and cells renumbered in spatial order. Cells without volume are left out: the
 // gap that they leave has no width, and particles cross it like any seam.
@@ -68,8 +56,6 @@ class MeshDomain : public Domain {
   Box box_of(CellIndex cell) const;
   Vec3 position(std::size_t point) const { return points_[point].at; }
   std::uint32_t point_in_file(std::size_t point) const { return point_ids_[point]; }
-  std::size_t point_count() const { return points_.size(); }
-  std::span<const std::uint32_t> first_cells() const { return first_cells_.span(); }
   const Plane& plane() const { return plane_; }
 
  private:
@@ -86,6 +72,9 @@ class MeshDomain : public Domain {
   virtual void add_normals(CellIndex cell, std::size_t point, std::vector<Vec3>& normals) const = 0;
 
   virtual void add_open_sides(CellIndex cell, std::vector<OpenSide>& open) const = 0;
+
+  template <class Real>
+  void take_points(std::span<const Real> coordinates, const std::string& path);
 
   std::size_t cell_count() const { return first_cells_[points_.size()]; }
   const BoxTree& tree() const;

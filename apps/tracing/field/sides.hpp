@@ -3,9 +3,10 @@
 #include <optional>
 
 #include "apps/tracing/field/domain.hpp"
-#include "apps/tracing/field/tet_faces.hpp"
 
 namespace codims::tracing {
+
+inline constexpr std::uint32_t no_neighbour = UINT32_MAX;
 
 // The sides of a cell as planes: for a curved side, the plane that touches it near some point.
 // A point's depth behind a side is in shares of the cell's height, and negative outside.

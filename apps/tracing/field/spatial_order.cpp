@@ -10,14 +10,17 @@ namespace {
 
 constexpr double last_tick = (1 << SpaceCurve::key_bits / 3) - 1;
 
-// Puts two zeros before each bit.
-std::uint64_t spread(double tick) {
-  std::uint64_t bits = tick > 0 ? static_cast<std::uint32_t>(std::min(tick, last_tick)) : 0;
-  bits = (bits | bits << 32) & 0x1f00000000ffff;
-  bits = (bits | bits << 16) & 0x1f0000ff0000ff;
-  bits = (bits | bits << 8) & 0x100f00f00f00f00f;
-  bits = (bits | bits << 4) & 0x10c30c30c30c30c3;
-  return (bits | bits << 2) & 0x1249249249249249;
+// Each number of seven bits, with two zeros before each bit.
+constexpr std::array<std::uint32_t, 128> spread_bits = [] {
+  std::array<std::uint32_t, 128> table{};
+  for (std::uint32_t i = 1; i < table.size(); ++i) table[i] = table[i / 2] << 3 | i % 2;
+  return table;
+}();
+
+inline std::uint64_t spread(double tick) {
+  const auto bits = static_cast<std::uint32_t>(std::min(std::max(0.0, tick), last_tick));
+  return spread_bits[bits & 127] | std::uint64_t{spread_bits[bits >> 7 & 127]} << 21 |
+         std::uint64_t{spread_bits[bits >> 14]} << 42;
 }
 
 }  // namespace
@@ -30,17 +33,11 @@ std::uint64_t SpaceCurve::key(Vec3 point) const {
   return spread(ticks.x) | spread(ticks.y) << 1 | spread(ticks.z) << 2;
 }
 
-Buffer<std::uint32_t> spatial_order(std::span<const Vec3> points) {
-  Box box;
-  for (const Vec3 point : points) box.include(point);
-  const SpaceCurve curve(box);
-  const Buffer<std::uint64_t> keys(points.size());
-  for_each_index(points.size(), 8192, [&](std::size_t i) { keys[i] = curve.key(points[i]); });
-
-  // A counting sort on the leading bits leaves only a few points to compare in each group.
-  const int bits = std::min(static_cast<int>(std::bit_width(points.size())), 18);
+// A counting sort on the leading bits leaves only a few keys to compare in each group.
+Buffer<std::uint32_t> order_of_keys(std::span<const std::uint64_t> keys) {
+  const int bits = std::min(static_cast<int>(std::bit_width(keys.size())), 18);
   const std::size_t group_count = std::size_t{1} << bits;
-  const Groups groups(points.size(), group_count,
+  const Groups groups(keys.size(), group_count,
                       [&](std::size_t i) { return keys[i] >> (SpaceCurve::key_bits - bits); });
   for_each_index(group_count, 4096, [&](std::size_t group) {
     const std::span<std::uint32_t> members = groups[group];
@@ -50,6 +47,13 @@ Buffer<std::uint32_t> spatial_order(std::span<const Vec3> points) {
     });
   });
   return groups.members;
+}
+
+Buffer<std::uint32_t> spatial_order(std::span<const Vec3> points) {
+  const SpaceCurve curve(box_around(points.size(), [&](std::size_t i) { return points[i]; }));
+  const Buffer<std::uint64_t> keys(points.size());
+  for_each_index(points.size(), 8192, [&](std::size_t i) { keys[i] = curve.key(points[i]); });
+  return order_of_keys(keys.span());
 }
 
 }  // namespace codims::tracing

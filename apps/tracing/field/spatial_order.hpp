@@ -2,8 +2,10 @@
 
 #include <codims/buffer.hpp>
 #include <cstdint>
+#include <mutex>
 #include <span>
 
+#include "apps/tracing/field/parallel.hpp"
 #include "apps/tracing/field/vectors.hpp"
 
 namespace codims::tracing {
@@ -23,7 +25,24 @@ class SpaceCurve {
   double scale_;
 };
 
+// The positions of keys on a curve, in their order.
+Buffer<std::uint32_t> order_of_keys(std::span<const std::uint64_t> keys);
+
 // The positions of the points, in their order along the curve through their box.
 Buffer<std::uint32_t> spatial_order(std::span<const Vec3> points);
+
+// `point_at` gives each of `count` points.
+template <class PointAt>
+Box box_around(std::size_t count, const PointAt& point_at) {
+  Box all;
+  std::mutex merging;
+  for_ranges(count, 32768, [&](std::size_t begin, std::size_t end) {
+    Box box;
+    for (std::size_t i = begin; i < end; ++i) box.include(point_at(i));
+    const std::lock_guard lock(merging);
+    all.include(box);
+  });
+  return all;
+}
 
 }  // namespace codims::tracing

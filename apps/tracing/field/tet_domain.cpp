@@ -1,35 +1,54 @@
 #include "apps/tracing/field/tet_domain.hpp"
 
-#include "apps/tracing/field/parallel.hpp"
+#include "apps/tracing/field/face_joining.hpp"
+#include "apps/tracing/field/scramble.hpp"
 
 namespace codims::tracing {
+
+// Without a branch, since any order is as likely.
+static void put_in_order(std::uint32_t& a, std::uint32_t& b) {
+  const std::uint32_t swap = (a ^ b) & -static_cast<std::uint32_t>(b < a);
+  a ^= swap;
+  b ^= swap;
+}
+
+std::array<std::uint64_t, 4> Tet::face_marks() const {
+  const std::array each{scrambled(corners[0]), scrambled(corners[1]), scrambled(corners[2]),
+                        scrambled(corners[3])};
+  const std::uint64_t all = each[0] + each[1] + each[2] + each[3];
+  return {all - each[0], all - each[1], all - each[2], all - each[3]};
+}
 
 TetDomain::TetDomain(const Mesh& mesh, const std::string& path)
     : MeshDomain(mesh.points, mesh.points.type, {}, path) {
   const Buffer<std::uint32_t> rank = ranks();
-  const auto corners_at = [&](std::size_t cell) {
-    const std::span<const std::uint32_t> ids = list_at(mesh.cell_points, cell);
-    return ascending({rank[ids[0]], rank[ids[1]], rank[ids[2]], rank[ids[3]]});
-  };
-
   const std::span<const std::uint8_t> types = mesh.cell_types.values<std::uint8_t>();
   const Buffer<std::uint32_t> lowest(types.size());
   const double scale = 1 / width();
   for_each_index(lowest.size(), 8192, [&](std::size_t cell) {
     lowest[cell] = UINT32_MAX;
     if (kind_of_cell(types[cell]).dimension != 3) return;
-    const std::array<std::uint32_t, 4> ids = corners_at(cell);
-    const auto edge = [&](int i) { return scale * (position(ids[i]) - position(ids[0])); };
-    if (span_a_volume(edge(1), edge(2), edge(3))) lowest[cell] = ids[0];
+    const std::span<const std::uint32_t> ids = list_at(mesh.cell_points, cell);
+    const auto edge = [&, origin = position(rank[ids[0]])](int i) {
+      return scale * (position(rank[ids[i]]) - origin);
+    };
+    if (!span_a_volume(edge(1), edge(2), edge(3))) return;
+    lowest[cell] = std::min({rank[ids[0]], rank[ids[1]], rank[ids[2]], rank[ids[3]]});
   });
 
   cell_ids_ = order_cells(lowest.span(), path);
   cells_ = Buffer<Tet>(cell_ids_.size());
   for_each_index(cells_.size(), 65536, [&](std::size_t cell) {
-    cells_[cell] = {corners_at(cell_ids_[cell]),
-                    {no_neighbour, no_neighbour, no_neighbour, no_neighbour}};
+    const std::span<const std::uint32_t> ids = list_at(mesh.cell_points, cell_ids_[cell]);
+    auto [a, b, c, d] = std::array{rank[ids[0]], rank[ids[1]], rank[ids[2]], rank[ids[3]]};
+    put_in_order(a, b);
+    put_in_order(c, d);
+    put_in_order(a, c);
+    put_in_order(b, d);
+    put_in_order(b, c);
+    cells_[cell].corners = {a, b, c, d};
   });
-  join_faces(cells_.span(), first_cells());
+  join_faces(cells_.span());
 }
 
 Sides<4> TetDomain::sides(CellIndex cell) const {

@@ -5,6 +5,13 @@
 
 namespace codims::tracing {
 
+struct Tet {
+  std::array<std::uint32_t, 4> corners;     // ascending
+  std::array<std::uint32_t, 4> neighbours;  // each across the face opposite that corner
+
+  std::array<std::uint64_t, 4> face_marks() const;
+};
+
 // A mesh whose only solid cells are tetrahedra.
 class TetDomain final : public MeshDomain {
  public:

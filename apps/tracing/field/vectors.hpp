@@ -60,8 +60,14 @@ struct Box {
   void include(Vec3 point) { include(Box{point, point}); }
 
   bool holds(Vec3 p, double margin) const {
-    return p.x >= low.x - margin && p.x <= high.x + margin && p.y >= low.y - margin &&
-           p.y <= high.y + margin && p.z >= low.z - margin && p.z <= high.z + margin;
+    // One branch where six would be hard to predict.
+    int inside = 0;
+#pragma GCC unroll 3
+    for (std::size_t a = 0; a < 3; ++a) {
+      inside +=
+          static_cast<int>(p[a] >= low[a] - margin) + static_cast<int>(p[a] <= high[a] + margin);
+    }
+    return inside == 6;
   }
 
   // The size of the coordinates, which sets how finely they are rounded.

@@ -56,6 +56,7 @@ struct BrickInverter {
     const auto open = unsettled(i, weights, hn::Sub(in_cube(next), at), last_correction);
     if (HWY_LIKELY(hn::AllFalse(wide, open))) return weights;
     alignas(64) std::array<float, hn::MaxLanes(wide)> more;
+    hn::Store(in_cube(next), wide, more.data());
     persist(i, more.data());
     return hn::IfThenElse(open, hn::Load(wide, more.data()), weights);
   }
@@ -68,7 +69,7 @@ struct BrickInverter {
  private:
   // The error that remains after a correction is about its square.
   static constexpr float last_correction = 1e-3F;
-  static constexpr int most_extra_steps = 7;
+  static constexpr int most_extra_steps = 6;
 
   // An apex has no tangents.
   static HWY_INLINE Vector in_cube(Vector at) {
@@ -109,8 +110,9 @@ struct BrickInverter {
     // those. Beyond the apex the width stays positive, and r and s still point to the nearest side.
     const Vector tapers = hn::Load(wide, taper[i]);
     const Vector width = hn::NegMulAdd(tapers, t, hn::Set(wide, 1));
-    const Vector after = hn::Max(hn::MulAdd(tapers, hn::Broadcast<2>(upright), hn::Mul(size, width)),
-                                 hn::Mul(size, hn::Set(wide, 1e-6F)));
+    const Vector after =
+        hn::Max(hn::MulAdd(tapers, hn::Broadcast<2>(upright), hn::Mul(size, width)),
+                hn::Mul(size, hn::Set(wide, 1e-6F)));
     return hn::Sub(at, hn::Div(hn::Mul(upright, width), after));
   }
 
@@ -136,20 +138,22 @@ struct BrickInverter {
   }
 
   // For distorted bricks. The tolerance grows, since in a very thin one the error is all rounding.
-  HWY_NOINLINE void persist(std::size_t i, float* out) const {
-    Vector at = hn::Load(wide, guess[i]);
+  // `values` holds the guess, and gets the weights.
+  HWY_NOINLINE void persist(std::size_t i, float* values) const {
+    Vector at = hn::Load(wide, values);
     Vector weights = hn::Set(wide, std::numeric_limits<float>::quiet_NaN());
     auto open = hn::FirstN(wide, hn::MaxLanes(wide));
-    float tolerance = last_correction / 2;
+    float tolerance = last_correction;
     for (int round = 0; round < most_extra_steps && !hn::AllFalse(wide, open); ++round) {
       const Vector next = step(i, at);
       const Vector here = weights_at(i, next);
       const Vector before = std::exchange(at, in_cube(next));
-      const auto still = unsettled(i, here, hn::Sub(at, before), tolerance *= 1.5F);
+      const auto still = unsettled(i, here, hn::Sub(at, before), tolerance);
+      tolerance *= 1.5F;
       weights = hn::IfThenElse(hn::AndNot(still, open), here, weights);
       open = hn::And(open, still);
     }
-    hn::Store(weights, wide, out);
+    hn::Store(weights, wide, values);
   }
 };
 

@@ -50,10 +50,11 @@ struct Advancing {
   const Course& course;
   std::span<Particle> particles;
   std::span<Vec3> trails;
+  std::span<Site> sites;
 
   template <class Sampler>
   void run() const {
-    const auto packet = std::make_unique<Packet<Sampler>>(flow, course, particles, trails);
+    const auto packet = std::make_unique<Packet<Sampler>>(flow, course, particles, trails, sites);
     if (course.method == Method::rk45) {
       packet->run(*std::make_unique<AdaptiveSteps<Sampler>>(*packet));
     } else {
@@ -73,8 +74,13 @@ struct Sampling {
 };
 
 void advance_particles(const FlowField& flow, const Course& course, std::span<Particle> particles,
-                       std::span<Vec3> trails) {
-  run_with_sampler(Advancing{flow, course, particles, trails});
+                       std::span<Vec3> trails, std::span<Site> sites) {
+  run_with_sampler(Advancing{flow, course, particles, trails, sites});
+}
+
+void sample_sites(const FlowField& flow, std::span<const Site> sites, std::span<const double> times,
+                  std::span<Vec3> values) {
+  run_with_sampler(SiteSampling{flow, sites, times, values});
 }
 
 void sample_runs(const FlowField& flow, std::span<const Vec3> points, std::span<const double> times,
@@ -94,10 +100,21 @@ namespace codims::tracing {
 
 HWY_EXPORT(advance_particles);
 HWY_EXPORT(sample_runs);
+HWY_EXPORT(sample_sites);
 
 void advance(const FlowField& flow, const Course& course, std::span<Particle> particles,
-             std::span<Vec3> trails) {
-  HWY_DYNAMIC_DISPATCH(advance_particles)(flow, course, particles, trails);
+             std::span<Vec3> trails, std::span<Site> sites) {
+  std::vector<std::int64_t> steps_before(sites.empty() ? 0 : particles.size());
+  for (std::size_t i = 0; i < steps_before.size(); ++i) steps_before[i] = particles[i].step;
+  HWY_DYNAMIC_DISPATCH(advance_particles)(flow, course, particles, trails, sites);
+  for (std::size_t i = 0; i < steps_before.size(); ++i) {
+    sites[i * (course.window + 1) + (particles[i].step - steps_before[i])] = {no_cell, {}};
+  }
+}
+
+void sample_at_sites(const FlowField& flow, std::span<const Site> sites,
+                     std::span<const double> times, std::span<Vec3> values) {
+  HWY_DYNAMIC_DISPATCH(sample_sites)(flow, sites, times, values);
 }
 
 void sample_in_order(const FlowField& flow, std::span<const Vec3> points,

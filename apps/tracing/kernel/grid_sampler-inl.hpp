@@ -82,6 +82,17 @@ class GridSampler : public Places {
     snapshots_changed(lane);
   }
 
+  HWY_INLINE void note_site(Lane lane, Site& site) const {
+    site.cell = first_value_[lane] / 3;
+    std::copy_n(weights_[lane], 4, site.at.begin());
+  }
+
+  HWY_INLINE void visit(Lane lane, const Site& site) {
+    first_value_[lane] = 3 * site.cell;
+    std::copy_n(site.at.begin(), 4, weights_[lane]);
+    snapshots_changed(lane);
+  }
+
   HWY_INLINE void snapshots_changed(Lane lane) {
 #pragma GCC unroll 2
     for (std::size_t k = 0; k < Snapshots::count; ++k)

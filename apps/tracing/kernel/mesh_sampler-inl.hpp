@@ -94,6 +94,18 @@ class MeshSampler : public CellLanes {
     }
   }
 
+  HWY_INLINE void note_site(Lane lane, Site& site) const {
+    site.cell = this->cell[lane];
+    std::copy_n(this->weights[lane], 4, site.at.begin());
+  }
+
+  // Only the lane's velocity is valid after this.
+  HWY_INLINE void visit(Lane lane, const Site& site) {
+    this->cell[lane] = site.cell;
+    std::copy_n(site.at.begin(), 4, this->weights[lane]);
+    snapshots_changed(lane);
+  }
+
   // Asks for the memory that a particle will need which is soon to follow the one in `lane`.
   void expect(Lane /*lane*/, CellIndex cell) const { this->prefetch_cell(cell); }
 

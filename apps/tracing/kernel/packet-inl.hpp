@@ -21,17 +21,23 @@ class Packet {
   static constexpr bool unsteady = decltype(Sampler::snapshots)::count > 1;
 
   Packet(const FlowField& flow, const Course& course, std::span<Particle> particles,
-         std::span<Vec3> trails)
+         std::span<Vec3> trails, std::span<Site> sites)
       : lanes(flow, course.dt),
         flow(flow),
         course(course),
         particles_(particles),
-        trails_(trails) {}
+        trails_(trails),
+        sites_(sites) {}
 
   template <class Steps>
   void run(Steps& method) {
     while (count < max_lanes && board_next(count)) ++count;
     while (count > 0) {
+      if (!sites_.empty()) {
+        for (Lane lane = 0; lane < count; ++lane) {
+          if (riders_[lane].delay == 0) lanes.note_site(lane, *riders_[lane].site++);
+        }
+      }
       lanes.begin_step(count);
       method.tick();
       ++tick_;
@@ -159,6 +165,7 @@ class Packet {
   struct Rider {
     Particle* particle;
     Vec3* trail;
+    Site* site;
     std::int64_t pause_step;
     std::int64_t due;    // the tick at which its stint ends
     double pace;         // of its stint
@@ -241,7 +248,8 @@ class Packet {
       const std::size_t i = boarded_++;
       Particle& particle = particles_[i];
       Vec3* const trail = trails_.empty() ? nullptr : &trails_[i * course.window];
-      if (!board(lane, {&particle, trail, course.pause_after(particle.step)})) continue;
+      Site* const site = sites_.empty() ? nullptr : &sites_[i * (course.window + 1)];
+      if (!board(lane, {&particle, trail, site, course.pause_after(particle.step)})) continue;
       const Particle& later = particles_[std::min(i + 4, particles_.size() - 1)];
       if (later.cell != no_cell) lanes.expect(lane, later.cell);
       return true;
@@ -278,6 +286,7 @@ class Packet {
   std::size_t boarded_ = 0;
   std::span<Particle> particles_;
   std::span<Vec3> trails_;
+  std::span<Site> sites_;
 };
 
 }  // namespace codims::tracing::HWY_NAMESPACE

@@ -128,6 +128,40 @@ class RunSampler {
   std::size_t count_;
 };
 
+// As the arguments of sample_at_sites.
+struct SiteSampling {
+  const FlowField& flow;
+  std::span<const Site> sites;
+  std::span<const double> times;
+  std::span<Vec3> values;
+
+  template <class Sampler>
+  void run() const {
+    // Few, so that along a path each lane stays between the same snapshots for long.
+    constexpr Lane at_once = 16;
+    const auto lanes = std::make_unique<Sampler>(flow, 1);
+    std::array<std::size_t, at_once> rows;
+    Quads<float> found;
+    for (std::size_t row = 0; row < sites.size();) {
+      Lane count = 0;
+      for (; row < sites.size() && count < at_once; ++row) {
+        if (sites[row].cell == no_cell) continue;
+        if constexpr (decltype(Sampler::snapshots)::count > 1) {
+          lanes->snapshots.set_time(count, times[row]);
+        }
+        const CellIndex later = sites[std::min(row + 2 * at_once, sites.size() - 1)].cell;
+        if (later != no_cell) lanes->expect(count, later);
+        lanes->visit(count, sites[row]);
+        rows[count++] = row;
+      }
+      for (Lane lane = 0; lane < count; lane += lanes_per_vector) {
+        hn::Store(lanes->velocity(lane), wide, found[lane]);
+      }
+      for (Lane lane = 0; lane < count; ++lane) values[rows[lane]] = found.get(lane);
+    }
+  }
+};
+
 }  // namespace codims::tracing::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -6,8 +6,8 @@
 
 #include "apps/tracing/field/cell_kinds.hpp"
 #include "apps/tracing/field/parallel.hpp"
+#include "apps/tracing/field/scramble.hpp"
 #include "apps/tracing/seeds/mean_point.hpp"
-#include "apps/tracing/seeds/scramble.hpp"
 
 namespace codims::tracing {
 namespace {

@@ -5,8 +5,8 @@
 #include <bit>
 #include <codims/text.hpp>
 
+#include "apps/tracing/field/scramble.hpp"
 #include "apps/tracing/picture/legend.hpp"
-#include "apps/tracing/seeds/scramble.hpp"
 
 namespace codims::tracing {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-#include "apps/tracing/seeds/scramble.hpp"
+#include "apps/tracing/field/scramble.hpp"
 
 namespace codims::tracing {
 namespace {

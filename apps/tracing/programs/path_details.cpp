@@ -81,26 +81,30 @@ Column PathDetails::patches(std::span<const Particle> particles) const {
   return column.finish();
 }
 
-Column PathDetails::sample(std::size_t detail, std::span<const Vec3> points,
-                           std::span<const double> times) const {
+Column PathDetails::sample(std::size_t detail, const SamplePlaces& places) const {
   const FieldChoice field =
       sampled_fields(options_, *open_dataset(options_, runtime_)).at(detail - patch_columns_);
-  std::vector<Vec3> values(points.size());
-  std::vector<Flow::Sample> outcomes(points.size());
-  sample_in_order(*open_field(options_, field, runtime_), points, times, values, outcomes);
+  const std::shared_ptr<const FlowField> flow = open_field(options_, field, runtime_);
+  const std::size_t rows = places.sites.size();
+  Column vectors(Type::vec3, rows);
+  const std::span<Vec3> values = vectors.writable<Vec3>();
+  sample_at_sites(*flow, places.sites.span(), places.times.span(), values);
 
-  Column column(field.is_scalar() ? Type::real : Type::vec3, points.size());
+  std::vector<std::size_t> nulls;
+  const Vec3* last_point = places.last_points.data();
+  for (std::size_t row = 0; row < rows; ++row) {
+    Flow::Sample outcome = Flow::Sample::found;
+    if (places.sites[row].cell == no_cell) {
+      flow->sample({last_point++, 1}, {&places.times[row], 1}, {&values[row], 1}, {&outcome, 1});
+    }
+    if (outcome != Flow::Sample::found || !is_finite(values[row])) nulls.push_back(row);
+  }
+  Column column = field.is_scalar() ? Column(Type::real, rows) : std::move(vectors);
   if (field.is_scalar()) {
     std::transform(values.begin(), values.end(), column.writable<double>().begin(),
                    [](Vec3 value) { return value.x; });
-  } else {
-    std::copy(values.begin(), values.end(), column.writable<Vec3>().begin());
   }
-  for (std::size_t row = 0; row < points.size(); ++row) {
-    if (outcomes[row] != Flow::Sample::found || !is_finite(values[row])) {
-      column.writable_nulls()[row] = true;
-    }
-  }
+  for (const std::size_t row : nulls) column.writable_nulls()[row] = true;
   return column;
 }
 

@@ -10,6 +10,13 @@ namespace codims::tracing {
 
 void add_detail_columns(Plan& node, const Dataset& dataset, Planner& planner);
 
+// Of the rows to sample.
+struct SamplePlaces {
+  Buffer<Site> sites;
+  Buffer<double> times;
+  std::vector<Vec3> last_points = {};  // one for each site that has no cell
+};
+
 class PathDetails {
  public:
   PathDetails(const Options& options, Runtime& runtime);
@@ -21,8 +28,7 @@ class PathDetails {
   Column patches(std::span<const Particle> particles) const;
 
   // NULL where a point is outside the flow, or the value is not finite.
-  Column sample(std::size_t detail, std::span<const Vec3> points,
-                std::span<const double> times) const;
+  Column sample(std::size_t detail, const SamplePlaces& places) const;
 
  private:
   const Options& options_;

@@ -1,6 +1,7 @@
 #include "apps/tracing/programs/path_rows.hpp"
 
 #include <numeric>
+#include <optional>
 
 #include "apps/tracing/programs/trace_node.hpp"
 #include "apps/tracing/programs/tracer_state.hpp"
@@ -29,6 +30,10 @@ class Paths {
     if (step == stretch_.particles[i].step) return stretch_.particles[i].point;
     if (step == steps_before_[i]) return points_before_[i];
     return stretch_.trails[i * stretch_.course.window + (step - steps_before_[i] - 1)];
+  }
+
+  Site site(std::size_t i, std::int64_t step) const {
+    return stretch_.sites[i * (stretch_.course.window + 1) + (step - steps_before_[i])];
   }
 
   double time(std::size_t i, std::int64_t step) const {
@@ -65,6 +70,16 @@ PathRows::PathRows(const Plan& node, Runtime& runtime)
       read_by_conditions_[node.find_column(id) - node.columns.data()] = true;
     }
   }
+}
+
+bool PathRows::needs_sites() const {
+  for (std::size_t detail = 0; detail < details_.size(); ++detail) {
+    const std::size_t position = first_detail_column + detail;
+    if (!details_.is_patch(detail) && (needed_[position] || read_by_conditions_[position])) {
+      return true;
+    }
+  }
+  return false;
 }
 
 void PathRows::apply_stop_conditions(const Stretch& stretch) const {
@@ -131,8 +146,7 @@ Batch PathRows::build(const Stretch& stretch, std::span<const Steps> steps,
           [&](std::size_t i, std::int64_t step) { return step != stretch.particles[i].step; });
   }
 
-  std::vector<Vec3> points;
-  std::vector<double> times;
+  std::optional<SamplePlaces> places;
   for (std::size_t detail = 0; detail < details_.size(); ++detail) {
     if (!needed[first_detail_column + detail]) continue;
     Column& column = batch.columns[first_detail_column + detail];
@@ -144,11 +158,17 @@ Batch PathRows::build(const Stretch& stretch, std::span<const Steps> steps,
       column = details_.patches(stretch.particles).take_or_null(ends);
       continue;
     }
-    points.resize(batch.rows);
-    times.resize(batch.rows);
-    write(points.data(), [&](std::size_t i, std::int64_t step) { return paths.point(i, step); });
-    write(times.data(), [&](std::size_t i, std::int64_t step) { return paths.time(i, step); });
-    column = details_.sample(detail, points, times);
+    if (!places) {
+      places = {Buffer<Site>(batch.rows), Buffer<double>(batch.rows)};
+      write(places->sites.data(), [&](std::size_t i, std::int64_t step) {
+        const Site site = paths.site(i, step);
+        if (site.cell == no_cell) places->last_points.push_back(paths.point(i, step));
+        return site;
+      });
+      write(places->times.data(),
+            [&](std::size_t i, std::int64_t step) { return paths.time(i, step); });
+    }
+    column = details_.sample(detail, *places);
   }
 
   const std::size_t first_carried_column = first_detail_column + details_.size();

@@ -13,6 +13,7 @@ struct Stretch {
   const Batch& state;  // before the call
   std::span<Particle> particles;
   std::span<const Vec3> trails;  // may be empty if only last rows are wanted
+  std::span<const Site> sites;   // may be empty unless PathRows needs them
   const Course& course;
 };
 
@@ -23,6 +24,7 @@ class PathRows {
   PathRows(const Plan& node, Runtime& runtime);
 
   bool has_stop_conditions() const { return !conditions_.empty(); }
+  bool needs_sites() const;
 
   // Stops each particle at the first of its rows that fails a condition. Only a particle's status
   // and the row that it stands for are valid after that.

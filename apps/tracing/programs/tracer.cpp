@@ -104,8 +104,10 @@ class Tracer final : public Stepper, public Gauge {
       }
     }
     const Buffer<Vec3> trails(silent ? 0 : particles.size() * course.window);
-    tracing::advance(field, course, particles, trails.span());
-    const Stretch stretch{rows, particles, trails.span(), course};
+    const bool sampled = !silent && path_rows_.needs_sites();
+    const Buffer<Site> sites(sampled ? particles.size() * (course.window + 1) : 0);
+    tracing::advance(field, course, particles, trails.span(), sites.span());
+    const Stretch stretch{rows, particles, trails.span(), sites.span(), course};
     path_rows_.apply_stop_conditions(stretch);
     report_progress(work_done(particles) - work_before);
 

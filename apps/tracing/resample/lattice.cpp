@@ -5,7 +5,8 @@
 
 #include <codims/error.hpp>
 
-#include "apps/tracing/field/brick_source.hpp"
+#include "apps/tracing/field/cell_kinds.hpp"
+#include "apps/tracing/field/plane.hpp"
 
 namespace codims::tracing {
 namespace {
@@ -47,7 +48,7 @@ std::optional<Plane> plane_if_flat(const Geometry& geometry, const std::string& 
   if (dimension < 2) throw refusal();
   check_traceable(geometry, path);
   try {
-    return BrickSource(geometry, path).plane();
+    return plane_of(geometry, path);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::data) throw;
     throw refusal();

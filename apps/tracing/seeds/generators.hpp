@@ -2,7 +2,7 @@
 
 #include <codims/registry.hpp>
 
-#include "apps/tracing/seeds/scramble.hpp"
+#include "apps/tracing/field/scramble.hpp"
 
 // Table programs that make seeds. Each has the columns part_id and point.
 namespace codims::tracing {
