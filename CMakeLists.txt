@@ -22,6 +22,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GRE
   add_compile_options(-Wno-dangling-reference)
 endif()
 
+include(GNUInstallDirs)
 include(cmake/libraries.cmake)
 
 # A library from all sources under the current folder.
@@ -32,6 +33,24 @@ function(codims_module name)
   target_include_directories(codims_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(codims_${name} PUBLIC codims_core fmt::fmt TBB::tbb ${arg_USES}
                         PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# A module that `user` loads on first use; see wrappers/late_library.hpp.
+function(codims_late_module name user)
+  add_library(codims_${name} MODULE ${ARGN})
+  target_include_directories(codims_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  set_target_properties(codims_${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/core)
+  add_dependencies(${user} codims_${name})
+  install(TARGETS codims_${name} DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endfunction()
+
+# Such a module with the struct `calls` of `header`, which points into the library `name`.
+function(codims_late_library name user header calls)
+  file(CONFIGURE OUTPUT ${name}_calls.cpp CONTENT
+       "#include \"${header}\"\nextern \"C\" const codims::${calls} codims_calls{};\n")
+  codims_late_module(${name} ${user} ${CMAKE_CURRENT_BINARY_DIR}/${name}_calls.cpp)
+  target_link_libraries(codims_${name} PRIVATE ${name})
+  target_include_directories(${user} SYSTEM PRIVATE ${${name}_HEADERS})
 endfunction()
 
 foreach(folder core scheduler parser metadata wrappers optimizer operators engine)

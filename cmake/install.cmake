@@ -1,7 +1,6 @@
 # The program, its manual, the headers, and the package that plug-ins are built with. No path in
 # them is absolute, so an installed folder may be moved.
 include(CMakePackageConfigHelpers)
-include(GNUInstallDirs)
 
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR}
            OUTPUT_VARIABLE libraries_from_program)

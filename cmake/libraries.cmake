@@ -7,7 +7,7 @@ endif()
 # Makes NAME a target, for a library whose CMake package is missing or differs between systems. Further
 # arguments are names of its file to prefer.
 function(codims_find_library name header)
-  find_path(${name}_HEADERS ${header} REQUIRED)
+  find_path(${name}_HEADERS ${header} PATH_SUFFIXES ${name}2 REQUIRED)
   find_library(${name}_LIBRARY NAMES ${ARGN} ${name} NAMES_PER_DIR REQUIRED)
   add_library(${name} UNKNOWN IMPORTED GLOBAL)
   set_target_properties(${name} PROPERTIES IMPORTED_LOCATION ${${name}_LIBRARY}

@@ -16,7 +16,8 @@ endif()
 
 add_executable(codims ${sources})
 target_link_libraries(codims PRIVATE $<TARGET_NAME_IF_EXISTS:codims_web> codims_standard
-                      CLI11::CLI11 edit)
+                      CLI11::CLI11)
+codims_late_library(edit codims apps/cli/edit_calls.hpp cli::EditCalls)
 set_target_properties(codims PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1
                             COMPILE_DEFINITIONS CODIMS_VERSION="${PROJECT_VERSION}")

@@ -1,6 +1,5 @@
 #include "apps/cli/line_editor.hpp"
 
-#include <histedit.h>
 #include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "apps/cli/edit_calls.hpp"
 #include "apps/cli/reference.hpp"
 #include "engine/grid/keys.hpp"
 #include "engine/grid/private_files.hpp"
@@ -31,13 +31,13 @@ using HistoryPtr = std::unique_ptr<History, decltype(&history_end)>;
 template <class... Arguments>
 bool on_history(const HistoryPtr& entries, int operation, Arguments... arguments) {
   HistEvent event;
-  return history(entries.get(), &event, operation, arguments...) >= 0;
+  return edit().history(entries.get(), &event, operation, arguments...) >= 0;
 }
 
 std::string history_path() { return codims_home() + "/history"; }
 
 HistoryPtr saved_history() {
-  HistoryPtr entries(history_init(), history_end);
+  HistoryPtr entries(edit().history_init(), edit().history_end);
   on_history(entries, H_SETSIZE, history_entries);
   on_history(entries, H_SETUNIQUE, 1);
   try {
@@ -75,7 +75,7 @@ std::string common_start(const std::vector<std::string>& words) {
 struct LineEditor::State {
   static State& of(EditLine* editor) {
     void* state = nullptr;
-    el_get(editor, EL_CLIENTDATA, &state);
+    edit().get(editor, EL_CLIENTDATA, &state);
     return *static_cast<State*>(state);
   }
 
@@ -89,7 +89,7 @@ struct LineEditor::State {
 
   static unsigned char on_interrupt(EditLine* editor, int /*key*/) {
     of(editor).interrupted = true;
-    el_push(editor, "\n");
+    edit().push(editor, "\n");
     return CC_NORM;
   }
 
@@ -102,10 +102,10 @@ struct LineEditor::State {
   }
 
   unsigned char complete_at_cursor() const {
-    const LineInfo* line = el_line(editor.get());
+    const LineInfo* line = edit().line(editor.get());
     const std::string typed(line->buffer, line->cursor);
     if (pasting || typed.find_first_not_of(" \t") == std::string::npos) {
-      el_insertstr(editor.get(), "\t");
+      edit().insertstr(editor.get(), "\t");
       return CC_REFRESH;
     }
     Completions found = completer(typed);
@@ -115,8 +115,8 @@ struct LineEditor::State {
       const auto characters =
           std::count_if(typed.end() - static_cast<std::ptrdiff_t>(found.replaced), typed.end(),
                         std::not_fn(continues_character));
-      el_deletestr(editor.get(), static_cast<int>(characters));
-      el_insertstr(editor.get(), start.c_str());
+      edit().deletestr(editor.get(), static_cast<int>(characters));
+      edit().insertstr(editor.get(), start.c_str());
       return CC_REFRESH;
     }
     if (found.choices.size() > most_choices_shown) {
@@ -129,8 +129,8 @@ struct LineEditor::State {
 
   Completer completer;
   HistoryPtr entries = saved_history();
-  std::unique_ptr<EditLine, decltype(&el_end)> editor{el_init("codims", stdin, stderr, stderr),
-                                                      el_end};
+  std::unique_ptr<EditLine, decltype(&el_end)> editor{edit().init("codims", stdin, stderr, stderr),
+                                                      edit().end};
   std::string prompt = {};
   bool pasting = false;
   bool interrupted = false;
@@ -141,15 +141,15 @@ LineEditor::LineEditor(Completer completer) {
   std::setlocale(LC_CTYPE, "C.UTF-8");
   state_ = std::make_unique<State>(State{std::move(completer)});
   EditLine* editor = state_->editor.get();
-  el_set(editor, EL_CLIENTDATA, state_.get());
-  el_set(editor, EL_PROMPT, State::prompt_of);
-  el_set(editor, EL_EDITOR, "emacs");
-  el_set(editor, EL_SIGNAL, 1);
-  el_set(editor, EL_HIST, history, state_->entries.get());
-  el_set(editor, EL_ADDFN, "complete", "Complete a word or a path", State::on_tab);
-  el_set(editor, EL_ADDFN, "paste-start", "Take tabs as they are", State::on_paste<true>);
-  el_set(editor, EL_ADDFN, "paste-end", "Complete on tabs", State::on_paste<false>);
-  el_set(editor, EL_ADDFN, "interrupt", "Drop the statement", State::on_interrupt);
+  edit().set(editor, EL_CLIENTDATA, state_.get());
+  edit().set(editor, EL_PROMPT, State::prompt_of);
+  edit().set(editor, EL_EDITOR, "emacs");
+  edit().set(editor, EL_SIGNAL, 1);
+  edit().set(editor, EL_HIST, edit().history, state_->entries.get());
+  edit().set(editor, EL_ADDFN, "complete", "Complete a word or a path", State::on_tab);
+  edit().set(editor, EL_ADDFN, "paste-start", "Take tabs as they are", State::on_paste<true>);
+  edit().set(editor, EL_ADDFN, "paste-end", "Complete on tabs", State::on_paste<false>);
+  edit().set(editor, EL_ADDFN, "interrupt", "Drop the statement", State::on_interrupt);
   for (const auto& [keys, action] : {std::pair{"^I", "complete"},
                                      {"^C", "interrupt"},
                                      {"^R", "em-inc-search-prev"},
@@ -161,9 +161,9 @@ LineEditor::LineEditor(Completer completer) {
                                      {"\\e[1;5D", "ed-prev-word"},
                                      {"\\e[200~", "paste-start"},
                                      {"\\e[201~", "paste-end"}}) {
-    el_set(editor, EL_BIND, keys, action, nullptr);
+    edit().set(editor, EL_BIND, keys, action, nullptr);
   }
-  el_source(editor, nullptr);
+  edit().source(editor, nullptr);
 
   // A Ctrl-C that comes just after its query has ended must not end the shell.
   struct sigaction action {};
@@ -177,10 +177,10 @@ LineEditor::Outcome LineEditor::read(const std::string& prompt, std::string& lin
   state_->prompt = prompt;
   std::fputs(mark_pastes, stderr);
   // libedit shows the prompt first, and a key pressed in between would be taken as in a plain read.
-  el_set(state_->editor.get(), EL_PREP_TERM, 1);
+  edit().set(state_->editor.get(), EL_PREP_TERM, 1);
   read_interrupt_as_key();
   int count = 0;
-  const char* typed = el_gets(state_->editor.get(), &count);
+  const char* typed = edit().gets(state_->editor.get(), &count);
   const bool signalled = count < 0 && errno == EINTR;
   std::fputs(stop_marking_pastes, stderr);
   if (typed == nullptr) std::fputs("\n", stderr);

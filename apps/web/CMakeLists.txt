@@ -1,9 +1,8 @@
 find_package(nlohmann_json REQUIRED)
 
-# Loading cpp-httplib and the TLS and compression libraries behind it would make every command
-# start half as slowly again. So it is in a module, which only `codims view` loads.
-add_library(codims_http MODULE http/httplib_listener.cpp)
-target_include_directories(codims_http PRIVATE ${PROJECT_SOURCE_DIR})
+add_subdirectory(server)
+
+codims_late_module(http codims_web http/httplib_listener.cpp)
 find_path(HTTPLIB_HEADERS httplib.h REQUIRED)
 target_include_directories(codims_http SYSTEM PRIVATE ${HTTPLIB_HEADERS})
 # Debian splits the header, and builds the rest with these options. Elsewhere it stands alone.
@@ -14,9 +13,6 @@ if(HTTPLIB_LIBRARY)
   target_compile_definitions(codims_http PRIVATE CPPHTTPLIB_OPENSSL_SUPPORT CPPHTTPLIB_ZLIB_SUPPORT
                              CPPHTTPLIB_BROTLI_SUPPORT)
 endif()
-set_target_properties(codims_http PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/core)
-include(GNUInstallDirs)
-install(TARGETS codims_http DESTINATION ${CMAKE_INSTALL_LIBDIR})
 
 # The page's files become string literals. The unit exists once CMake has run, for clang-tidy.
 file(GLOB page CONFIGURE_DEPENDS page/*)
@@ -26,5 +22,3 @@ execute_process(COMMAND ${embed} COMMAND_ERROR_IS_FATAL ANY)
 add_custom_command(OUTPUT ${page_unit} COMMAND ${embed} DEPENDS ${page} embed_page.cmake)
 add_library(codims_page STATIC ${page_unit})
 target_include_directories(codims_page PRIVATE ${PROJECT_SOURCE_DIR})
-
-add_subdirectory(server)

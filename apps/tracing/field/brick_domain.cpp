@@ -3,6 +3,7 @@
 #include <atomic>
 #include <bit>
 
+#include "apps/tracing/field/brick_source.hpp"
 #include "apps/tracing/field/parallel.hpp"
 
 namespace codims::tracing {
@@ -49,11 +50,13 @@ void BrickDomain::take_bricks(BrickSource&& given, const std::string& path) {
     cells_ = {};
     cells_ = Buffer<Brick>(numbers.size());
     for_ranges(cells_.size(), 32768, [&](std::size_t begin, std::size_t end) {
-      constexpr std::size_t run = 512;  // stays in the cache between the two loops
-      for (; begin < end; begin += run) {
-        const std::size_t stop = std::min(begin + run, end);
-        for (std::size_t i = begin; i < stop; ++i) source.make(numbers[i], rank.span(), cells_[i]);
+      for (; begin < end; begin += BrickSource::most_at_once) {
+        const std::size_t stop = std::min(begin + BrickSource::most_at_once, end);
+        source.make(numbers.span().subspan(begin, stop - begin), rank.span(), &cells_[begin]);
         for (std::size_t i = begin; i < stop; ++i) {
+          for (const std::uint32_t corner : cells_[std::min(i + 24, stop - 1)].corners) {
+            __builtin_prefetch(points() + corner);
+          }
           if (has_volume(cells_[i])) continue;
           lowest[numbers[i]] = UINT32_MAX;
           again = true;

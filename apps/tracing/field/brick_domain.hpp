@@ -1,9 +1,12 @@
 #pragma once
 
-#include "apps/tracing/field/brick_source.hpp"
+#include "apps/tracing/field/brick.hpp"
+#include "apps/tracing/field/cell_parts.hpp"
 #include "apps/tracing/field/mesh_domain.hpp"
 
 namespace codims::tracing {
+
+class BrickSource;
 
 // A mesh of any cells, solid or flat.
 class BrickDomain final : public MeshDomain {

@@ -76,13 +76,21 @@ Buffer<std::uint32_t> BrickSource::lowest_corners(std::span<const std::uint32_t>
   return lowest;
 }
 
-void BrickSource::make(std::size_t number, std::span<const std::uint32_t> ranks,
-                       Brick& brick) const {
-  const Piece cell = piece(number);
-  const Recipe& recipe = recipes[static_cast<std::size_t>(cell.type)];
-  for (std::size_t i = 0; i < 8; ++i) brick.corners[i] = ranks[cell.ids[recipe.order[i]]];
-  brick.id_in_file = cell.cell;
-  brick.form = recipe.form;
+// In two loops, since a short one waits for many scattered cells at once.
+void BrickSource::make(std::span<const std::uint32_t> numbers, std::span<const std::uint32_t> ranks,
+                       Brick* bricks) const {
+  std::array<Piece, most_at_once> cells;
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    cells[i] = piece(numbers[i]);
+    __builtin_prefetch(cells[i].ids);
+  }
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    const Recipe& recipe = recipes[static_cast<std::size_t>(cells[i].type)];
+#pragma GCC unroll 8
+    for (std::size_t k = 0; k < 8; ++k) bricks[i].corners[k] = ranks[cells[i].ids[recipe.order[k]]];
+    bricks[i].id_in_file = cells[i].cell;
+    bricks[i].form = recipe.form;
+  }
 }
 
 }  // namespace codims::tracing

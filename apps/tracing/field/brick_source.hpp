@@ -20,8 +20,10 @@ class BrickSource {
   // For each number, or UINT32_MAX if it has no brick.
   Buffer<std::uint32_t> lowest_corners(std::span<const std::uint32_t> ranks) const;
 
-  // All but the neighbours.
-  void make(std::size_t number, std::span<const std::uint32_t> ranks, Brick& brick) const;
+  // All but the neighbours, of as many bricks as stay in the cache.
+  static constexpr std::size_t most_at_once = 256;
+  void make(std::span<const std::uint32_t> numbers, std::span<const std::uint32_t> ranks,
+            Brick* bricks) const;
 
  private:
   struct Piece {

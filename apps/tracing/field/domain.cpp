@@ -1,6 +1,7 @@
 #include "apps/tracing/field/domain.hpp"
 
 #include "apps/tracing/field/brick_domain.hpp"
+#include "apps/tracing/field/brick_source.hpp"
 #include "apps/tracing/field/grid_domain.hpp"
 #include "apps/tracing/field/tet_domain.hpp"
 

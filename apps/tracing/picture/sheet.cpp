@@ -1,11 +1,9 @@
 #include "apps/tracing/picture/sheet.hpp"
 
-#include <freetype/freetype.h>
-#include <freetype/ftadvanc.h>
-
 #include <codims/error.hpp>
 
 #include "apps/tracing/field/vectors.hpp"
+#include "apps/tracing/picture/freetype_calls.hpp"
 #include "wrappers/unicode.hpp"
 
 // The font is part of the program, so that a picture looks the same on a machine with no fonts.
@@ -17,10 +15,10 @@ namespace codims::tracing {
 
 Sheet::Sheet(int width, int height) : image_(std::make_shared<Image>(width, height)) {
   FT_Library library = nullptr;
-  if (FT_Init_FreeType(&library) != 0) throw std::bad_alloc();
-  freetype_.reset(library, FT_Done_FreeType);
-  if (FT_New_Memory_Face(library, codims_font_begin, codims_font_end - codims_font_begin, 0,
-                         &font_) != 0) {
+  if (freetype().init(&library) != 0) throw std::bad_alloc();
+  freetype_.reset(library, freetype().done);
+  if (freetype().new_memory_face(library, codims_font_begin, codims_font_end - codims_font_begin, 0,
+                                 &font_) != 0) {
     throw Error(ErrorKind::data, "\"" CODIMS_FONT "\" is not a TrueType font");
   }
   fill(0, 0, width, height, {1, 1, 1});
@@ -65,18 +63,19 @@ void Sheet::write(std::string_view text, double left, double middle, double size
   std::vector<FT_Fixed> starts{0};
   for (const char32_t letter : letters) {
     FT_Fixed advance = 0;
-    FT_Get_Advance(font_, FT_Get_Char_Index(font_, letter), FT_LOAD_NO_SCALE, &advance);
+    freetype().get_advance(font_, freetype().get_char_index(font_, letter), FT_LOAD_NO_SCALE,
+                           &advance);
     starts.push_back(starts.back() + advance);
   }
   const double em = std::min(size, room * font_->units_per_EM / std::max(starts.back(), 1L));
   const auto baseline = static_cast<int>(std::lround(middle + 0.36 * em));
   constexpr double parts_of_pixel = 64;
-  FT_Set_Char_Size(font_, 0, std::lround(std::max(em, 1.0) * parts_of_pixel), 0, 0);
+  freetype().set_char_size(font_, 0, std::lround(std::max(em, 1.0) * parts_of_pixel), 0, 0);
   for (std::size_t i = 0; i < letters.size(); ++i) {
     const double pen = left + em * starts[i] / font_->units_per_EM;
     FT_Vector shift{std::lround((pen - std::floor(pen)) * parts_of_pixel), 0};
-    FT_Set_Transform(font_, nullptr, &shift);
-    if (FT_Load_Char(font_, letters[i], FT_LOAD_RENDER | FT_LOAD_NO_HINTING) != 0) continue;
+    freetype().set_transform(font_, nullptr, &shift);
+    if (freetype().load_char(font_, letters[i], FT_LOAD_RENDER | FT_LOAD_NO_HINTING) != 0) continue;
     const FT_GlyphSlotRec& glyph = *font_->glyph;
     for (int y = 0; std::cmp_less(y, glyph.bitmap.rows); ++y) {
       for (int x = 0; std::cmp_less(x, glyph.bitmap.width); ++x) {

@@ -1,6 +1,5 @@
 #include "apps/web/server/viewer.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <semaphore.h>
@@ -18,6 +17,7 @@
 #include "engine/grid/grid_file.hpp"
 #include "engine/grid/keys.hpp"
 #include "wrappers/exnode/temporary_folder.hpp"
+#include "wrappers/late_library.hpp"
 #include "wrappers/reading.hpp"
 #include "wrappers/series/series.hpp"
 
@@ -79,14 +79,9 @@ LaneOptions lane_options(const ViewerOptions& options) {
 }
 
 int start_listening(int port, const Handler& handler) {
-  Dl_info core_library{};
-  dladdr(reinterpret_cast<const void*>(&confine_files), &core_library);
-  void* module = dlopen(path_beside(core_library.dli_fname, "libcodims_http.so").c_str(), RTLD_NOW);
-  if (module == nullptr) {
-    throw Error(ErrorKind::resource, fmt::format("cannot load the web server: {}", dlerror()));
-  }
-  const int bound =
-      reinterpret_cast<decltype(&codims_listen)>(dlsym(module, "codims_listen"))(port, handler);
+  const auto listen =
+      reinterpret_cast<decltype(&codims_listen)>(symbol_of_module("http", "codims_listen"));
+  const int bound = listen(port, handler);
   if (bound >= 0) return bound;
   throw Error(ErrorKind::resource,
               fmt::format("cannot listen on port {}: {}", port, std::strerror(errno)),
