@@ -1,16 +1,12 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <charconv>
 #include <codims/block_store.hpp>
-#include <codims/error.hpp>
-#include <codims/runtime.hpp>
 
 namespace codims {
 
-std::string to_hex(const Octets& bytes) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string text;
-  for (const std::uint8_t byte : bytes) text += {digits[byte / 16], digits[byte % 16]};
-  return text;
-}
+std::string to_hex(const Octets& bytes) { return fmt::format("{:02x}", fmt::join(bytes, "")); }
 
 std::optional<Octets> from_hex(std::string_view text) {
   Octets bytes{};
@@ -25,10 +21,6 @@ std::optional<Octets> from_hex(std::string_view text) {
 Bytes Bytes::from(std::string text) {
   const auto owner = std::make_shared<const std::string>(std::move(text));
   return {owner, *owner};
-}
-
-BlockStore& Runtime::block_store() {
-  throw Error(ErrorKind::resource, "depots cannot be reached from here");
 }
 
 }  // namespace codims

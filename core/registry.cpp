@@ -2,7 +2,6 @@
 #include <fmt/ranges.h>
 
 #include <codims/confinement.hpp>
-#include <codims/dataset.hpp>
 #include <codims/registry.hpp>
 #include <codims/text.hpp>
 #include <filesystem>
@@ -143,14 +142,6 @@ const FileTable& Registry::file_table_for(std::string_view path) const {
 
 const SinkProgram& Registry::sink_for(std::string_view path) const {
   return by_extension(sinks_, path, "write", ErrorKind::usage);
-}
-
-std::shared_ptr<const Dataset> Runtime::open_dataset(const std::string& path) {
-  return shared<const Dataset>("dataset " + path, [&] { return read_dataset(path); });
-}
-
-std::shared_ptr<const Dataset> Runtime::read_dataset(const std::string& path) {
-  return registry().reader_for(path).open(path, *this);
 }
 
 }  // namespace codims

@@ -11,10 +11,7 @@
 #include <codims/mapped.hpp>
 #include <codims/read_log.hpp>
 #include <cstring>
-#include <filesystem>
 #include <utility>
-
-#include "drafts.hpp"
 
 namespace codims {
 namespace {
@@ -110,70 +107,6 @@ void release_mapped(const Array& array, std::size_t begin, std::size_t end) {
   const auto offset = static_cast<std::size_t>(array.data.get() - start);
   const std::size_t first = offset + begin - std::min(offset + begin, reach);
   release_pages(start + first, std::min(offset + end + reach, mapping->length) - first);
-}
-
-OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
-  check_confinement(path_);
-  struct stat earlier {};
-  const bool exists = stat(path_.c_str(), &earlier) == 0;
-  if (path_ == "-" || path_ == "/dev/stdout") {
-    descriptor_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-  } else if (exists && !S_ISREG(earlier.st_mode)) {
-    descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC);
-  } else {
-    // Renaming would get round the protection of a read-only file.
-    if (exists && access(path_.c_str(), W_OK) != 0) fail();
-    // A link keeps pointing to the result.
-    const std::filesystem::path target =
-        exists ? std::filesystem::canonical(path_) : std::filesystem::path(path_);
-    final_path_ = target;
-    const std::filesystem::path folder = target.has_parent_path() ? target.parent_path() : ".";
-    draft_path_ = new_draft_path(folder);
-    // A draft with no name goes with a process that is killed. Network file systems have none.
-    descriptor_ = ::open(folder.c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, 0666);
-    if (descriptor_ < 0) {
-      descriptor_ = ::open(draft_path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    }
-    if (descriptor_ >= 0 && exists) fchmod(descriptor_, earlier.st_mode & 0777);
-  }
-  if (descriptor_ < 0) fail();
-}
-
-OutputFile::~OutputFile() {
-  if (descriptor_ >= 0) ::close(descriptor_);
-  if (!draft_path_.empty()) unlink(draft_path_.c_str());
-}
-
-void OutputFile::write(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
-    if (count < 0) fail();
-    bytes.remove_prefix(static_cast<std::size_t>(count));
-  }
-}
-
-void OutputFile::close() {
-  struct stat status {};
-  if (!draft_path_.empty() && fstat(descriptor_, &status) == 0 && status.st_nlink == 0 &&
-      linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", descriptor_).c_str(), AT_FDCWD,
-             draft_path_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
-    fail();
-  }
-  if (descriptor_ >= 0 && ::close(std::exchange(descriptor_, -1)) != 0) fail();
-}
-
-void OutputFile::commit() {
-  close();
-  if (draft_path_.empty()) return;
-  if (rename(draft_path_.c_str(), final_path_.c_str()) != 0) fail();
-  draft_path_.clear();
-}
-
-void OutputFile::fail() const {
-  throw Error(
-      ErrorKind::resource,
-      fmt::format("cannot write {}: {}", path_ == "-" ? "to standard output" : '"' + path_ + '"',
-                  std::strerror(errno)));
 }
 
 }  // namespace codims
