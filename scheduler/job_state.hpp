@@ -92,7 +92,6 @@ struct Node {
   NodeSpec spec;
   Seconds available_at = 0;  // the expected end of its start-up, or the end of a rest
   unsigned troubles_in_a_row = 0;
-  bool has_finished_a_task = false;
   Seconds idle_from = 0;  // on the clock `JobState::time_with_waiting_tasks`
   double patience = 1;
   std::vector<Instance> instances;

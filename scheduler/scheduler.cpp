@@ -189,7 +189,6 @@ bool Scheduler::instance_finished(InstanceId instance_id, Seconds now) {
   const Instance instance = remove_instance(job, *node, position);
   record_time(job, *node, instance, job.now - instance.began);
   node->troubles_in_a_row = 0;
-  node->has_finished_a_task = true;
   if (job.speeds.contended()) {
     job.window.back_off(job.now, job.speeds.typical_task());
   } else {
@@ -253,12 +252,5 @@ std::optional<Seconds> Scheduler::next_tick() const {
 std::size_t Scheduler::unfinished_tasks() const { return job_->tasks_added() - job_->tasks_done; }
 
 std::size_t Scheduler::window() const { return job_->window.size(); }
-
-std::optional<double> Scheduler::measured_seconds_per_unit(NodeId node) const {
-  if (!known_node(*job_, node).has_finished_a_task || !job_->speeds.measured(node)) {
-    return std::nullopt;
-  }
-  return job_->speeds.unit_time(node);
-}
 
 }  // namespace codims::scheduling

@@ -82,8 +82,6 @@ class Scheduler {
   std::size_t unfinished_tasks() const;
   // The most unfinished tasks that are considered at once. Later ones wait their turn.
   std::size_t window() const;
-  // For the history; empty until the node has finished a task.
-  std::optional<double> measured_seconds_per_unit(NodeId node) const;
 
  private:
   std::unique_ptr<JobState> job_;

@@ -31,7 +31,4 @@ struct Timeline {
   std::vector<Span> spans;
 };
 
-// A row for each node, with as many lanes as it had instances at once.
-std::string to_svg(const Timeline& timeline);
-
 }  // namespace codims::scheduling

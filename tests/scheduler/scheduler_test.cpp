@@ -5,6 +5,8 @@
 #include <codims/error.hpp>
 #include <limits>
 
+#include "scheduler/speeds.hpp"
+
 namespace codims::scheduling {
 namespace {
 
@@ -61,29 +63,25 @@ TEST_CASE("an overdue task is duplicated, and the first result wins") {
   CHECK(!job.instance_finished(second.instance, 4));
   CHECK(the<AbortTask>(job.decide(4)).instance == first.instance);
   CHECK(!job.next_tick());
-  CHECK(job.measured_seconds_per_unit(second.node));
-  CHECK(!job.measured_seconds_per_unit(first.node));
 }
 
-TEST_CASE("a node's time is a running mean that carries over to the next wave") {
-  Scheduler job;
-  job.node_ready(job.add_node({}, 0), 0);
-  Seconds now = 0;
-  for (const Seconds took : {10, 20}) {
-    job.add_task({.cost = 5});
-    const auto start = the<StartTask>(job.decide(now));
-    CHECK(job.instance_finished(start.instance, now += took));
-    now += 100;
-  }
-  CHECK(job.measured_seconds_per_unit(0).value() == doctest::Approx(0.7 * 2 + 0.3 * 4));
+TEST_CASE("a node's time is a running mean") {
+  Speeds speeds;
+  speeds.add_node({});
+  for (const Seconds took : {10, 20}) speeds.record(0, took, 5);
+  CHECK(speeds.unit_time(0) == doctest::Approx(0.7 * 2 + 0.3 * 4));
 }
 
 TEST_CASE("a task of no cost says nothing of its node's speed") {
   Scheduler job;
-  add_ready_node(job, "a", 1);
+  const NodeId first = add_ready_node(job, "first", 1);
   job.add_task({.cost = 0});
   CHECK(job.instance_finished(the<StartTask>(job.decide(0)).instance, 0.01));
-  CHECK(!job.measured_seconds_per_unit(0));
+  job.node_ready(job.add_node({}, 0.01), 0.01);
+  job.add_task({.preferred = first});
+  CHECK(the<StartTask>(job.decide(0.01)).node == first);
+  // The task is expected to take a second, so it is overdue by now.
+  CHECK(the<StartTask>(job.decide(10)).node != first);
 }
 
 TEST_CASE("a node without the data is no holder, and the failure names all that were") {

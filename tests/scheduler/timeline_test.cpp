@@ -1,6 +1,6 @@
-#include "scheduler/timeline.hpp"
-
 #include <doctest/doctest.h>
+
+#include "tests/scheduler/simulation/timeline_picture.hpp"
 
 namespace codims::scheduling {
 namespace {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "tests/scheduler/simulation/scenarios.hpp"
+#include "tests/scheduler/simulation/timeline_picture.hpp"
 
 namespace {
 

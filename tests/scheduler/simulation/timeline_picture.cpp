@@ -1,4 +1,4 @@
-#include "scheduler/timeline.hpp"
+#include "tests/scheduler/simulation/timeline_picture.hpp"
 
 #include <fmt/format.h>
 
