@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "parser/grammar.hpp"
 
 namespace codims::parser {
@@ -7,7 +9,36 @@ using ast::Expr;
 using Kind = Expr::Kind;
 
 // `a = b = c` is legal but rare, and each link makes the tree one level deeper.
-constexpr int most_chained_comparisons = 8;
+constexpr int most_links = 8;
+
+template <class Link>
+struct Chain : x3::unary_parser<Link, Chain<Link>> {
+  using attribute_type = x3::unused_type;
+  static constexpr bool has_attribute = false;
+
+  constexpr Chain(std::string_view plural, const Link& link)
+      : x3::unary_parser<Link, Chain>(link), links(plural) {}
+
+  template <class AnyContext, class Node, class Attribute>
+  bool parse(Cursor& at, const Cursor& last, const AnyContext& context, Node& value,
+             Attribute& /*out*/) const {
+    for (int count = 1;; ++count) {
+      const SourceRange sign = at->range;
+      if (!this->subject.parse(at, last, context, value, x3::unused)) return true;
+      if (count <= most_links) continue;
+      throw Error(ErrorKind::resource,
+                  fmt::format("a chain can have at most {} {}", most_links, links),
+                  "divide it with parentheses", sign);
+    }
+  }
+
+  std::string_view links;
+};
+
+template <class Link>
+constexpr Chain<Link> chain(std::string_view plural, const Link& link) {
+  return {plural, link};
+}
 
 // Makes `node` the first operand of a new node.
 void wrap(Expr& node, Kind kind) {
@@ -126,16 +157,17 @@ const auto is_test = quiet("IS")[operation("is distinct from")] >
 
 const auto predicate_def =
     comparison[take] >>
-    x3::repeat(0, most_chained_comparisons)
-        [(terminal(scan_equality_operator)[apply(start_operation)] > comparison[operand]) |
-         is_test | negatable_test | quiet("ISNULL")[is_null] | quiet("NOTNULL")[is_null][negated] |
-         (quiet("NOT") > (negatable_test | quiet("NULL")[is_null] |
-                          missing("IN, BETWEEN or LIKE")) > x3::eps[negated])];
+    chain("comparisons",
+          (terminal(scan_equality_operator)[apply(start_operation)] > comparison[operand]) |
+              is_test | negatable_test | quiet("ISNULL")[is_null] |
+              quiet("NOTNULL")[is_null][negated] |
+              (quiet("NOT") > (negatable_test | quiet("NULL")[is_null] |
+                               missing("IN, BETWEEN or LIKE")) > x3::eps[negated]));
 
-const auto comparison_def =
-    arithmetic[take] >>
-    x3::repeat(0, most_chained_comparisons)[terminal(scan_order_operator)[apply(start_operation)] >
-                                            arithmetic[operand]];
+const auto comparison_def = arithmetic[take] >>
+                            chain("comparisons",
+                                  terminal(scan_order_operator)[apply(start_operation)] >
+                                      arithmetic[operand]);
 
 const auto arithmetic_link = terminal(scan_arithmetic_operator)[name_part] > factor[operand];
 const auto arithmetic_def = factor[take] >>
@@ -146,9 +178,7 @@ const auto arithmetic_def = factor[take] >>
 const auto factor_def = located(
     (primary[take] >>
      -(quiet(".") > terminal(scan_component, "x, y or z")[apply(start_operation)]) >>
-     x3::repeat(
-         0,
-         most_chained_comparisons)[quiet("::") > terminal(scan_type, "a type")[apply(cast_to)]]) |
+     chain("casts", quiet("::") > terminal(scan_type, "a type")[apply(cast_to)])) |
     (quiet("~") > nested(factor)[take][operation("~")]) |
     (quiet("-") > nested(factor)[take][operation("negate")]) | (quiet("+") > nested(factor)[take]) |
     (&quiet("NOT") >> negation[take]) | missing("an expression"));

@@ -171,7 +171,7 @@ TEST_CASE("deep nesting is refused, and long lists are not") {
               .starts_with("the query is nested more than"));
   }
   CHECK(refusal("SELECT * FROM " + repeat("(", 20'000) + "a").starts_with("the query is nested"));
-  CHECK(refusal("SELECT 1" + repeat(" = 1", 20'000)).starts_with("unexpected \"=\""));
+  CHECK(refusal("SELECT 1" + repeat(" = 1", 20'000)).starts_with("a chain can have at most 8"));
   CHECK(refusal(std::string(max_query_bytes + 1, ' ')).starts_with("the query is longer than"));
   CHECK(refusal(std::string(max_tokens + 1, ',')).starts_with("the query has more than"));
   CHECK(shape(repeat("(", max_nesting - 2) + "1" + repeat(")", max_nesting - 2)) == "1");
