@@ -1,5 +1,6 @@
 #include <deque>
 
+#include "operators/compact.hpp"
 #include "operators/evaluator.hpp"
 #include "operators/leg.hpp"
 #include "operators/merge.hpp"
@@ -7,6 +8,8 @@
 
 namespace codims {
 namespace {
+
+constexpr std::int64_t rounds_between_compactions = 16;
 
 Batch numbered(Batch rows, std::int64_t round) {
   rows.columns.insert(rows.columns.begin(), Column::repeat(Type::integer, round, rows.rows));
@@ -58,6 +61,7 @@ class Loop {
       leg_->waves = done_here + 1;
       leg_->gave_rows = true;
     }
+    if ((done_here + 1) % rounds_between_compactions == 0) rows = compacted(std::move(rows));
     const std::int64_t number = plan_.first + index;
     rows_ = numbered(std::move(rows), number);
     kept_.clear();

@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "operators/compact.hpp"
 #include "operators/evaluator.hpp"
 #include "operators/merge.hpp"
 #include "operators/row_order.hpp"
@@ -55,7 +56,7 @@ class Sort {
         kept.push_back(batch);
         rows += batch.rows;
         if (rows / 2 < std::max(count_, batch_rows) && kept.size() < 64 + count_ / 64) return;
-        kept = {best(Batch::concatenate(types, kept))};
+        kept = {compacted(best(Batch::concatenate(types, kept)))};
         rows = kept[0].rows;
       };
     });
