@@ -12,6 +12,7 @@ namespace {
 
 constexpr Row fan_out = 4;
 constexpr std::size_t frames_at_once = 1024;
+constexpr std::size_t overlap_worth_ranking = 16;
 
 class StateTree {
  public:
@@ -109,7 +110,11 @@ Column aggregate_frames(const Expr& call, const Batch& arguments, std::span<cons
     if (distinct.empty() || distinct.back() != frame) work += distinct.emplace_back(frame).size();
     chosen.push_back(static_cast<Row>(distinct.size() - 1));
   }
-  return run_program(runtime.registry().aggregate(call.call), call.range, [&] {
+  const AggregateProgram& program = runtime.registry().aggregate(call.call);
+  return run_program(program, call.range, [&] {
+    if (is_quantile(program) && work > overlap_worth_ranking * arguments.rows) {
+      return quantile_frames(call, arguments[0], distinct, runtime).take(chosen);
+    }
     StateTree tree(call, arguments, runtime);
     for (; work > arguments.rows * 2 * fan_out && tree.top_size() >= fan_out; work /= fan_out)
       tree.add_level();

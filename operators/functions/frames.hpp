@@ -18,4 +18,10 @@ struct Frame {
 Column aggregate_frames(const Expr& call, const Batch& arguments, std::span<const Frame> frames,
                         Runtime& runtime);
 
+// A quantile's state holds all of its values, so merging states would take time with the size of
+// each frame. This takes time with how far the frames move.
+bool is_quantile(const AggregateProgram& program);
+Column quantile_frames(const Expr& call, const Column& values, std::span<const Frame> frames,
+                       const Runtime& runtime);
+
 }  // namespace codims::functions
