@@ -100,7 +100,8 @@ double CostModel::match_share(const Expr& left, const Expr& right) const {
 }
 
 void CostModel::estimate_table(Plan& plan) {
-  if (plan.call.program == "over") plan.estimated_rows = plan.inputs[0].estimated_rows;
+  if (plan.call.program == "over" || plan.call.program == "once")
+    plan.estimated_rows = plan.inputs[0].estimated_rows;
   const std::optional<TableStatistics> known =
       knowledge_.table ? knowledge_.table(plan) : std::nullopt;
   if (!known) return;

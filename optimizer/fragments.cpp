@@ -5,6 +5,7 @@
 
 #include "optimizer/loop_division.hpp"
 #include "optimizer/plan_edits.hpp"
+#include "optimizer/plan_programs.hpp"
 
 namespace codims {
 namespace {
@@ -14,28 +15,6 @@ constexpr double worth_sending_ns = 100;
 // Each round of a loop on the client waits for the grid, so it must have this much to do there.
 constexpr double worth_a_round_seconds = 0.02;
 constexpr std::int64_t most_best_rows = 100'000;
-
-template <class Visit>
-void visit_calls(const Expr& expression, const Visit& visit) {
-  visit(expression);
-  for (const Expr& argument : expression.arguments) visit_calls(argument, visit);
-}
-
-std::vector<const Program*> programs_of(const Plan& node, const Registry& registry) {
-  std::vector<const Program*> programs;
-  if (node.kind == Plan::Kind::table) programs.push_back(&registry.table(node.call));
-  for (std::size_t i = 0; i < node.expressions.size(); ++i) {
-    const Expr& whole = node.expressions[i];
-    const bool aggregates =
-        node.kind == Plan::Kind::aggregate && i >= static_cast<std::size_t>(node.count);
-    visit_calls(whole, [&](const Expr& part) {
-      if (part.kind != Expr::Kind::call) return;
-      if (aggregates && &part == &whole) return programs.push_back(&registry.aggregate(part.call));
-      programs.push_back(&registry.scalar(part.call));
-    });
-  }
-  return programs;
-}
 
 template <class Test>
 bool all_nodes(const Plan& plan, const Test& test) {
@@ -116,10 +95,7 @@ class FragmentCutter {
   // Every node must see the same rows, and none should repeat much work to get them.
   bool add_side(Fragment& fragment, const Plan& side) const {
     const bool repeatable = !side.reads_loop_input() && all_nodes(side, [&](const Plan& node) {
-      const std::vector<const Program*> programs = programs_of(node, registry_);
-      return runs_on_nodes(node) &&
-             std::all_of(programs.begin(), programs.end(),
-                         [](const Program* program) { return program->traits.deterministic; });
+      return runs_on_nodes(node) && all_deterministic(programs_of(node, registry_));
     });
     const bool light = all_nodes(side, [&](const Plan& node) {
       return is_source(node) || node.kind == Plan::Kind::values ||
@@ -255,9 +231,7 @@ std::vector<const Program*> Fragment::programs(const Registry& registry) const {
 }
 
 bool Fragment::is_deterministic(const Registry& registry) const {
-  const std::vector<const Program*> all = programs(registry);
-  return std::all_of(all.begin(), all.end(),
-                     [](const Program* program) { return program->traits.deterministic; });
+  return all_deterministic(programs(registry));
 }
 
 std::vector<Fragment> cut_into_fragments(const Plan& plan, const Registry& registry,

@@ -35,7 +35,12 @@ Binder::Binder(Runtime& runtime, Scope& scope)
 
 Binder::~Binder() = default;
 
-Plan Binder::bind(const ast::Query& query) { return binder::bind_query({*context_}, query); }
+Plan Binder::bind(const ast::Query& query) {
+  Plan plan = binder::bind_query({*context_}, query);
+  if (!context_->draws().start_again()) return plan;
+  context_->reset_budget();
+  return binder::bind_query({*context_}, query);
+}
 
 void Binder::check(const ast::CreateView& statement) {
   const ast::NamedQuery& view = statement.view;

@@ -129,13 +129,18 @@ Plan bind_recursion(const Environment& environment, const ast::NamedQuery& defin
     fail(step.range, "the part of WITH RECURSIVE that reads its own rows must follow UNION ALL",
          "end the recursion with WHERE, and select DISTINCT from its result");
   }
-  Plan start = bind_chain(environment, start_terms);
+  // SQLite takes it for the order in which rows recur, and so gives other rows under a LIMIT.
+  if (!definition.query->order_by.empty()) {
+    fail(definition.query->order_by.front().expression.range,
+         "a recursion cannot have an ORDER BY of its own", "sort in the query that reads it");
+  }
+  Plan start = context.draws().keep(bind_chain(environment, start_terms));
   std::vector<PlanColumn> columns = start.columns;
   rename(columns, texts_of(definition.columns), definition.name.range);
   std::vector<Type> types = types_of(start.schema());
 
   const ast::Procedure unnamed{};
-  Loop loop{unnamed, use, bind_chain(environment, start_terms)};
+  Loop loop{unnamed, use, context.copy(start)};
   Environment inside = environment;
   inside.loop = &loop;
   Plan body;
@@ -179,7 +184,9 @@ std::optional<std::size_t> position_selected(const ast::Query& query, const ast:
 }  // namespace
 
 Plan bind_compound(const Environment& environment, const ast::Query& query) {
-  const ast::NamedQuery* definition = environment.recursive;
+  const CommonQuery* defining = environment.defining;
+  const ast::NamedQuery* definition =
+      defining != nullptr && defining->recursive ? defining->definition : nullptr;
   const auto* last = std::get_if<ast::Select>(&query.terms.back().form);
   const bool may_recur =
       definition != nullptr && definition->query.get() == &query && last != nullptr;

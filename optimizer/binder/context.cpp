@@ -87,7 +87,13 @@ void Context::spend(std::size_t nodes, SourceRange range) {
               "save a part that is used many times with COPY, and read that file", range);
 }
 
+void Context::reset_budget() {
+  visited_.clear();
+  spent_ = 0;
+}
+
 Expr Context::copy(const Expr& expression) {
+  require_repeatable(expression, registry());
   const Hold repeat(repeating_, 1);
   spend(count_nodes(expression), expression.range);
   return expression;

@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 
+#include "optimizer/binder/draws.hpp"
 #include "optimizer/binder/scope.hpp"
 
 namespace codims::binder {
@@ -35,11 +36,12 @@ class Context {
   };
 
   Context(Planner& planner, Runtime& runtime, Scope& scope)
-      : planner_(planner), runtime_(runtime), scope_(scope) {}
+      : planner_(planner), runtime_(runtime), scope_(scope), draws_(runtime.registry()) {}
 
   Planner& planner() const { return planner_; }
   Runtime& runtime() const { return runtime_; }
   Scope& scope() const { return scope_; }
+  Draws& draws() { return draws_; }
   const Registry& registry() const { return runtime_.registry(); }
 
   PlanColumn new_column(Field field) { return {std::move(field), ++last_column_}; }
@@ -57,11 +59,13 @@ class Context {
   void spend(std::size_t nodes, SourceRange range);
   Expr copy(const Expr& expression);
   Plan copy(const Plan& plan);
+  void reset_budget();
 
  private:
   Planner& planner_;
   Runtime& runtime_;
   Scope& scope_;
+  Draws draws_;
   std::map<std::string, View> stored_views_;
   std::set<const void*> visited_;
   ColumnId last_column_ = 0;
@@ -95,7 +99,7 @@ struct Environment {
   const OpenView* view = nullptr;
   const Relations* outer = nullptr;  // of the SELECT that holds this subquery
   Loop* loop = nullptr;
-  const ast::NamedQuery* recursive = nullptr;  // the query of WITH RECURSIVE that is being bound
+  const CommonQuery* defining = nullptr;  // the query of WITH that is being bound
   Correlation* correlation = nullptr;
 };
 

@@ -8,7 +8,6 @@
 #include "optimizer/binder/grouping.hpp"
 #include "optimizer/binder/options.hpp"
 #include "optimizer/binder/queries.hpp"
-#include "optimizer/binder/subqueries.hpp"
 #include "optimizer/binder/types.hpp"
 #include "optimizer/binder/windows.hpp"
 
@@ -56,15 +55,6 @@ std::span<const ast::Expr> value_arguments(const ast::Expr& call) {
 
 std::span<const ast::Expr> named_arguments(const ast::Expr& call) {
   return std::span(call.operands).subspan(positional_arguments(call).size());
-}
-
-const ast::Select* select_to_correlate(const ast::Expr& subquery) {
-  const ast::Query& query = *subquery.query;
-  const auto* select = std::get_if<ast::Select>(&query.terms.front().form);
-  if (subquery.kind == Syntax::in_query || select == nullptr || query.terms.size() > 1 ||
-      query.limit || query.offset)
-    return nullptr;
-  return select->having && select->group_by.empty() ? nullptr : select;
 }
 
 }  // namespace
@@ -258,48 +248,6 @@ Expr ExpressionBinder::bind_window(const ast::Expr& call) {
   inside.windows = nullptr;
   ExpressionBinder binder(environment_, inside);
   return clause_.windows->add(call, binder);
-}
-
-// Where a constant is needed, as in LIMIT or an option, the subquery runs at once.
-Expr ExpressionBinder::run_subquery(const ast::Expr& syntax) {
-  Subqueries subqueries(context_);
-  Expr value = ExpressionBinder(environment_, {.name = clause_.name, .subqueries = &subqueries})
-                   .bind_subquery(syntax);
-  const Type type = value.type;
-  Plan row = project(context_, subqueries.attach_above({.kind = Plan::Kind::values, .count = 1}),
-                     {{std::move(value), "subquery"}});
-  return {.type = type,
-          .value = context_.runtime().evaluate(std::move(row), context_.planner())[0].get(0)};
-}
-
-Expr ExpressionBinder::bind_subquery(const ast::Expr& syntax) {
-  if (clause_.subqueries == nullptr) return run_subquery(syntax);
-  Correlation correlation{select_to_correlate(syntax)};
-  Environment inside = environment_;
-  inside.outer = clause_.relations;
-  inside.correlation = &correlation;
-  Plan rows = bind_query(inside, *syntax.query);
-  const std::size_t width = rows.columns.size() - correlation.outer_sides.size();
-  if (syntax.kind != Syntax::exists && width != 1) {
-    fail(syntax.query->range,
-         fmt::format("this subquery must have one column, but it has {}", width));
-  }
-  // Subqueries are joined in before windows are computed.
-  Clause before_windows = clause_;
-  if (std::exchange(before_windows.windows, nullptr) != nullptr)
-    before_windows.name = "a value that a subquery is searched for";
-  ExpressionBinder probes(environment_, before_windows);
-  if (syntax.kind == Syntax::in_query)
-    return clause_.subqueries->add_membership(probes.bind(syntax.operands.front()), std::move(rows),
-                                              syntax);
-  if (correlation.outer_sides.empty())
-    return clause_.subqueries->add_value(std::move(rows), syntax);
-
-  std::vector<Expr> keys;
-  for (const ast::Expr* side : correlation.outer_sides) keys.push_back(probes.bind(*side));
-  correlation.without_rows = true;
-  return clause_.subqueries->add_correlated(std::move(keys), std::move(rows),
-                                            bind_query(inside, *syntax.query), syntax);
 }
 
 Expr bind_typed_constant(const Environment& environment, const ast::Expr& syntax,

@@ -25,7 +25,7 @@ struct Clause {
   Windows* windows = nullptr;
 };
 
-// Its members are spread over expressions.cpp, names.cpp and arithmetic.cpp.
+// Its members are spread over expressions.cpp, names.cpp, arithmetic.cpp and subqueries.cpp.
 class ExpressionBinder {
  public:
   ExpressionBinder(const Environment& environment, Clause clause)

@@ -6,6 +6,7 @@
 #include "optimizer/binder/queries.hpp"
 #include "optimizer/binder/subqueries.hpp"
 #include "optimizer/binder/types.hpp"
+#include "optimizer/plan_edits.hpp"
 
 namespace codims::binder {
 namespace {
@@ -89,12 +90,15 @@ std::vector<ast::Name> common_names(const Relations& left, const Relations& righ
 
 void swap_sides(Plan& left_join) {
   std::swap(left_join.inputs[0], left_join.inputs[1]);
-  gather_columns(left_join);
+  inherit_columns(left_join);
 }
 
 // The left join, and then the rows of its second input that have no partner. The two branches
 // never meet in one node, so they can have the same column ids.
 Plan full_join(Context& context, Plan left_join, Relations& relations) {
+  for (const Expr& condition : left_join.expressions)
+    require_repeatable(condition, context.registry());
+  for (Plan& side : left_join.inputs) side = context.draws().keep(std::move(side));
   Plan reversed = context.copy(left_join);
   std::vector<Output> marked = outputs_of(reversed.inputs[0].columns);
   marked.push_back({Expr::constant(true), "partner"});
@@ -190,7 +194,7 @@ void add_item(const Environment& environment, const ast::FromItem& item, Plan& j
     for (Plan& input : right.inputs) join.inputs.push_back(std::move(input));
     for (Expr& condition : right.expressions) conditions.push_back(std::move(condition));
   }
-  gather_columns(join);
+  inherit_columns(join);
 
   Subqueries subqueries(context);
   if (item.on)

@@ -46,6 +46,23 @@ const PlanColumn* Grouping::column_of_key(const Expr& expression) const {
                             : &key_columns_[static_cast<std::size_t>(key - keys_.begin())];
 }
 
+void Grouping::refuse_aggregate_of_keys(const Expr& expression) const {
+  const std::vector<ColumnId> outside = expression.columns_read();
+  for (std::size_t i = 0; i < calls_.size() && outside.size() > 1; ++i) {
+    if (!std::binary_search(outside.begin(), outside.end(), results_[i].front().id)) continue;
+    const std::vector<ColumnId> inside = calls_[i].columns_read();
+    if (inside.empty() ||
+        !std::includes(outside.begin(), outside.end(), inside.begin(), inside.end()))
+      continue;
+    fail(
+        expression.range,
+        fmt::format(
+            "what {} reads also stands outside it, so each value would be a group of its own",
+            calls_[i].call.program),
+        fmt::format("write {}(...) OVER () for all rows, or say GROUP BY", calls_[i].call.program));
+  }
+}
+
 void Grouping::lift(Expr& expression) {
   if (expression.kind == Expr::Kind::constant) return;
   const std::optional<Candidate> source =

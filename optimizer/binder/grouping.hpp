@@ -24,6 +24,10 @@ class Grouping {
 
   std::size_t calls_seen() const { return calls_seen_; }
   const PlanColumn* record_field(std::string_view name) const;
+  const PlanColumn* column_of_key(const Expr& expression) const;
+
+  // Throws for such as x - avg(x), where a key made of x would leave avg nothing to average.
+  void refuse_aggregate_of_keys(const Expr& expression) const;
 
   // Takes the subqueries that keys and aggregates read. The others are computed for each group.
   void take_subqueries(Subqueries& all);
@@ -34,8 +38,6 @@ class Grouping {
   Plan build(Plan input);  // the last call
 
  private:
-  const PlanColumn* column_of_key(const Expr& expression) const;
-
   Context& context_;
   const Relations& relations_;
   Subqueries below_;

@@ -76,7 +76,11 @@ std::optional<Output> ExpressionBinder::bind_non_column(const ast::Expr& syntax)
       Clause without_aliases = clause_;
       without_aliases.aliases = {};
       const Context::Hold repeat = context_.visit(item);
-      return Output{ExpressionBinder(environment_, without_aliases).bind(item->expression), name};
+      Expr again = ExpressionBinder(environment_, without_aliases).bind(item->expression);
+      if (clause_.grouping == nullptr || clause_.grouping->column_of_key(again) == nullptr) {
+        require_repeatable(again, context_.registry());
+      }
+      return Output{std::move(again), name};
     }
     if (const PlanColumn* field =
             clause_.grouping != nullptr ? clause_.grouping->record_field(name) : nullptr) {

@@ -22,12 +22,6 @@ Plan over(Plan::Kind kind, Plan input) {
   return node;
 }
 
-void gather_columns(Plan& join) {
-  join.columns.clear();
-  for (const Plan& input : join.inputs)
-    join.columns.insert(join.columns.end(), input.columns.begin(), input.columns.end());
-}
-
 void add_condition(Plan& join, Expr condition) {
   if (condition.kind != Expr::Kind::all) {
     join.expressions.push_back(as_condition(std::move(condition)));

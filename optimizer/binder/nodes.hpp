@@ -29,9 +29,6 @@ std::vector<Output> outputs_of(std::span<const PlanColumn> columns);
 // A node with the columns of its one input: a join, a sort or a limit.
 Plan over(Plan::Kind kind, Plan input);
 
-// Sets the columns of a join of any kind but mark_join to those of its inputs.
-void gather_columns(Plan& join);
-
 // Adds each side of every AND as a condition of its own.
 void add_condition(Plan& join, Expr condition);
 

@@ -190,9 +190,7 @@ class SelectBinder {
     std::optional<std::size_t> output = output_at(item.expression, "ORDER BY");
     if (!output) output = output_named(keys.as_name(item.expression));
     if (!output) output = output_for(keys.bind(item.expression));
-    const Type& type = outputs_[*output].expression.type;
-    if (type.kind() == Type::handle)
-      fail(item.expression.range, fmt::format("values of the type {} have no order", type.name()));
+    require_order(outputs_[*output].expression.type, item.expression.range);
     sort_keys_.push_back(*output);
     order_.push_back({item.descending, item.nulls_first.value_or(!item.descending)});
   }
@@ -208,7 +206,10 @@ class SelectBinder {
         grouping_.add_key(outputs_[i].expression, outputs_[i].name);
       }
     }
-    for (std::size_t i = 0; i < visible_; ++i) grouping_.add_keys_for(outputs_[i].expression);
+    for (std::size_t i = 0; i < visible_; ++i) {
+      if (!select_.group_by_all) grouping_.refuse_aggregate_of_keys(outputs_[i].expression);
+      grouping_.add_keys_for(outputs_[i].expression);
+    }
   }
 
   void group() {

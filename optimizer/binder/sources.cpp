@@ -152,7 +152,15 @@ Plan bind_view(const Environment& environment, const View& view, const ast::Name
   }
 }
 
+bool names_itself(const Environment& environment, const ast::Name& name) {
+  return environment.defining != nullptr &&
+         same_name(environment.defining->definition->name.text, name.text);
+}
+
 [[noreturn]] void refuse_relation(const Environment& environment, const ast::Name& name) {
+  if (names_itself(environment, name)) {
+    fail(name.range, fmt::format("\"{}\" reads its own rows", name.text), "write WITH RECURSIVE");
+  }
   const Scope& scope = environment.context.scope();
   if (scope.views.contains(lower_case(name.text))) {
     fail(name.range,
@@ -187,9 +195,14 @@ Plan bind_named(const Environment& environment, const ast::Name& name) {
     if (!same_name(definition.name.text, name.text)) continue;
     Environment earlier = environment;
     earlier.common = common->previous;
-    earlier.recursive = common->recursive ? &definition : nullptr;
-    return bind_query(earlier, *definition.query, texts_of(definition.columns),
-                      definition.name.range);
+    earlier.defining = common;
+    return context.draws().use(definition,
+                               bind_query(earlier, *definition.query, texts_of(definition.columns),
+                                          definition.name.range));
+  }
+  if (names_itself(environment, name) && environment.defining->recursive) {
+    fail(name.range, fmt::format("\"{}\" cannot read its own rows here", name.text),
+         "only the last part of its UNION ALL can, once and directly in FROM");
   }
   if (const View* view = context.view(name.text, in_persistent_view(environment)))
     return bind_view(environment, *view, name);

@@ -6,23 +6,20 @@
 #include <utility>
 
 #include "optimizer/binder/calls.hpp"
+#include "optimizer/binder/expressions.hpp"
 #include "optimizer/binder/nodes.hpp"
+#include "optimizer/binder/queries.hpp"
 #include "optimizer/binder/types.hpp"
+#include "optimizer/plan_edits.hpp"
 
 namespace codims::binder {
 namespace {
 
 constexpr std::size_t max_subqueries = 64;
 
-bool supplies(const Plan& plan, const Expr& expression) {
-  const std::vector<ColumnId> read = expression.columns_read();
-  return std::all_of(read.begin(), read.end(),
-                     [&](ColumnId id) { return plan.find_column(id) != nullptr; });
-}
-
 Plan* input_that_supplies(Plan& node, const Expr& expression) {
   for (Plan& input : node.inputs) {
-    if (supplies(input, expression)) return &input;
+    if (reads_only(expression, input)) return &input;
   }
   return nullptr;
 }
@@ -31,13 +28,64 @@ Plan* input_that_supplies(Plan& node, const Expr& expression) {
 void raise(Plan& join) {
   std::vector<Expr> later;
   for (Expr& condition : std::exchange(join.expressions, {})) {
-    (supplies(join, condition) ? join.expressions : later).push_back(std::move(condition));
+    (reads_only(condition, join) ? join.expressions : later).push_back(std::move(condition));
   }
   join = over(Plan::Kind::join, std::move(join));
   join.expressions = std::move(later);
 }
 
+const ast::Select* select_to_correlate(const ast::Expr& subquery) {
+  const ast::Query& query = *subquery.query;
+  const auto* select = std::get_if<ast::Select>(&query.terms.front().form);
+  if (subquery.kind == ast::Expr::Kind::in_query || select == nullptr || query.terms.size() > 1 ||
+      query.limit || query.offset)
+    return nullptr;
+  return select->having && select->group_by.empty() ? nullptr : select;
+}
+
 }  // namespace
+
+// Where a constant is needed, as in LIMIT or an option, the subquery runs at once.
+Expr ExpressionBinder::run_subquery(const ast::Expr& syntax) {
+  Subqueries subqueries(context_);
+  Expr value = ExpressionBinder(environment_, {.name = clause_.name, .subqueries = &subqueries})
+                   .bind_subquery(syntax);
+  const Type type = value.type;
+  Plan row = project(context_, subqueries.attach_above({.kind = Plan::Kind::values, .count = 1}),
+                     {{std::move(value), "subquery"}});
+  return {.type = type,
+          .value = context_.runtime().evaluate(std::move(row), context_.planner())[0].get(0)};
+}
+
+Expr ExpressionBinder::bind_subquery(const ast::Expr& syntax) {
+  if (clause_.subqueries == nullptr) return run_subquery(syntax);
+  Correlation correlation{select_to_correlate(syntax)};
+  Environment inside = environment_;
+  inside.outer = clause_.relations;
+  inside.correlation = &correlation;
+  Plan rows = bind_query(inside, *syntax.query);
+  const std::size_t width = rows.columns.size() - correlation.outer_sides.size();
+  if (syntax.kind != ast::Expr::Kind::exists && width != 1) {
+    fail(syntax.query->range,
+         fmt::format("this subquery must have one column, but it has {}", width));
+  }
+  // Subqueries are joined in before windows are computed.
+  Clause before_windows = clause_;
+  if (std::exchange(before_windows.windows, nullptr) != nullptr)
+    before_windows.name = "a value that a subquery is searched for";
+  ExpressionBinder probes(environment_, before_windows);
+  if (syntax.kind == ast::Expr::Kind::in_query)
+    return clause_.subqueries->add_membership(probes.bind(syntax.operands.front()), std::move(rows),
+                                              syntax);
+  if (correlation.outer_sides.empty())
+    return clause_.subqueries->add_value(std::move(rows), syntax);
+
+  std::vector<Expr> keys;
+  for (const ast::Expr* side : correlation.outer_sides) keys.push_back(probes.bind(*side));
+  correlation.without_rows = true;
+  return clause_.subqueries->add_correlated(std::move(keys), std::move(rows),
+                                            bind_query(inside, *syntax.query), syntax);
+}
 
 Expr Subqueries::add(Waiting subquery) {
   for (const Waiting& earlier : waiting_) {
@@ -156,10 +204,10 @@ void Subqueries::look_up(Plan& input, Waiting subquery) {
         input,
         call_scalar(context_, "=", list_of(std::move(keys[i]), Expr::reference(found[i])), range));
   }
-  gather_columns(input);
+  inherit_columns(input);
   input = over(Plan::Kind::join, std::move(input));
   input.inputs.push_back(std::move(*subquery.unmatched));
-  gather_columns(input);
+  inherit_columns(input);
   input = project(context_, std::move(input), std::move(outputs));
   input.columns.back() = std::move(subquery.result);
 }
@@ -181,7 +229,7 @@ void Subqueries::attach_to_join(Plan& join) {
     } else {
       join.inputs.push_back(std::move(subquery.rows));
     }
-    gather_columns(join);
+    inherit_columns(join);
   }
 }
 
@@ -200,9 +248,9 @@ void Subqueries::attach_to_left_join(Plan& left_join) {
       Plan& left = left_join.inputs.front();
       left = over(Plan::Kind::join, std::move(left));
       left.inputs.push_back(std::move(subquery.rows));
-      gather_columns(left);
+      inherit_columns(left);
     }
-    gather_columns(left_join);
+    inherit_columns(left_join);
   }
 }
 

@@ -87,6 +87,11 @@ Expr as_condition(Expr expression) {
   return convert(std::move(expression), Type::boolean);
 }
 
+void require_order(const Type& type, SourceRange range) {
+  if (type.kind() != Type::handle) return;
+  fail(range, fmt::format("values of the type {} have no order", type.name()));
+}
+
 std::optional<Value> exactly_as(const Value& value, const Type& type) {
   if (accepts_as_it_is(type, value.type())) return value;
   if (conversion_cost(value.type(), type)) return widen(value, type);

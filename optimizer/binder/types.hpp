@@ -23,6 +23,8 @@ Expr convert(Expr expression, const Type& type);
 // A number is true unless it is zero.
 Expr as_condition(Expr expression);
 
+void require_order(const Type& type, SourceRange range);
+
 // The constant in that type, if nothing is lost: 1e3 is a fine INTEGER, and 1.5 is none.
 std::optional<Value> exactly_as(const Value& value, const Type& type);
 

@@ -175,8 +175,7 @@ Expr Windows::add(const ast::Expr& syntax, ExpressionBinder& binder) {
   const ast::Window window = resolve(*syntax.window, named_);
   const auto bind_key = [&](const ast::Expr& key) {
     Expr bound = binder.bind(key);
-    if (bound.type.kind() == Type::handle)
-      fail(key.range, fmt::format("values of the type {} have no order", bound.type.name()));
+    require_order(bound.type, key.range);
     return bound;
   };
   for (const ast::Expr& key : window.partition_by) call.partition.push_back(bind_key(key));
