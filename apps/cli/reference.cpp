@@ -105,6 +105,27 @@ std::vector<Topic> conditional_forms(std::string_view section) {
            {"iif(condition BOOLEAN, a ANY, b ANY)"}}};
 }
 
+// Only OVER can call these, so the binder has them too.
+void add_window_topics(std::vector<Topic>& topics) {
+  const auto add = [&](const char* name, const char* arguments, const char* summary) {
+    topics.push_back(
+        {"Window functions", name, summary, {fmt::format("{}({}) OVER (...)", name, arguments)}});
+  };
+  add("cume_dist", "", "The share of the partition up to the row's last tie.");
+  add("dense_rank", "", "The row's rank from 1, with no gaps after ties.");
+  add("first_value", "value ANY", "The value in the first row of the frame.");
+  add("lag", "value ANY, [n INTEGER], [otherwise ANY]",
+      "The value n rows before; n is 1 by default.");
+  add("last_value", "value ANY", "The value in the last row of the frame.");
+  add("lead", "value ANY, [n INTEGER], [otherwise ANY]",
+      "The value n rows after; n is 1 by default.");
+  add("nth_value", "value ANY, n INTEGER", "The value in row n of the frame.");
+  add("ntile", "n INTEGER", "In which of n equal parts of the partition the row is.");
+  add("percent_rank", "", "The row's rank as a fraction from 0 to 1.");
+  add("rank", "", "The row's place in its partition, from 1. Ties share one.");
+  add("row_number", "", "The row's place in its partition, from 1.");
+}
+
 std::string in_table_cell(std::string_view text) {
   std::string escaped;
   for (const char c : text) {
@@ -152,6 +173,7 @@ std::vector<Topic> topics_of(const Registry& registry) {
   std::vector<Topic> topics = conditional_forms(scalars);
   add_topics(topics, scalars, registry.scalars());
   add_topics(topics, "Aggregates", registry.aggregates());
+  add_window_topics(topics);
   add_topics(topics, "Table programs", registry.tables());
   add_topics(topics, "Output formats", registry.sinks());
   const std::size_t first_setting = topics.size();
