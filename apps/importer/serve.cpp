@@ -63,7 +63,15 @@ void add_blocks(vtkDataObject* object, const std::string& name, std::vector<Bloc
   }
 }
 
-std::string xml_of(vtkDataSet* data) {
+void send_or_fail(std::string_view bytes) {
+  std::fflush(stdout);
+  if (!send_message(STDIN_FILENO, bytes)) fail("nothing takes its values");
+}
+
+// Through a file in memory, since the writer's own string is copied three times over.
+void send_as_xml(vtkDataSet* data) {
+  const int document = memfd_create("xml", 0);
+  const std::string path = "/proc/self/fd/" + std::to_string(document);
   data->GetFieldData()->Initialize();
   const auto writer = vtkSmartPointer<vtkXMLWriter>::Take(
       vtkXMLDataObjectWriter::NewWriter(data->GetDataObjectType()));
@@ -72,16 +80,13 @@ std::string xml_of(vtkDataSet* data) {
   writer->SetCompressorTypeToNone();
   writer->SetDataModeToAppended();
   writer->EncodeAppendedDataOff();
-  writer->WriteToOutputStringOn();
+  writer->SetFileName(path.c_str());
   writer->Write();
-  return writer->GetOutputString();
+  send_or_fail(MappedFile(path).bytes());
+  close(document);
 }
 
 void hand_over(const Step& step) {
-  const auto send = [](const std::string& bytes) {
-    std::fflush(stdout);
-    if (!send_message(STDIN_FILENO, bytes)) fail("nothing takes its values");
-  };
   std::vector<Block> blocks;
   add_blocks(step.data, "", blocks);
   ByteWriter writer(importer_version);
@@ -91,8 +96,8 @@ void hand_over(const Step& step) {
   for (const std::string& warning : step.warnings) writer.put_text(warning);
   writer.put(std::uint64_t{blocks.size()});
   for (const Block& block : blocks) writer.put_text(block.name);
-  send(writer.finish());
-  for (const Block& block : blocks) send(xml_of(block.data));
+  send_or_fail(writer.finish());
+  for (const Block& block : blocks) send_as_xml(block.data);
 }
 
 void answer_requests(Reader (*open)(const std::string&)) {

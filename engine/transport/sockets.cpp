@@ -20,7 +20,7 @@ constexpr int most_queued_frames = 32;
 
 void require_zmq(bool succeeded, std::string_view action = "use the network") {
   if (succeeded) return;
-  throw Error(ErrorKind::resource, fmt::format("cannot {}: {}", action, zmq_strerror(errno)));
+  throw Error(ErrorKind::resource, fmt::format("cannot {}: {}", action, zmq().strerror(errno)));
 }
 
 // Even a call that does not wait fails if a signal arrives during it.
@@ -41,19 +41,19 @@ SocketContext::SocketContext() {
   files.rlim_cur = files.rlim_max;
   setrlimit(RLIMIT_NOFILE, &files);
 
-  void* context = zmq_ctx_new();
+  void* context = zmq().ctx_new();
   require_zmq(context != nullptr);
-  handle_ = {context, [](void* ended) { despite_signals([&] { return zmq_ctx_term(ended); }); }};
-  zmq_ctx_set(context, ZMQ_MAX_SOCKETS, most_sockets);
+  handle_ = {context, [](void* ended) { despite_signals([&] { return zmq().ctx_term(ended); }); }};
+  zmq().ctx_set(context, ZMQ_MAX_SOCKETS, most_sockets);
 }
 
 std::string_view Frame::property(const char* name) const {
-  const char* value = zmq_msg_gets(&message_, name);
+  const char* value = zmq().msg_gets(&message_, name);
   return value == nullptr ? "" : value;
 }
 
 Socket::Socket(const SocketContext& context, int type)
-    : handle_(zmq_socket(context.handle(), type), zmq_close) {
+    : handle_(zmq().socket(context.handle(), type), zmq().close) {
   require_zmq(handle_ != nullptr);
   set(ZMQ_LINGER, 0);
 }
@@ -63,52 +63,52 @@ Socket Socket::for_network(const SocketContext& context, int type) {
   socket.set(ZMQ_SNDHWM, most_queued_frames);
   socket.set(ZMQ_RCVHWM, most_queued_frames);
   const std::int64_t limit = most_frame_bytes;
-  require_zmq(zmq_setsockopt(socket.handle(), ZMQ_MAXMSGSIZE, &limit, sizeof limit) == 0);
+  require_zmq(zmq().setsockopt(socket.handle(), ZMQ_MAXMSGSIZE, &limit, sizeof limit) == 0);
   return socket;
 }
 
 void Socket::set(int option, int value) {
-  require_zmq(zmq_setsockopt(handle(), option, &value, sizeof value) == 0);
+  require_zmq(zmq().setsockopt(handle(), option, &value, sizeof value) == 0);
 }
 
 void Socket::set(int option, std::span<const std::uint8_t> value) {
-  require_zmq(zmq_setsockopt(handle(), option, value.data(), value.size()) == 0);
+  require_zmq(zmq().setsockopt(handle(), option, value.data(), value.size()) == 0);
 }
 
 void Socket::set(int option, std::string_view value) {
-  require_zmq(zmq_setsockopt(handle(), option, value.data(), value.size()) == 0);
+  require_zmq(zmq().setsockopt(handle(), option, value.data(), value.size()) == 0);
 }
 
 std::uint16_t Socket::bind(const std::string& address) {
   const auto place = [](const std::string& text) { return text.substr(text.find("//") + 2); };
   const std::string action = "listen on " + place(address);
   set(ZMQ_IPV6, address.find('[') == std::string::npos ? 0 : 1);
-  require_zmq(despite_signals([&] { return zmq_bind(handle(), address.c_str()); }), action);
+  require_zmq(despite_signals([&] { return zmq().bind(handle(), address.c_str()); }), action);
   std::array<char, 256> bound{};
   std::size_t size = bound.size();
-  require_zmq(zmq_getsockopt(handle(), ZMQ_LAST_ENDPOINT, bound.data(), &size) == 0);
+  require_zmq(zmq().getsockopt(handle(), ZMQ_LAST_ENDPOINT, bound.data(), &size) == 0);
   return Endpoint::parse(place(bound.data())).value_or(Endpoint{}).port;
 }
 
 void Socket::connect(const std::string& address) {
   set(ZMQ_IPV6, address.find('[') == std::string::npos ? 0 : 1);
-  require_zmq(despite_signals([&] { return zmq_connect(handle(), address.c_str()); }), "connect");
+  require_zmq(despite_signals([&] { return zmq().connect(handle(), address.c_str()); }), "connect");
 }
 
 Sent Socket::send(std::string_view first, std::string_view second, bool more) {
   Frame frame;
-  require_zmq(zmq_msg_init_size(&frame.message_, first.size() + second.size()) == 0);
-  char* const start = static_cast<char*>(zmq_msg_data(&frame.message_));
+  require_zmq(zmq().msg_init_size(&frame.message_, first.size() + second.size()) == 0);
+  char* const start = static_cast<char*>(zmq().msg_data(&frame.message_));
   std::copy(second.begin(), second.end(), std::copy(first.begin(), first.end(), start));
   const int flags = ZMQ_DONTWAIT | (more ? ZMQ_SNDMORE : 0);
-  if (despite_signals([&] { return zmq_msg_send(&frame.message_, handle(), flags); })) {
+  if (despite_signals([&] { return zmq().msg_send(&frame.message_, handle(), flags); })) {
     return Sent::yes;
   }
   return errno == EAGAIN ? Sent::no_room : Sent::no_peer;
 }
 
 bool Socket::receive(Frame& frame) {
-  return despite_signals([&] { return zmq_msg_recv(&frame.message_, handle(), ZMQ_DONTWAIT); });
+  return despite_signals([&] { return zmq().msg_recv(&frame.message_, handle(), ZMQ_DONTWAIT); });
 }
 
 SocketEvents::SocketEvents(const SocketContext& context, Socket& watched, int kinds)
@@ -117,11 +117,11 @@ SocketEvents::SocketEvents(const SocketContext& context, Socket& watched, int ki
   const std::string address = fmt::format("inproc://events-{}", made++);
   // ZeroMQ stops all traffic while an event has no room.
   events_.set(ZMQ_RCVHWM, 0);
-  require_zmq(zmq_socket_monitor(watched.handle(), address.c_str(), kinds) == 0);
+  require_zmq(zmq().socket_monitor(watched.handle(), address.c_str(), kinds) == 0);
   events_.connect(address);
 }
 
-SocketEvents::~SocketEvents() { zmq_socket_monitor(watched_.handle(), nullptr, 0); }
+SocketEvents::~SocketEvents() { zmq().socket_monitor(watched_.handle(), nullptr, 0); }
 
 std::optional<SocketEvents::Event> SocketEvents::next() {
   Frame frame;
@@ -135,7 +135,7 @@ std::optional<SocketEvents::Event> SocketEvents::next() {
 }
 
 void await(std::span<zmq_pollitem_t> items, std::chrono::milliseconds longest) {
-  zmq_poll(items.data(), static_cast<int>(items.size()), longest.count());
+  zmq().poll(items.data(), static_cast<int>(items.size()), longest.count());
 }
 
 std::optional<std::string> resolve_host(std::string host, HostLookup lookup) {

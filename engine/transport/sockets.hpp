@@ -1,7 +1,5 @@
 #pragma once
 
-#include <zmq.h>
-
 #include <chrono>
 #include <memory>
 #include <optional>
@@ -11,6 +9,8 @@
 
 // The little of ZeroMQ that the transport uses. Nothing here waits but `await`, and failures are
 // resource errors.
+#include "engine/transport/zmq_calls.hpp"
+
 namespace codims {
 
 inline constexpr std::size_t most_frame_bytes = 256 << 10;
@@ -26,18 +26,18 @@ class SocketContext {
 
 class Frame {
  public:
-  Frame() { zmq_msg_init(&message_); }
+  Frame() { zmq().msg_init(&message_); }
   Frame(const Frame&) = delete;
   Frame& operator=(const Frame&) = delete;
-  ~Frame() { zmq_msg_close(&message_); }
+  ~Frame() { zmq().msg_close(&message_); }
 
-  std::string_view bytes() { return {static_cast<char*>(zmq_msg_data(&message_)), size()}; }
-  std::size_t size() const { return zmq_msg_size(&message_); }
-  bool has_more() const { return zmq_msg_more(&message_) != 0; }
+  std::string_view bytes() { return {static_cast<char*>(zmq().msg_data(&message_)), size()}; }
+  std::size_t size() const { return zmq().msg_size(&message_); }
+  bool has_more() const { return zmq().msg_more(&message_) != 0; }
 
   // Of the connection that it came over: the system's descriptor, who was admitted on it, and the
   // address of their machine.
-  int descriptor() const { return zmq_msg_get(&message_, ZMQ_SRCFD); }
+  int descriptor() const { return zmq().msg_get(&message_, ZMQ_SRCFD); }
   std::string_view user() const { return property("User-Id"); }
   std::string_view machine() const { return property("Peer-Address"); }
 
