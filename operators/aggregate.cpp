@@ -131,8 +131,10 @@ class Aggregation {
   Batch merged() {
     std::vector<Groups*> shares;
     std::size_t most_groups = 0;
+    std::size_t all_groups = 0;
     for (Share& share : idle_) {
       shares.push_back(&share.groups);
+      all_groups += share.groups.size();
       most_groups = std::max(most_groups, share.groups.size());
     }
     const std::size_t partitions =
@@ -145,6 +147,7 @@ class Aggregation {
     tbb::parallel_for(std::size_t{0}, partitions, [&](std::size_t partition) {
       grouping_.runtime.check_cancelled();
       Groups groups(grouping_);
+      if (partitions > 1) groups.reserve(std::min(all_groups, 2 * most_groups) / partitions);
       for (const Partitioned& part : parts) {
         groups.merge(partitions == 1 ? part.partial : part.partial.take(part.groups[partition]));
       }

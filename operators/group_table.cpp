@@ -61,7 +61,7 @@ void GroupTable::find_or_add(const KeyFormat::Packed& keys, std::span<const bool
     groups[row] = new_group(key);
     slots[at] = {hash, groups[row]};
     if (groups[row] >= mask / (mask < sparse_slots ? 8 : 2)) {
-      grow();
+      reserve(slots_.size() - 1);
       slots = slots_.data();
       mask = slots_.size() - 1;
     }
@@ -76,8 +76,9 @@ Row GroupTable::new_group(const std::uint64_t* key) {
   return static_cast<Row>(group);
 }
 
-void GroupTable::grow() {
-  const Buffer<HashSlot> old = std::exchange(slots_, free_slots(slots_.size() - 1));
+void GroupTable::reserve(std::size_t groups) {
+  if (2 * groups < slots_.size()) return;
+  const Buffer<HashSlot> old = std::exchange(slots_, free_slots(groups));
   const std::size_t mask = slots_.size() - 1;
   for (const HashSlot& slot : old) {
     if (slot.row == no_row) continue;

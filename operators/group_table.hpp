@@ -16,6 +16,9 @@ class GroupTable {
   // The group of each row.
   Buffer<Row> add(const Batch& keys);
 
+  // Saves growing step by step to this many.
+  void reserve(std::size_t groups);
+
   // One row for each group.
   Batch keys() const;
 
@@ -26,7 +29,6 @@ class GroupTable {
   template <bool exact>
   void find_or_add(const KeyFormat::Packed& keys, std::span<const bool> nulls, Row* groups);
   Row new_group(const std::uint64_t* key);
-  void grow();
 
   KeyFormat format_;
   Buffer<HashSlot> slots_ = free_slots(4);

@@ -45,6 +45,7 @@ class Groups {
   // `position` is that of the batch's first row, and must be past those of the rows before.
   void add(const Batch& rows, std::int64_t position);
   void merge(const PartialGroups& partial);
+  void reserve(std::size_t groups) { table_->reserve(groups); }
 
   std::size_t size() const { return first_rows_.size(); }
   Buffer<std::uint64_t> hashes() const { return table_->hashes(); }

@@ -1,8 +1,8 @@
 #include "apps/rendering/bricks.hpp"
 
+#include <tbb/collaborative_call_once.h>
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_reduce.h>
-#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <codims/bytes.hpp>
@@ -98,10 +98,43 @@ EmptySpace find_empty_space(const Block& block, const Buffer<std::byte>& known_r
   return space;
 }
 
-struct BrickIndex {
-  std::mutex mutex;
-  Buffer<std::byte> ranges;
-  std::vector<std::pair<std::string, std::shared_ptr<const EmptySpace>>> latest;  // the newest last
+// Threads that need it while it is being found help to find it.
+struct KnownSpace {
+  std::string key;
+  bool is_first = false;  // a block that is shown in only one way need not keep its ranges
+  tbb::collaborative_once_flag found;
+  EmptySpace space;
+};
+
+class BrickIndex {
+ public:
+  std::shared_ptr<KnownSpace> entry(const std::string& key) {
+    const std::lock_guard lock(mutex_);
+    const auto known = std::find_if(latest_.begin(), latest_.end(),
+                                    [&](const auto& entry) { return entry->key == key; });
+    if (known != latest_.end()) {
+      std::rotate(known, known + 1, latest_.end());
+      return latest_.back();
+    }
+    auto added = std::make_shared<KnownSpace>();
+    added->key = key;
+    added->is_first = latest_.empty();
+    constexpr std::size_t most_kept = 2;  // one for the volume and one for its surfaces
+    if (latest_.size() == most_kept) latest_.erase(latest_.begin());
+    latest_.push_back(added);
+    return added;
+  }
+
+  Buffer<std::byte> ranges(const Block& block) {
+    tbb::collaborative_call_once(measured_, [&] { ranges_ = measure_bricks(block); });
+    return ranges_;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<KnownSpace>> latest_;  // the newest last
+  tbb::collaborative_once_flag measured_;
+  Buffer<std::byte> ranges_;
 };
 
 }  // namespace
@@ -110,27 +143,15 @@ std::shared_ptr<const EmptySpace> empty_space_of(const Block& block, const Visib
   ByteWriter out(1);
   out.put(visibility.rescaling);
   for (const Visibility::Span& span : visibility.spans) out.put(span);
-  const std::string key = out.finish();
 
   const auto index = std::const_pointer_cast<BrickIndex>(std::static_pointer_cast<const BrickIndex>(
       block.derived("bricks", [] { return std::make_shared<BrickIndex>(); })));
-  const std::lock_guard lock(index->mutex);
-  auto& latest = index->latest;
-  const auto known = std::find_if(latest.begin(), latest.end(),
-                                  [&](const auto& entry) { return entry.first == key; });
-  if (known != latest.end()) {
-    std::rotate(known, known + 1, latest.end());
-    return latest.back().second;
-  }
-  constexpr std::size_t most_kept = 2;  // one for the volume and one for its surfaces
-  if (latest.size() == most_kept) latest.erase(latest.begin());
-  // Otherwise this thread could, while it waits, take a task that needs the lock.
-  tbb::this_task_arena::isolate([&] {
-    if (!latest.empty() && index->ranges.empty()) index->ranges = measure_bricks(block);
-    latest.emplace_back(
-        key, std::make_shared<EmptySpace>(find_empty_space(block, index->ranges, visibility)));
+  const std::shared_ptr<KnownSpace> known = index->entry(out.finish());
+  tbb::collaborative_call_once(known->found, [&] {
+    const Buffer<std::byte> ranges = known->is_first ? Buffer<std::byte>() : index->ranges(block);
+    known->space = find_empty_space(block, ranges, visibility);
   });
-  return latest.back().second;
+  return {known, &known->space};
 }
 
 std::optional<ValueRange> value_range(const Block& block) {

@@ -135,6 +135,39 @@ TEST_CASE("sampling in order gives the values of single samples, whatever came b
   }
 }
 
+TEST_CASE("another field at the sites of a path has its values at the path's points") {
+  const auto linear = [](Vec3 p, double time) { return Vec3{p.x - 2 * p.z, p.y + time, 3 * p.x}; };
+  constexpr std::int64_t window = 60;
+  for (const Geometry& geometry : unnamed_boxes(4)) {
+    const auto flow = field_of(geometry, draining, evenly(0, 1, 4));
+    const auto other = field_of(geometry, linear, evenly(0, 1, 4));
+    const std::vector<Vec3> seeds = random_points(150, {0, 0, 0}, {1.05, 1, 1});
+    for_each_target([&] {
+      for (const Method method : {Method::rk4, Method::rk45}) {
+        const Course course{0.02, method, window, window};
+        std::vector<Particle> particles;
+        particles.reserve(seeds.size());
+        for (const Vec3 seed : seeds) particles.push_back(release(*flow, seed, 0));
+        std::vector<Vec3> trails(seeds.size() * window);
+        std::vector<CellSite> sites(seeds.size() * (window + 1));
+        advance(*flow, course, particles, trails, sites);
+        for (std::size_t i = 0; i < seeds.size(); ++i) {
+          const auto own = std::span(sites).subspan(i * (window + 1), particles[i].step + 1);
+          REQUIRE(own.back().cell == no_cell);
+          std::vector<double> times(own.size());
+          for (std::size_t k = 0; k < own.size(); ++k) times[k] = course.time_after(0, k);
+          std::vector<Vec3> values(own.size());
+          sample_at_sites(*other, own, times, values);
+          for (std::size_t k = 0; k + 1 < own.size(); ++k) {
+            const Vec3 point = k == 0 ? seeds[i] : trails[i * window + k - 1];
+            REQUIRE(length(values[k] - linear(point, times[k])) < 2e-5);
+          }
+        }
+      }
+    });
+  }
+}
+
 TEST_CASE("a path that leaves names its patch, also from a wall or its own seed") {
   for (const Cut cut : {Cut::hexahedra, Cut::polyhedra, Cut::pyramids, Cut::triangles}) {
     CutMesh mesh = cut_mesh(cut, {.n = 3, .jitter = 0.2});

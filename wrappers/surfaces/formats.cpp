@@ -6,6 +6,7 @@
 #include <codims/error.hpp>
 #include <codims/files.hpp>
 #include <cstring>
+#include <tuple>
 
 #include "wrappers/polylines/appended_file.hpp"
 
@@ -15,24 +16,25 @@ namespace {
 using Vertices = std::span<const Surface::Vertex>;
 using Triangles = std::span<const Surface::Triangle>;
 
-// The bytes of the values, with no padding between them.
-template <class... T>
-auto packed(const T&... values) {
-  std::array<char, (sizeof(T) + ...)> bytes;
-  char* out = bytes.data();
-  ((std::memcpy(out, &values, sizeof values), out += sizeof values), ...);
-  return bytes;
-}
-
-// Writes `record(i)` for each i below `count`, in portions that stay in the cache.
+// Writes the tuple `record(i)`, with no padding, for each i below `count`, in portions that stay in
+// the cache.
 template <class File, class Record>
 void write_records(File& file, std::size_t count, Runtime& runtime, Record record) {
-  const Buffer<decltype(record(0))> portion(std::min(count, (1 << 19) / sizeof record(0)));
-  for (std::size_t first = 0; first < count; first += portion.size()) {
+  constexpr std::size_t size = []<class... T>(std::type_identity<std::tuple<T...>>) {
+    return (sizeof(T) + ...);
+  }(std::type_identity<decltype(record(0))>());
+  constexpr std::size_t at_once = (1 << 18) / size;
+  const Buffer<char> portion(std::min(count, at_once) * size);
+  for (std::size_t first = 0; first < count; first += at_once) {
     runtime.check_cancelled();
-    const std::size_t size = std::min(portion.size(), count - first);
-    for (std::size_t i = 0; i < size; ++i) portion[i] = record(first + i);
-    file.write(bytes_of(portion.span().first(size)));
+    char* out = portion.data();
+    const auto put = [&out](const auto&... values) {
+      ((std::memcpy(out, &values, sizeof values), out += sizeof values), ...);
+    };
+    for (std::size_t i = first, end = std::min(first + at_once, count); i < end; ++i) {
+      std::apply(put, record(i));
+    }
+    file.write({portion.data(), out});
   }
 }
 
@@ -62,10 +64,10 @@ void write_ply(const WeldedMesh& mesh, const std::string& path, Runtime& runtime
                   "element face {2}\nproperty list uchar int vertex_indices\nend_header\n",
                   mesh.vertex_count(), mesh.far_out() ? "double" : "float", mesh.triangle_count()));
   write_vertices(file, mesh, runtime,
-                 [](auto position, Surface::Point normal) { return packed(position, normal); });
+                 [](auto position, Surface::Point normal) { return std::tuple(position, normal); });
   mesh.each_triangle_run([&](Triangles run) {
     write_records(file, run.size(), runtime,
-                  [&](std::size_t i) { return packed(std::uint8_t{3}, run[i]); });
+                  [&](std::size_t i) { return std::tuple(std::uint8_t{3}, run[i]); });
   });
   file.commit();
 }
@@ -86,9 +88,9 @@ void write_stl(const WeldedMesh& mesh, const std::string& path, Runtime& runtime
   mesh.each_part([&](const Surface& part) {
     write_records(file, part.triangles.size(), runtime, [&](std::size_t i) {
       const Surface::Triangle& corners = part.triangles[i];
-      return packed(Surface::unit(part.perpendicular(corners)), part.vertices[corners[0]].offset,
-                    part.vertices[corners[1]].offset, part.vertices[corners[2]].offset,
-                    std::uint16_t{0});
+      return std::tuple(Surface::unit(part.perpendicular(corners)),
+                        part.vertices[corners[0]].offset, part.vertices[corners[1]].offset,
+                        part.vertices[corners[2]].offset, std::uint16_t{0});
     });
   });
   file.commit();
@@ -103,10 +105,12 @@ void write_vtp(const WeldedMesh& mesh, const std::string& path, Runtime& runtime
   pugi::xml_node point_data = piece.append_child("PointData");
   point_data.append_attribute("Normals") = "Normals";
   file.begin_array(point_data, "Normals", "Float32", 3);
-  write_vertices(file, mesh, runtime, [](auto, Surface::Point normal) { return normal; });
+  write_vertices(file, mesh, runtime,
+                 [](auto, Surface::Point normal) { return std::tuple(normal); });
   file.begin_array(piece.append_child("Points"), "Points", mesh.far_out() ? "Float64" : "Float32",
                    3);
-  write_vertices(file, mesh, runtime, [](auto position, Surface::Point) { return position; });
+  write_vertices(file, mesh, runtime,
+                 [](auto position, Surface::Point) { return std::tuple(position); });
 
   const pugi::xml_node polys = piece.append_child("Polys");
   file.begin_array(polys, "connectivity", "Int32");
@@ -114,7 +118,7 @@ void write_vtp(const WeldedMesh& mesh, const std::string& path, Runtime& runtime
   const auto write_ends = [&]<class T>(const char* type, T corners) {
     file.begin_array(polys, "offsets", type);
     write_records(file, mesh.triangle_count(), runtime,
-                  [&](std::size_t i) { return static_cast<T>(i + 1) * corners; });
+                  [&](std::size_t i) { return std::tuple(static_cast<T>(i + 1) * corners); });
   };
   if (3 * mesh.triangle_count() <= INT32_MAX) {
     write_ends("Int32", std::int32_t{3});

@@ -59,7 +59,7 @@ struct Course {
 
 // Where a step began: a cell, and the cell's own coordinates. Other fields are sampled there with
 // no search.
-struct Site {
+struct CellSite {
   CellIndex cell;
   std::array<float, 4> at;
 };
@@ -70,9 +70,9 @@ Particle release(const FlowField& flow, Vec3 point, double time);
 // Moves each particle until it stops or reaches the end of the window or the horizon. The result
 // for a particle does not depend on the others, or on how its steps are divided among calls.
 // If `trails` is not empty, trails[i * window + k] gets particle i's point after k + 1 more steps.
-// If `sites` is not empty, sites[i * (window + 1) + k] gets the site of its point after k more
-// steps, or for its last point one with no cell.
+// If `sites` is not empty either, sites[i * (window + 1) + k] gets the site of its point after k
+// more steps, or for its last point one with no cell.
 void advance(const FlowField& flow, const Course& course, std::span<Particle> particles,
-             std::span<Vec3> trails = {}, std::span<Site> sites = {});
+             std::span<Vec3> trails = {}, std::span<CellSite> sites = {});
 
 }  // namespace codims::tracing

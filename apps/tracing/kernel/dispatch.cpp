@@ -50,7 +50,7 @@ struct Advancing {
   const Course& course;
   std::span<Particle> particles;
   std::span<Vec3> trails;
-  std::span<Site> sites;
+  std::span<CellSite> sites;
 
   template <class Sampler>
   void run() const {
@@ -74,12 +74,12 @@ struct Sampling {
 };
 
 void advance_particles(const FlowField& flow, const Course& course, std::span<Particle> particles,
-                       std::span<Vec3> trails, std::span<Site> sites) {
+                       std::span<Vec3> trails, std::span<CellSite> sites) {
   run_with_sampler(Advancing{flow, course, particles, trails, sites});
 }
 
-void sample_sites(const FlowField& flow, std::span<const Site> sites, std::span<const double> times,
-                  std::span<Vec3> values) {
+void sample_sites(const FlowField& flow, std::span<const CellSite> sites,
+                  std::span<const double> times, std::span<Vec3> values) {
   run_with_sampler(SiteSampling{flow, sites, times, values});
 }
 
@@ -103,7 +103,7 @@ HWY_EXPORT(sample_runs);
 HWY_EXPORT(sample_sites);
 
 void advance(const FlowField& flow, const Course& course, std::span<Particle> particles,
-             std::span<Vec3> trails, std::span<Site> sites) {
+             std::span<Vec3> trails, std::span<CellSite> sites) {
   std::vector<std::int64_t> steps_before(sites.empty() ? 0 : particles.size());
   for (std::size_t i = 0; i < steps_before.size(); ++i) steps_before[i] = particles[i].step;
   HWY_DYNAMIC_DISPATCH(advance_particles)(flow, course, particles, trails, sites);
@@ -112,7 +112,7 @@ void advance(const FlowField& flow, const Course& course, std::span<Particle> pa
   }
 }
 
-void sample_at_sites(const FlowField& flow, std::span<const Site> sites,
+void sample_at_sites(const FlowField& flow, std::span<const CellSite> sites,
                      std::span<const double> times, std::span<Vec3> values) {
   HWY_DYNAMIC_DISPATCH(sample_sites)(flow, sites, times, values);
 }

@@ -82,12 +82,12 @@ class GridSampler : public Places {
     snapshots_changed(lane);
   }
 
-  HWY_INLINE void note_site(Lane lane, Site& site) const {
+  HWY_INLINE void note_site(Lane lane, CellSite& site) const {
     site.cell = first_value_[lane] / 3;
     std::copy_n(weights_[lane], 4, site.at.begin());
   }
 
-  HWY_INLINE void visit(Lane lane, const Site& site) {
+  HWY_INLINE void visit(Lane lane, const CellSite& site) {
     first_value_[lane] = 3 * site.cell;
     std::copy_n(site.at.begin(), 4, weights_[lane]);
     snapshots_changed(lane);

@@ -94,13 +94,13 @@ class MeshSampler : public CellLanes {
     }
   }
 
-  HWY_INLINE void note_site(Lane lane, Site& site) const {
+  HWY_INLINE void note_site(Lane lane, CellSite& site) const {
     site.cell = this->cell[lane];
     std::copy_n(this->weights[lane], 4, site.at.begin());
   }
 
   // Only the lane's velocity is valid after this.
-  HWY_INLINE void visit(Lane lane, const Site& site) {
+  HWY_INLINE void visit(Lane lane, const CellSite& site) {
     this->cell[lane] = site.cell;
     std::copy_n(site.at.begin(), 4, this->weights[lane]);
     snapshots_changed(lane);

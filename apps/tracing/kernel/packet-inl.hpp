@@ -21,7 +21,7 @@ class Packet {
   static constexpr bool unsteady = decltype(Sampler::snapshots)::count > 1;
 
   Packet(const FlowField& flow, const Course& course, std::span<Particle> particles,
-         std::span<Vec3> trails, std::span<Site> sites)
+         std::span<Vec3> trails, std::span<CellSite> sites)
       : lanes(flow, course.dt),
         flow(flow),
         course(course),
@@ -35,7 +35,7 @@ class Packet {
     while (count > 0) {
       if (!sites_.empty()) {
         for (Lane lane = 0; lane < count; ++lane) {
-          if (riders_[lane].delay == 0) lanes.note_site(lane, *riders_[lane].site++);
+          if (riders_[lane].delay == 0) lanes.note_site(lane, *riders_[lane].site);
         }
       }
       lanes.begin_step(count);
@@ -44,7 +44,9 @@ class Packet {
       if (!trails_.empty()) {
         for (Lane lane = 0; lane < count; ++lane) {
           Rider& rider = riders_[lane];
-          if (!rider.halted && rider.delay == 0) *rider.trail++ = lanes.position.get(lane);
+          if (rider.halted || rider.delay > 0) continue;
+          *rider.trail++ = lanes.position.get(lane);
+          if (rider.site != nullptr) ++rider.site;
         }
       }
       if (tick_ >= next_due_) attend();
@@ -165,7 +167,7 @@ class Packet {
   struct Rider {
     Particle* particle;
     Vec3* trail;
-    Site* site;
+    CellSite* site;
     std::int64_t pause_step;
     std::int64_t due;    // the tick at which its stint ends
     double pace;         // of its stint
@@ -248,7 +250,7 @@ class Packet {
       const std::size_t i = boarded_++;
       Particle& particle = particles_[i];
       Vec3* const trail = trails_.empty() ? nullptr : &trails_[i * course.window];
-      Site* const site = sites_.empty() ? nullptr : &sites_[i * (course.window + 1)];
+      CellSite* const site = sites_.empty() ? nullptr : &sites_[i * (course.window + 1)];
       if (!board(lane, {&particle, trail, site, course.pause_after(particle.step)})) continue;
       const Particle& later = particles_[std::min(i + 4, particles_.size() - 1)];
       if (later.cell != no_cell) lanes.expect(lane, later.cell);
@@ -286,7 +288,7 @@ class Packet {
   std::size_t boarded_ = 0;
   std::span<Particle> particles_;
   std::span<Vec3> trails_;
-  std::span<Site> sites_;
+  std::span<CellSite> sites_;
 };
 
 }  // namespace codims::tracing::HWY_NAMESPACE

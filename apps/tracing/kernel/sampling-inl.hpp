@@ -131,7 +131,7 @@ class RunSampler {
 // As the arguments of sample_at_sites.
 struct SiteSampling {
   const FlowField& flow;
-  std::span<const Site> sites;
+  std::span<const CellSite> sites;
   std::span<const double> times;
   std::span<Vec3> values;
 

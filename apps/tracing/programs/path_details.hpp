@@ -12,7 +12,7 @@ void add_detail_columns(Plan& node, const Dataset& dataset, Planner& planner);
 
 // Of the rows to sample.
 struct SamplePlaces {
-  Buffer<Site> sites;
+  Buffer<CellSite> sites;
   Buffer<double> times;
   std::vector<Vec3> last_points = {};  // one for each site that has no cell
 };

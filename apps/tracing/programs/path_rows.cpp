@@ -32,7 +32,7 @@ class Paths {
     return stretch_.trails[i * stretch_.course.window + (step - steps_before_[i] - 1)];
   }
 
-  Site site(std::size_t i, std::int64_t step) const {
+  CellSite site(std::size_t i, std::int64_t step) const {
     return stretch_.sites[i * (stretch_.course.window + 1) + (step - steps_before_[i])];
   }
 
@@ -159,9 +159,9 @@ Batch PathRows::build(const Stretch& stretch, std::span<const Steps> steps,
       continue;
     }
     if (!places) {
-      places = {Buffer<Site>(batch.rows), Buffer<double>(batch.rows)};
+      places = {Buffer<CellSite>(batch.rows), Buffer<double>(batch.rows)};
       write(places->sites.data(), [&](std::size_t i, std::int64_t step) {
-        const Site site = paths.site(i, step);
+        const CellSite site = paths.site(i, step);
         if (site.cell == no_cell) places->last_points.push_back(paths.point(i, step));
         return site;
       });

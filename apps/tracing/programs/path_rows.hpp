@@ -12,8 +12,8 @@ namespace codims::tracing {
 struct Stretch {
   const Batch& state;  // before the call
   std::span<Particle> particles;
-  std::span<const Vec3> trails;  // may be empty if only last rows are wanted
-  std::span<const Site> sites;   // may be empty unless PathRows needs them
+  std::span<const Vec3> trails;     // may be empty if only last rows are wanted
+  std::span<const CellSite> sites;  // may be empty unless PathRows needs them
   const Course& course;
 };
 

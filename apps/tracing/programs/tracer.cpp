@@ -105,7 +105,7 @@ class Tracer final : public Stepper, public Gauge {
     }
     const Buffer<Vec3> trails(silent ? 0 : particles.size() * course.window);
     const bool sampled = !silent && path_rows_.needs_sites();
-    const Buffer<Site> sites(sampled ? particles.size() * (course.window + 1) : 0);
+    const Buffer<CellSite> sites(sampled ? particles.size() * (course.window + 1) : 0);
     tracing::advance(field, course, particles, trails.span(), sites.span());
     const Stretch stretch{rows, particles, trails.span(), sites.span(), course};
     path_rows_.apply_stop_conditions(stretch);
