@@ -136,7 +136,8 @@ TEST_CASE("sampling in order gives the values of single samples, whatever came b
 }
 
 TEST_CASE("another field at the sites of a path has its values at the path's points") {
-  const auto linear = [](Vec3 p, double time) { return Vec3{p.x - 2 * p.z, p.y + time, 3 * p.x}; };
+  // Some of the meshes are flat, so z has no part in it.
+  const auto linear = [](Vec3 p, double time) { return Vec3{p.x - 2 * p.y, p.y + time, 3 * p.x}; };
   constexpr std::int64_t window = 60;
   for (const Geometry& geometry : unnamed_boxes(4)) {
     const auto flow = field_of(geometry, draining, evenly(0, 1, 4));
