@@ -6,6 +6,7 @@
 #include <codims/error.hpp>
 #include <cstring>
 
+#include "wrappers/exnode/copy_place.hpp"
 #include "wrappers/parallel.hpp"
 
 namespace codims {
@@ -43,6 +44,12 @@ std::size_t declared_product(const std::string& path, std::size_t a, std::size_t
 }
 
 std::string path_beside(const std::string& index_path, std::string_view name) {
+  if (exnode::is_copy(index_path)) {
+    bad_file(
+        excerpt(index_path.substr(index_path.rfind('/') + 1)),
+        fmt::format("a file in an exNode may not name another, as it does \"{}\"", excerpt(name)),
+        "upload the data without --as-files");
+  }
   if (name.starts_with('/')) return std::string(name);
   std::string path = index_path.substr(0, index_path.rfind('/') + 1);
   // Index files written on Windows divide folders with backslashes.

@@ -34,8 +34,11 @@ class TemporaryCopies final : public CopyPlace {
   std::string keep(const std::string& name, std::size_t /*size*/,
                    const std::function<void(const Write&)>& fill) override {
     std::unique_lock lock(mutex_);
-    std::string path = folders_.emplace_back(std::filesystem::temp_directory_path()).path(name);
+    const std::string folder = folders_.emplace_back(std::filesystem::temp_directory_path())
+                                   .path(std::string(folder_of_copy));
     lock.unlock();
+    std::filesystem::create_directory(folder);
+    std::string path = folder + name;
     OutputFile file(path);
     fill([&](std::string_view bytes) { file.write(bytes); });
     file.commit();

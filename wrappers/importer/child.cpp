@@ -1,6 +1,7 @@
 #include "wrappers/importer/child.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -10,12 +11,14 @@
 #include <array>
 #include <codims/confinement.hpp>
 #include <codims/error.hpp>
+#include <codims/files.hpp>
 #include <codims/memory.hpp>
 #include <codims/text.hpp>
 #include <csignal>
 #include <cstring>
 #include <optional>
 
+#include "wrappers/exnode/copy_place.hpp"
 #include "wrappers/importer/protocol.hpp"
 #include "wrappers/reading.hpp"
 
@@ -28,9 +31,27 @@ std::string program_for(const ImportedFormat& format) {
   return path_beside(core_library.dli_fname, fmt::format("codims-importer-{}", format.program));
 }
 
-// VTK opens files by itself, and most of these formats name others. So under a confinement the
-// kernel has to hold the importer to it.
+// Classic netCDF has no links to other files, unlike the kind that is HDF5.
+bool stands_alone(const std::string& path) {
+  return lower_case(path).ends_with(".vtk") || InputFile::open(path).text().starts_with("CDF");
+}
+
+int rules_for_copy(const std::string& path, const ReadingRules& rules) {
+  if (rules.descriptor() >= 0) {
+    const int file = open(path.c_str(), O_PATH | O_CLOEXEC);
+    rules.allow(file);
+    close(file);
+  } else if (!stands_alone(path)) {
+    bad_file(path, "a file of this format is read from an exNode only on a kernel with Landlock",
+             "fetch it with `codims download`, if you trust its sender");
+  }
+  return rules.descriptor();
+}
+
+// VTK opens files by itself, and most of these formats name others. So the kernel has to hold the
+// importer to a confinement, or to the one file that came from an exNode.
 int confining_rules(const std::string& path, std::optional<ReadingRules>& rules) {
+  if (exnode::is_copy(path)) return rules_for_copy(path, rules.emplace());
   if (!files_are_confined()) return -1;
   if (rules.emplace().descriptor() >= 0) {
     rules->allow_confinement();
