@@ -46,6 +46,12 @@ bool lies_under(const Path& place, const Path& folder) {
              folder.end();
 }
 
+[[noreturn]] void refuse_outside(const std::string& path) {
+  throw Error(ErrorKind::data,
+              fmt::format("\"{}\" is no file under the folders that are served", path.c_str()),
+              "`codims view --allow DIR` adds a folder");
+}
+
 // A rule cannot leave out a part of its folder, so one that holds the secret is listed in parts.
 void allow_around_secret(const ReadingRules& rules, const Path& place) {
   if (lies_under(place, confinement->secret)) return;
@@ -93,10 +99,25 @@ bool within_confinement(const std::string& path) {
 }
 
 void check_confinement(const std::string& path) {
-  if (within_confinement(path)) return;
-  throw Error(ErrorKind::data,
-              fmt::format("\"{}\" is no file under the folders that are served", path.c_str()),
-              "`codims view --allow DIR` adds a folder");
+  if (!within_confinement(path)) refuse_outside(path);
+}
+
+HeldFolder::HeldFolder(const std::string& file) {
+  if (!confinement) return;
+  descriptor_ = open((Path(file).parent_path() / ".").c_str(), O_PATH | O_CLOEXEC);
+  // Without the folder, each use of a path fails as it would have.
+  if (descriptor_ < 0 || within_confinement(to(file))) return;
+  close(descriptor_);
+  refuse_outside(file);
+}
+
+HeldFolder::~HeldFolder() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+std::string HeldFolder::to(const std::string& file) const {
+  if (!confinement) return file;
+  return fmt::format("/proc/self/fd/{}/{}", descriptor_, Path(file).filename().native());
 }
 
 ReadingRules::ReadingRules() : descriptor_(new_rules()) {}

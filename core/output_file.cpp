@@ -21,6 +21,9 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
   if (path_ == "-" || path_ == "/dev/stdout") {
     descriptor_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
   } else if (exists && !S_ISREG(earlier.st_mode)) {
+    // A confinement allows no pipe or device, so one has taken the place of what was checked.
+    errno = S_ISDIR(earlier.st_mode) ? EISDIR : EACCES;
+    if (files_are_confined()) fail();
     descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
     // Renaming would get round the protection of a read-only file.
@@ -30,13 +33,16 @@ OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
         exists ? std::filesystem::canonical(path_) : std::filesystem::path(path_);
     final_path_ = target;
     const std::filesystem::path folder = target.has_parent_path() ? target.parent_path() : ".";
+    const HeldFolder held(final_path_);
     draft_path_ = new_draft_path(folder);
+    const mode_t mode = exists ? earlier.st_mode & 0777 : 0666;
     // A draft with no name goes with a process that is killed. Network file systems have none.
-    descriptor_ = ::open(folder.c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, 0666);
+    descriptor_ = ::open(held.to(folder / ".").c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, mode);
     if (descriptor_ < 0) {
-      descriptor_ = ::open(draft_path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+      descriptor_ =
+          ::open(held.to(draft_path_).c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     }
-    if (descriptor_ >= 0 && exists) fchmod(descriptor_, earlier.st_mode & 0777);
+    if (descriptor_ >= 0 && exists) fchmod(descriptor_, mode);
   }
   if (descriptor_ < 0) fail();
 }
@@ -58,7 +64,7 @@ void OutputFile::close() {
   struct stat status {};
   if (!draft_path_.empty() && fstat(descriptor_, &status) == 0 && status.st_nlink == 0 &&
       linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", descriptor_).c_str(), AT_FDCWD,
-             draft_path_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+             HeldFolder(final_path_).to(draft_path_).c_str(), AT_SYMLINK_FOLLOW) != 0) {
     fail();
   }
   if (descriptor_ >= 0 && ::close(std::exchange(descriptor_, -1)) != 0) fail();
@@ -67,7 +73,8 @@ void OutputFile::close() {
 void OutputFile::commit() {
   close();
   if (draft_path_.empty()) return;
-  if (rename(draft_path_.c_str(), final_path_.c_str()) != 0) fail();
+  const HeldFolder held(final_path_);
+  if (rename(held.to(draft_path_).c_str(), held.to(final_path_).c_str()) != 0) fail();
   draft_path_.clear();
 }
 

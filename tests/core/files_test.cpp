@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <codims/buffer.hpp>
+#include <codims/confinement.hpp>
 #include <codims/error.hpp>
 #include <codims/files.hpp>
 #include <csignal>
@@ -42,6 +43,34 @@ TEST_CASE("the draft of a killed writer goes when another writes there, and a li
   waitpid(alive, nullptr, 0);
   CHECK(fs::exists(scratch.path("slow.csv")));
   CHECK(std::distance(fs::directory_iterator(scratch.path()), {}) == 2);
+}
+
+TEST_CASE("an output stays within a confinement when its folder is swapped for a link") {
+  const testing::Scratch served;
+  const testing::Scratch outside;
+  outside.write("out.csv", "earlier");
+  fs::create_directory(served.path("folder"));
+  // A confinement lasts for good.
+  const pid_t child = fork();
+  if (child == 0) {
+    confine_files({served.path()}, "");
+    served.write("allowed.csv", "later");
+    OutputFile file(served.path("folder/out.csv"));
+    fs::rename(served.path("folder"), served.path("moved"));
+    fs::create_directory_symlink(outside.path(), served.path("folder"));
+    try {
+      file.commit();
+    } catch (const Error&) {
+      _exit(0);
+    }
+    _exit(1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
+  CHECK(testing::read_file(served.path("allowed.csv")) == "later");
+  CHECK(testing::read_file(outside.path("out.csv")) == "earlier");
+  CHECK(std::distance(fs::directory_iterator(outside.path()), {}) == 1);
 }
 
 TEST_CASE("replacing a file keeps links to it and its permissions") {

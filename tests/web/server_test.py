@@ -1,11 +1,13 @@
 """The server of `codims view`, over HTTP: its answers, its guards and its folders."""
 
+import itertools
 import json
 import os
 import socket
 import sqlite3
 import subprocess
 import tempfile
+import threading
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -258,6 +260,29 @@ class Folders(Served):
             FROM blocks('blobs.nrrd')"""
         self.assertIn(REFUSED, self.error(f"COPY ({pictures}) TO 'exit/{{name}}.png'"))
         self.assertEqual({path: path.read_bytes() for path in self.outside.iterdir()}, before)
+
+    def test_swapping_a_link_meanwhile_writes_nothing_outside(self):
+        inside, beyond = self.served / "inside", self.root / "beyond"
+        inside.mkdir()
+        beyond.mkdir()
+        done = threading.Event()
+
+        def swap():
+            for target in itertools.cycle((inside, beyond)):
+                (self.served / "next").symlink_to(target)
+                (self.served / "next").replace(self.served / "swapped")
+                if done.wait(0.0001):
+                    return
+
+        with ThreadPoolExecutor() as pool:
+            swapping = pool.submit(swap)
+            try:
+                for name in ("a.csv", "a.sqlite") * 100:
+                    self.viewer.call("rows", sql=f"COPY (SELECT 1 AS a) TO 'swapped/{name}'")
+            finally:
+                done.set()
+            swapping.result()
+        self.assertEqual(list(beyond.iterdir()), [])
 
 
 class Command(Served):

@@ -2,6 +2,7 @@
 #include <sqlite3.h>
 
 #include <filesystem>
+#include <numeric>
 #include <random>
 
 #include "tests/support/session.hpp"
@@ -115,6 +116,52 @@ TEST_CASE("a file that is not a database is neither made by reading nor replaced
   const std::string path = scratch.write("notes.db", "these are my notes");
   check_mentions(session.error(fmt::format("COPY (SELECT 1) TO '{}'", path)), "not a database");
   CHECK(read_file(path) == "these are my notes");
+}
+
+TEST_CASE("reading a database in WAL mode leaves no file, and needs no right to write") {
+  namespace fs = std::filesystem;
+  const Scratch scratch;
+  const std::string path = scratch.path("a %41?#.db");
+  in_sqlite(path, "PRAGMA journal_mode = WAL; CREATE TABLE t (n); INSERT INTO t VALUES (7)");
+  const std::string bytes = read_file(path);
+  for (const fs::perms folder_mode : {fs::perms{0500}, fs::perms{0700}}) {
+    fs::permissions(scratch.path(), folder_mode);
+    CHECK(Session().value(fmt::format("SELECT n FROM '{}'", path)) == Value(7));
+    CHECK(std::distance(fs::directory_iterator(scratch.path()), {}) == 1);
+  }
+  CHECK((read_file(path) == bytes));
+}
+
+TEST_CASE("a journal cannot have a reader delete the file that it names") {
+  const Scratch scratch;
+  const std::string path = scratch.path("a.db");
+  in_sqlite(path, "CREATE TABLE t (n)");
+  const std::string other = scratch.write("other", "kept");
+  const auto big_endian = [](std::size_t number) {
+    return std::string{char(number >> 24), char(number >> 16), char(number >> 8), char(number)};
+  };
+  const std::string mark = "\xd9\xd5\x05\xf9\x20\xa1\x63\xd7";
+  scratch.write("a.db-journal", mark + std::string(1016, 0) + other + big_endian(other.size()) +
+                                    big_endian(std::accumulate(other.begin(), other.end(), 0)) +
+                                    mark);
+  check_mentions(Session().error(fmt::format("SELECT * FROM '{}'", path)), "a program ended");
+  CHECK(read_file(other) == "kept");
+}
+
+TEST_CASE("a new database does not take on the log that a deleted one left") {
+  const Scratch scratch;
+  const std::string path = scratch.path("a.db");
+  sqlite3* earlier = nullptr;
+  sqlite3_open(path.c_str(), &earlier);
+  sqlite3_db_config(earlier, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  sqlite3_exec(earlier,
+               "PRAGMA journal_mode = WAL; CREATE TABLE result (n); INSERT INTO result VALUES (1)",
+               nullptr, nullptr, nullptr);
+  sqlite3_close(earlier);
+  REQUIRE(std::filesystem::file_size(path + "-wal") > 0);
+  std::filesystem::remove(path);
+  Session().run(fmt::format("COPY (SELECT 2 AS n) TO '{}'", path));
+  CHECK(in_sqlite(path, "SELECT n FROM result") == Lines{"2"});
 }
 
 }  // namespace codims::testing

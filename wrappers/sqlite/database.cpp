@@ -7,6 +7,8 @@
 #include <codims/runtime.hpp>
 #include <cstring>
 
+#include "wrappers/sqlite/opening.hpp"
+
 namespace codims::sqlite {
 namespace {
 
@@ -44,17 +46,27 @@ Database::Database(const std::string& path, Access access, Runtime& runtime, std
     : path_(std::move(shown_path)), access_(access), runtime_(runtime) {
   if (path_.empty()) path_ = path;
   check_confinement(file_name(path));
-  const int mode =
-      access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+  follow_confinement();
+  if (access == Access::write) {
+    connect(file_name(path), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    return;
+  }
+  connect(file_name(path), SQLITE_OPEN_READONLY);
+  if (const std::optional<Opening> better = better_opening(connection_.get())) {
+    connect(better->name, better->flags);
+    run("PRAGMA query_only = ON");
+  }
+}
+
+void Database::connect(const std::string& name, int flags) {
   sqlite3* opened = nullptr;
-  const int status =
-      sqlite3_open_v2(file_name(path).c_str(), &opened, mode | SQLITE_OPEN_NOMUTEX, nullptr);
+  const int status = sqlite3_open_v2(name.c_str(), &opened, flags | SQLITE_OPEN_NOMUTEX, nullptr);
   connection_.reset(opened);
   check(status);
   constexpr int patience_ms = 10'000;
   constexpr int steps_between_checks = 100'000;
   sqlite3_busy_timeout(opened, patience_ms);
-  sqlite3_progress_handler(opened, steps_between_checks, is_cancelled, &runtime);
+  sqlite3_progress_handler(opened, steps_between_checks, is_cancelled, &runtime_);
   // The file may come from anywhere, so its views may not call functions with side effects.
   sqlite3_db_config(opened, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
 }
@@ -62,6 +74,12 @@ Database::Database(const std::string& path, Access access, Runtime& runtime, std
 void Database::check(int status) const {
   if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return;
   runtime_.check_cancelled();
+  if (sqlite3_extended_errcode(connection_.get()) == SQLITE_READONLY_ROLLBACK) {
+    throw Error(
+        ErrorKind::data,
+        fmt::format("cannot read \"{}\": a program ended while it was writing to it", path_),
+        "open it once in sqlite3, as a user who may write to it, to undo that write");
+  }
   const int system_error = sqlite3_system_errno(connection_.get());
   const bool reading = access_ == Access::read;
   throw Error(reading ? ErrorKind::data : ErrorKind::resource,

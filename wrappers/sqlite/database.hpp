@@ -50,6 +50,8 @@ class Database {
     void operator()(sqlite3* connection) const { sqlite3_close_v2(connection); }
   };
 
+  void connect(const std::string& name, int flags);
+
   std::string path_;
   Access access_;
   Runtime& runtime_;

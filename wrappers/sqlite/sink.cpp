@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <codims/confinement.hpp>
 #include <codims/files.hpp>
 #include <cstdio>
 #include <optional>
@@ -80,11 +81,12 @@ class SqliteWriter final : public Writer {
     insert_one_.reset();
     insert_many_.reset();
     staging_.reset();
-    const std::string& draft = draft_.draft_path();
-    if (renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, path_.c_str(), RENAME_NOREPLACE) == 0) return;
+    if (become_the_file()) return;
 
     const Database database(path_, Database::Access::write, runtime_);
-    database.run("ATTACH ?1 AS draft", std::array{Value(Database::file_name(draft))});
+    database.run("ATTACH ?1 AS draft", std::array{Value(Database::file_name(draft_.draft_path()))});
+    // Two files that are both synced would share a super-journal, which our reader does not undo.
+    database.run("PRAGMA draft.synchronous = OFF");
     database.run("BEGIN IMMEDIATE");
     database.run("DROP TABLE IF EXISTS main." + quote_name(table_));
     database.run(create_table());
@@ -93,6 +95,16 @@ class SqliteWriter final : public Writer {
   }
 
  private:
+  bool become_the_file() const {
+    // SQLite would take the journal that a deleted database left for this one's, and apply it.
+    for (const char* journal : {"-journal", "-wal"}) {
+      if (access((path_ + journal).c_str(), F_OK) == 0) return false;
+    }
+    const HeldFolder folder(path_);
+    return renameat2(AT_FDCWD, folder.to(draft_.draft_path()).c_str(), AT_FDCWD,
+                     folder.to(path_).c_str(), RENAME_NOREPLACE) == 0;
+  }
+
   std::string create_table() const {
     std::string list;
     for (const Field& column : columns_) {

@@ -17,6 +17,22 @@ bool files_are_confined();
 bool within_confinement(const std::string& path);
 void check_confinement(const std::string& path);  // throws if it is not
 
+// The folder of a file that is about to be made, opened or replaced. Under a confinement it is held
+// open and checked, so a link that is swapped afterwards cannot lead elsewhere.
+class HeldFolder {
+ public:
+  explicit HeldFolder(const std::string& file);  // throws if the file is not allowed
+  HeldFolder(const HeldFolder&) = delete;
+  HeldFolder& operator=(const HeldFolder&) = delete;
+  ~HeldFolder();
+
+  // The path to use for a file of this folder, for as long as this lives.
+  std::string to(const std::string& file) const;
+
+ private:
+  int descriptor_ = -1;
+};
+
 // Landlock's rules for a process that may then read what is listed, and open nothing else.
 class ReadingRules {
  public:
