@@ -95,13 +95,12 @@ FileHandle lock_exnode(const std::string& path) {
   });
 }
 
-void save_exnode(const ExNode& node, const std::string& path, bool gzipped,
+void save_exnode(std::string_view bytes, const std::string& path, Readers readers,
                  const std::function<void()>& before_it_appears) {
   OutputFile file(path);
   const std::filesystem::path draft = file.draft_path();
-  // Whoever reads it can read the data. One that replaces another has that one's mode.
-  if (!file_exists(path)) fchmod(file.descriptor(), S_IRUSR | S_IWUSR);
-  file.write(exnode::format_exnode(node, gzipped));
+  if (!draft.empty() && readers == Readers::owner) fchmod(file.descriptor(), S_IRUSR | S_IWUSR);
+  file.write(bytes);
   // Without this file, the blocks are lost.
   if (!draft.empty() && fsync(file.descriptor()) != 0) throw_file_error("write", path);
   if (before_it_appears) before_it_appears();

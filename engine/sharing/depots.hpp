@@ -54,8 +54,11 @@ std::string counted(std::size_t count, std::string_view noun);
 // For a command that changes the exNode or its blocks. Throws if another is at work on that path.
 FileHandle lock_exnode(const std::string& path);
 
+// Whoever can read an exNode can read its data.
+enum class Readers : bool { owner, as_before };
+
 // `before_it_appears` runs once the bytes are on the disk.
-void save_exnode(const ExNode& node, const std::string& path, bool gzipped,
+void save_exnode(std::string_view bytes, const std::string& path, Readers readers,
                  const std::function<void()>& before_it_appears = {});
 
 // Until an upload to `output` has finished, an exNode with no content stands here. It holds the

@@ -130,8 +130,11 @@ Outcome repair(const std::string& path, const std::string& grid,
   const bool gzipped = exnode::is_gzipped(InputFile::open(path).text());
   const std::vector<NodeAddress> open = grid.empty() ? node.depots : opened.grid_depots;
   std::vector<DepotId> open_ids = add_depots(node, open);
+  const auto save = [&] {
+    save_exnode(exnode::format_exnode(node, gzipped), path, Readers::as_before);
+  };
   // If the repair is cut short, rm must still know every depot that it wrote to.
-  save_exnode(node, path, gzipped);
+  save();
 
   Replicator replicator(node, opened.client, runtime, std::move(open_ids));
   const Audit found = replicator.refresh(CheckDepth::content);
@@ -144,7 +147,7 @@ Outcome repair(const std::string& path, const std::string& grid,
     runtime.warn(replicator.shortfall().what());
   }
   keep_hopes(node, found, good);
-  save_exnode(node, path, gzipped);
+  save();
   Outcome outcome = health(node, good);
   outcome.summary += "; copied " + format_bytes(replicator.bytes_copied());
   return outcome;

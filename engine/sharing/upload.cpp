@@ -77,7 +77,8 @@ bool is_storable(const VolumeSummary& summary) {
   return std::isfinite(sum);
 }
 
-// An exNode is the only way to its blocks, so an earlier one is never overwritten.
+// An exNode is the only way to its blocks, so an earlier one is kept. It is copied and not moved,
+// so that its name never leads to nothing.
 void set_aside(const std::string& output, Runtime& runtime) {
   if (std::error_code absent; !fs::is_regular_file(output, absent) || fs::is_empty(output)) return;
   // The new one is written through a link too.
@@ -89,7 +90,8 @@ void set_aside(const std::string& output, Runtime& runtime) {
     kept = earlier.parent_path() /
            fmt::format("{}.{}{}", name.substr(0, dot), number, name.substr(dot));
   }
-  if (std::rename(earlier.c_str(), kept.c_str()) != 0) throw_file_error("write", kept);
+  save_exnode(InputFile::open(earlier).text(), kept, Readers::owner);
+  fs::permissions(kept, fs::status(earlier).permissions());
   runtime.warn(
       fmt::format("the earlier \"{}\" is now \"{}\"; `codims rm` frees its blocks", output, kept));
 }
@@ -124,7 +126,8 @@ class Upload {
     }
     summarize();
     // Were the note to outlive the upload, a later one could take the finished set for its own.
-    save_exnode(node_, options_.output, lower_case(options_.output).ends_with(".gz"), [&] {
+    const bool gzipped = lower_case(options_.output).ends_with(".gz");
+    save_exnode(exnode::format_exnode(node_, gzipped), options_.output, Readers::owner, [&] {
       set_aside(options_.output, runtime_);
       fs::remove(note_path_);
     });

@@ -8,6 +8,7 @@
 #include <codims/text.hpp>
 #include <codims/unaligned.hpp>
 #include <filesystem>
+#include <fstream>
 #include <set>
 
 #include "wrappers/boundary_bytes.hpp"
@@ -42,6 +43,20 @@ bool is_mesh_in_one_file(const std::string& path, Runtime& runtime) {
   return of_meshes.contains(extension);
 }
 
+// SQLite keeps these files beside the database itself, and not beside a link to it.
+void refuse_unsettled_database(const std::string& path) {
+  const std::string file = std::filesystem::canonical(path);
+  if (std::ifstream(file + "-wal").peek() != EOF) {
+    bad_file(path, "some of this database's rows are still in its -wal file",
+             "close the programs that use it, or run PRAGMA wal_checkpoint(TRUNCATE) on it");
+  }
+  // A journal that is done with may stay, but then starts with zeros.
+  if (std::ifstream(file + "-journal").peek() > 0) {
+    bad_file(path, "a write to this database is unfinished, as its -journal file shows",
+             "wait for the program that writes it; if that has ended, query the database once");
+  }
+}
+
 bool is_same_grid(const exnode::Shape& a, const exnode::Shape& b) {
   const auto* grid = std::get_if<UniformGrid>(&a);
   return grid != nullptr && *grid == std::get<UniformGrid>(b);
@@ -62,11 +77,7 @@ UploadSource::UploadSource(const std::string& path, bool as_files, Runtime& runt
       bad_file(file, absent ? lower_case(absent.message()) : "only a file can be uploaded",
                absent ? "" : "for the files of a folder, give a pattern such as 'folder/*'");
     }
-    std::error_code no_log;
-    if (!as_files && std::filesystem::file_size(file + "-wal", no_log) > 0 && !no_log) {
-      bad_file(file, "some of this database's rows are still in its -wal file",
-               "close the programs that use it, or run PRAGMA wal_checkpoint(TRUNCATE) on it");
-    }
+    if (!as_files) refuse_unsettled_database(file);
   }
   const auto is_readable = [&](const std::string& file) {
     return has_reader(file, runtime.registry());

@@ -1,3 +1,12 @@
 if(CODIMS_TRACING AND CODIMS_RENDERING)
   codims_unit_tests(exnode codims_test_nodes codims_test_session)
+  add_library(killer MODULE killer/killer.cpp)
+  target_compile_options(killer PRIVATE -fno-sanitize=all)
+  add_dependencies(exnode_tests killer speed)
+  target_compile_definitions(exnode_tests PRIVATE CODIMS_KILLER="$<TARGET_FILE:killer>"
+                                                  CODIMS_SPEED_PLUGIN="$<TARGET_FILE:speed>")
+  if(TARGET codims_importer)
+    add_dependencies(exnode_tests codims_importer)
+    target_compile_definitions(exnode_tests PRIVATE CODIMS_HAS_IMPORTER)
+  endif()
 endif()

@@ -247,6 +247,8 @@ TEST_CASE("a table in an exNode is read as the table") {
     CHECK(user.ok({"info", "t.xnd"}) == user.ok({"info", table}));
     CHECK(user.ok({"download", "t.xnd", "-o", "-"}) == user.read(table));
   }
+  user.folder.write("t.sqlite-journal", "the pages that a write has replaced");
+  CHECK(mentions(user.fails({"upload", "t.sqlite", "-o", "u.xnd"}), "-journal"));
   user.folder.write("t.sqlite-wal", "rows that are not yet in the database");
   CHECK(mentions(user.fails({"upload", "t.sqlite", "-o", "u.xnd"}), "-wal"));
   // The second upload set the first exNode aside.
