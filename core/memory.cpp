@@ -29,6 +29,15 @@ std::size_t memory_in_use() {
   return (resident - from_files) * page_size();
 }
 
+// Such as "/system.slice/job_7", or empty.
+std::string own_control_group() {
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    if (line.starts_with("0::/") && line != "0::/") return line.substr(line.find('/'));
+  }
+  return {};
+}
+
 [[noreturn]] void throw_out_of_memory(const std::string& message) {
   throw Error(ErrorKind::resource, message,
               "raise the limit with --memory, or make the query hold fewer rows at once");
@@ -55,10 +64,13 @@ std::shared_ptr<std::byte> allocate_huge(std::size_t bytes) {
 
 std::size_t default_memory_limit() {
   std::size_t available = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * page_size();
-  if (std::size_t container = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> container) {
-    available = std::min(available, container);
+  // A container's limit is on the root of what it sees. Slurm's and systemd's are further down.
+  for (std::string group = own_control_group();; group.erase(group.rfind('/'))) {
+    if (std::size_t most = 0; std::ifstream("/sys/fs/cgroup" + group + "/memory.max") >> most) {
+      available = std::min(available, most);
+    }
+    if (group.empty()) return available / 5 * 4;
   }
-  return available / 5 * 4;
 }
 
 std::size_t memory_limit() { return limit; }

@@ -6,6 +6,7 @@
 #include <codims/files.hpp>
 #include <nlohmann/json.hpp>
 
+#include "engine/grid/unmarked_text.hpp"
 #include "engine/transport/endpoint.hpp"
 
 namespace codims {
@@ -15,6 +16,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr int grid_file_version = 1;
 constexpr int most_depth = 16;
+constexpr std::size_t most_grid_file_bytes = 64 << 20;
 
 // `GridFile::read` adds the file's name.
 [[noreturn]] void refuse(const std::string& fault) { throw std::invalid_argument(fault); }
@@ -88,13 +90,21 @@ GridFile grid_of(const Json& root) {
 
 GridFile GridFile::read(const std::string& path) {
   const InputFile file = InputFile::open_here(path);
-  const auto limit_depth = [](int depth, Json::parse_event_t, const Json&) {
+  // Parsing slows with the square of a list's length, so a long one is refused on the way.
+  const auto limit = [nodes = std::size_t{0}](int depth, Json::parse_event_t event,
+                                              const Json&) mutable {
     if (depth > most_depth) refuse("it is nested too deeply");
+    if (depth == 2 && event == Json::parse_event_t::object_start && ++nodes > most_grid_nodes) {
+      refuse(fmt::format("a grid has at most {} nodes", most_grid_nodes));
+    }
     return true;
   };
   std::string fault;
   try {
-    return grid_of(Json::parse(file.text(), limit_depth));
+    if (file.size > most_grid_file_bytes) {
+      refuse(fmt::format("it is larger than {} MiB", most_grid_file_bytes >> 20));
+    }
+    return grid_of(Json::parse(unmarked_text(path, file), limit));
   } catch (const Json::exception& error) {
     // The rest quotes the file, which may be a key file given by mistake.
     fault = error.what();

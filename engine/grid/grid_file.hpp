@@ -8,6 +8,8 @@
 
 namespace codims {
 
+inline constexpr std::size_t most_grid_nodes = 10'000;
+
 // What a launcher must remember to find a node again and to restart it: host, folder, job number.
 using LaunchNotes = std::map<std::string, std::string>;
 

@@ -2,6 +2,7 @@
 // so no login shell parses any of it, whichever that is.
 #include <fmt/core.h>
 
+#include <array>
 #include <codims/error.hpp>
 
 #include "engine/launch/hosts.hpp"
@@ -16,6 +17,13 @@ constexpr std::chrono::seconds ssh_stop_limit{60};
 constexpr int ssh_failed = 255;
 constexpr std::string_view script_began = "codims-script-began";
 
+// They undo what a user's configuration may hold for logins by hand. It could keep the script from
+// the host, fail for a forwarded port that is taken, or lend the host the user's agent.
+constexpr std::array ssh_script_settings{
+    "BatchMode=yes",           "ConnectTimeout=15", "RemoteCommand=none",
+    "SessionType=default",     "StdinNull=no",      "ForkAfterAuthentication=no",
+    "ClearAllForwardings=yes", "ForwardAgent=no",   "ForwardX11=no"};
+
 // Of two settings ssh takes the first, so the user's options override ours.
 ProgramCall ssh_call(const NodeTask& task, const std::string& mode, std::chrono::seconds limit) {
   const std::optional<SshTarget> target = SshTarget::parse(task[note::host]);
@@ -26,8 +34,8 @@ ProgramCall ssh_call(const NodeTask& task, const std::string& mode, std::chrono:
     words.insert(words.end(), {"-p", std::to_string(port)});
   for (const std::string& word : split_words(task[note::ssh_options])) words.push_back(word);
   const std::string host = split_at(target->endpoint.host, "[]").at(0);
-  words.insert(words.end(), {"-o", "BatchMode=yes", "-o", "ConnectTimeout=15", "-o",
-                             "RemoteCommand=none", mode, "--", host, "/bin/sh"});
+  for (const char* setting : ssh_script_settings) words.insert(words.end(), {"-o", setting});
+  words.insert(words.end(), {mode, "--", host, "/bin/sh"});
   return {.words = words, .time_limit = limit, .folder = task[note::from]};
 }
 
@@ -42,16 +50,31 @@ std::string real_host_name(const NodeTask& task, std::chrono::seconds limit) {
   throw Error(ErrorKind::resource, settings.complaint);
 }
 
-void start_by_script(NodeTask& task, const LaunchContext& context, ProgramCall shell,
+struct ScriptResult : ProgramResult {
+  bool began = false;
+};
+
+// A forced command, or a login script that reads its input, can end well and never run ours.
+ScriptResult run_script(ProgramCall shell, const std::string& script) {
+  shell.input = fmt::format("echo {}\n{}", script_began, script);
+  ScriptResult result{run_program(shell)};
+  result.began = result.out.find(script_began) != std::string::npos;
+  if (result.status == 0 && !result.began) {
+    const std::string said = last_words(result.err + "\n" + result.out);
+    result.complaint = "the login did not run /bin/sh" + (said.empty() ? "" : ": " + said);
+  }
+  return result;
+}
+
+void start_by_script(NodeTask& task, const LaunchContext& context, const ProgramCall& shell,
                      LaunchNotes flags) {
   flags["--detach"] = "";
-  shell.input = fmt::format("echo {}\n{}", script_began, node_script(task, context, flags));
-  const ProgramResult result = run_program(shell);
-  if (result.status == 0) task.started = find_announcement(result.out);
-  task.may_run = result.out.find(script_began) != std::string::npos &&
-                 (result.status == 0 || result.status == ssh_failed || result.timed_out);
+  const ScriptResult result = run_script(shell, node_script(task, context, flags));
+  const bool ran = result.began && result.status == 0;
+  if (ran) task.started = find_announcement(result.out);
+  task.may_run = ran || (result.began && (result.status == ssh_failed || result.timed_out));
   if (task.started) return;
-  task.failure = result.status == 0 ? "the program did not say where it listens" : result.complaint;
+  task.failure = ran ? "the program did not say where it listens" : result.complaint;
 }
 
 }  // namespace
@@ -79,10 +102,9 @@ void start_over_ssh(NodeTask& task, const LaunchContext& context) {
 
 void stop_over_ssh(NodeTask& task) {
   ProgramCall call = ssh_call(task, "-T", ssh_stop_limit);
-  call.input = program_script(task, {"grid", "halt", "--dir", task[note::folder]}) + "\n";
-  if (const ProgramResult result = run_program(call); result.status != 0) {
-    task.failure = result.complaint;
-  }
+  const std::string halt = program_script(task, {"grid", "halt", "--dir", task[note::folder]});
+  const ScriptResult result = run_script(call, halt + "\n");
+  if (result.status != 0 || !result.began) task.failure = result.complaint;
 }
 
 }  // namespace codims

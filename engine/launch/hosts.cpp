@@ -22,6 +22,11 @@ bool is_setting(std::string_view word) {
   return sign != std::string_view::npos && sign > 0 && word[0] != '-';
 }
 
+[[noreturn]] void refuse_host_count(const std::string& source, std::string_view count) {
+  throw Error(ErrorKind::usage, fmt::format("{} names {} hosts, and a grid has 1 to {}", source,
+                                            count, most_grid_nodes));
+}
+
 std::string hosts_file_text(const std::string& path) {
   const InputFile file = InputFile::open(path);
   if (file.size > most_hosts_file_bytes) {
@@ -62,13 +67,11 @@ std::vector<std::string> read_hosts(const std::string& list_or_path) {
                     fmt::format("\"{}\" in {} is not a host", word.substr(0, 80), source),
                     "write each as [USER@]HOST[:PORT], in ASCII, and spell out ranges");
       }
+      if (hosts.size() == most_grid_nodes) refuse_host_count(source, "too many");
       hosts.push_back(word);
     }
   }
-  if (hosts.empty() || hosts.size() > most_grid_nodes) {
-    throw Error(ErrorKind::usage, fmt::format("{} names {} hosts, and a grid has 1 to {}", source,
-                                              hosts.size(), most_grid_nodes));
-  }
+  if (hosts.empty()) refuse_host_count(source, "no");
   return hosts;
 }
 

@@ -4,11 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "engine/grid/grid_file.hpp"
 #include "engine/transport/endpoint.hpp"
 
 namespace codims {
-
-inline constexpr std::size_t most_grid_nodes = 10'000;
 
 // Where ssh logs in: "[user@]host[:port]".
 struct SshTarget {

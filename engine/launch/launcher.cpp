@@ -17,13 +17,15 @@ namespace {
 // By default an sshd, such as that of a jump host, drops logins once ten are under way.
 constexpr std::size_t most_at_once = 10;
 
-// Slurm's nodes are handled together, so that one query of the queue serves all.
+// Slurm's nodes with the same options are handled together, so one query of a queue serves all.
 void dispatch(NodeTasks tasks, const std::function<void(NodeTask&)>& here,
               const std::function<void(NodeTask&)>& over_ssh,
               const std::function<void(NodeTasks)>& with_slurm) {
-  std::vector<NodeTask*> queued;
+  std::map<std::string, std::vector<NodeTask*>> queued;
   std::vector<NodeTask*> direct;
-  for (NodeTask* task : tasks) ((*task)[note::way] == "slurm" ? queued : direct).push_back(task);
+  for (NodeTask* task : tasks) {
+    ((*task)[note::way] == "slurm" ? queued[(*task)[note::slurm_options]] : direct).push_back(task);
+  }
   for_each_task(direct, [&](NodeTask& task) {
     const std::string way = task[note::way];
     if ((way != "local" && way != "ssh") || task[note::folder].empty()) {
@@ -32,11 +34,12 @@ void dispatch(NodeTasks tasks, const std::function<void(NodeTask&)>& here,
       (way == "ssh" ? over_ssh : here)(task);
     }
   });
-  if (queued.empty()) return;
-  try {
-    with_slurm(queued);
-  } catch (const std::exception& error) {
-    for (NodeTask* task : queued) task->failure = error.what();
+  for (const auto& [options, alike] : queued) {
+    try {
+      with_slurm(alike);
+    } catch (const std::exception& error) {
+      for (NodeTask* task : alike) task->failure = error.what();
+    }
   }
 }
 

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <codims/error.hpp>
 #include <codims/files.hpp>
 #include <cstring>
@@ -32,6 +33,18 @@ FileHandle memory_file(std::string_view text = {}) {
 
 std::string text_in(const FileHandle& file) {
   return std::string(InputFile::open(fmt::format("/proc/self/fd/{}", file.number())).text());
+}
+
+std::vector<char*> environment_without(const std::vector<std::string>& starts) {
+  std::vector<char*> kept;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const auto fits = [&](const std::string& start) {
+      return std::string_view(*variable).starts_with(start);
+    };
+    if (std::none_of(starts.begin(), starts.end(), fits)) kept.push_back(*variable);
+  }
+  kept.push_back(nullptr);
+  return kept;
 }
 
 }  // namespace
@@ -86,7 +99,8 @@ ProgramResult run_program(const ProgramCall& call) {
     posix_spawn_file_actions_addchdir_np(&actions, call.folder.c_str());
   }
   pid_t pid = 0;
-  const int fault = posix_spawnp(&pid, words[0], &actions, nullptr, words.data(), environ);
+  const int fault = posix_spawnp(&pid, words[0], &actions, nullptr, words.data(),
+                                 environment_without(call.hidden).data());
   posix_spawn_file_actions_destroy(&actions);
   if (fault != 0) {
     return {.status = cannot_run,

@@ -18,7 +18,8 @@ struct ProgramCall {
   std::vector<std::string> words;  // the first is looked for on PATH
   std::chrono::seconds time_limit;
   std::string input = {};
-  std::string folder = {};  // where it runs, if that still exists
+  std::string folder = {};               // where it runs, if that still exists
+  std::vector<std::string> hidden = {};  // it gets no variable whose NAME=VALUE starts with one
 };
 
 struct ProgramResult {

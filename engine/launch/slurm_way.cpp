@@ -11,8 +11,7 @@
 #include <thread>
 
 #include "engine/grid/private_files.hpp"
-#include "engine/launch/hosts.hpp"
-#include "engine/launch/shell.hpp"
+#include "engine/launch/slurm.hpp"
 #include "engine/launch/ways.hpp"
 
 namespace codims {
@@ -21,43 +20,13 @@ namespace {
 using SlurmClock = std::chrono::steady_clock;
 
 constexpr std::chrono::seconds usual_queue_limit{600};
-constexpr std::chrono::seconds slurm_command_limit{60};
 constexpr std::chrono::seconds cancel_limit{120};  // Slurm kills after its KillWait, often 30 s
 constexpr std::chrono::seconds silent_wait{5};
-
-struct SlurmJob {
-  std::string number;
-  std::string state;
-  std::string place;  // its machine, or in brackets why it has none
-};
-
-std::string ask_slurm(const std::vector<std::string>& words) {
-  const ProgramResult result = run_program({words, slurm_command_limit});
-  if (result.status != 0) throw Error(ErrorKind::resource, result.complaint);
-  return result.out;
-}
-
-// This user's unfinished jobs, by name.
-std::multimap<std::string, SlurmJob> slurm_queue() {
-  std::multimap<std::string, SlurmJob> jobs;
-  for (const std::string& line : split_at(
-           ask_slurm({"squeue", "--me", "--all", "--noheader", "--format=%A|%T|%R|%j"}), "\n")) {
-    const std::vector<std::string> cells = split_at(line, "|");
-    if (cells.size() == 4) jobs.emplace(cells[3], SlurmJob{cells[0], cells[1], cells[2]});
-  }
-  return jobs;
-}
 
 // The controller serves a whole site, so a long wait asks it less and less often.
 void rest_since(SlurmClock::time_point began) {
   std::this_thread::sleep_for(std::clamp<SlurmClock::duration>(
       (SlurmClock::now() - began) / 4, std::chrono::milliseconds(200), std::chrono::seconds(5)));
-}
-
-bool cluster_is_this_machine() {
-  const std::vector<std::string> addresses = split_at(
-      ask_slurm({"sinfo", "--all", "--Node", "--noheader", "--Format=NodeAddr:256"}), " \n");
-  return std::all_of(addresses.begin(), addresses.end(), is_loopback);
 }
 
 std::string job_output_path(const NodeTask& task) { return task[note::folder] + ".out"; }
@@ -69,13 +38,8 @@ std::string job_output(const NodeTask& task) {
   return text.str();
 }
 
-bool sets_share_of_machine(const std::string& option) {
-  return option.starts_with("-c") || option.starts_with("--cpus-per-task") || option == "-s" ||
-         option.starts_with("--oversubscribe") || option.starts_with("--exclusive");
-}
-
-// Of two options sbatch takes the last, so the user's override only those before them.
-void submit(NodeTask& task, const LaunchContext& context, const LaunchNotes& flags) {
+void submit(const Slurm& slurm, NodeTask& task, const LaunchContext& context,
+            const LaunchNotes& flags) {
   if (task[note::job].empty() || task[note::folder].empty()) {
     throw Error(ErrorKind::data, "the grid file lacks its job or its folder");
   }
@@ -83,28 +47,22 @@ void submit(NodeTask& task, const LaunchContext& context, const LaunchNotes& fla
   make_private_folder(std::filesystem::path(output).parent_path());
   save_private_file(output, "", IfPresent::replace);
 
-  const std::vector<std::string> options = split_words(task[note::slurm_options]);
-  std::vector<std::string> words{"sbatch"};
-  if (std::none_of(options.begin(), options.end(), sets_share_of_machine)) {
-    words.emplace_back("--exclusive");
-  }
-  words.insert(words.end(), options.begin(), options.end());
-  words.insert(words.end(), {"--job-name=" + task[note::job], "--nodes=1", "--ntasks=1",
-                             "--no-requeue", "--output=/dev/null"});
+  std::vector<std::string> words{"--job-name=" + task[note::job], "--nodes=1", "--ntasks=1",
+                                 "--no-requeue", "--output=/dev/null"};
   // exNodes hold a depot's address, so it comes back where it was.
   if (task.earlier && !context.may_move && !task[note::host].empty()) {
     words.push_back("--nodelist=" + task[note::host]);
   }
   const std::string script = fmt::format("#!/bin/sh\nexec >>{} 2>&1\n{}", shell_word(output),
                                          node_script(task, context, flags));
-  const ProgramResult result = run_program({words, slurm_command_limit, script, task[note::from]});
+  const ProgramResult result = slurm.submit(words, script, task[note::from]);
   if (result.status != 0) task.failure = result.complaint;
   task.may_run =
       result.status == 0 || result.timed_out || result.err.find("timed out") != std::string::npos;
 }
 
 // Returns what the job waits for, or nothing once the task has started or failed.
-std::string follow_job(NodeTask& task, const std::multimap<std::string, SlurmJob>& queue) {
+std::string follow_job(NodeTask& task, const Slurm::Queue& queue) {
   const auto found = queue.find(task[note::job]);
   const std::string output = job_output(task);
   if (found == queue.end()) {
@@ -126,9 +84,10 @@ std::string follow_job(NodeTask& task, const std::multimap<std::string, SlurmJob
 }  // namespace
 
 void start_with_slurm(NodeTasks tasks, const LaunchContext& context) {
+  const Slurm slurm((*tasks.front())[note::slurm_options]);
   LaunchNotes flags;
-  if (!cluster_is_this_machine()) flags["--listen"] = "0.0.0.0";
-  for_each_task(tasks, [&](NodeTask& task) { submit(task, context, flags); });
+  if (!slurm.is_this_machine()) flags["--listen"] = "0.0.0.0";
+  for_each_task(tasks, [&](NodeTask& task) { submit(slurm, task, context, flags); });
 
   const std::chrono::seconds limit = context.time_limit.value_or(usual_queue_limit);
   const SlurmClock::time_point began = SlurmClock::now();
@@ -137,9 +96,9 @@ void start_with_slurm(NodeTasks tasks, const LaunchContext& context) {
   while (std::any_of(tasks.begin(), tasks.end(), waits)) {
     rest_since(began);
     const SlurmClock::duration waited = SlurmClock::now() - began;
-    std::multimap<std::string, SlurmJob> queue;
+    Slurm::Queue queue;
     try {
-      queue = slurm_queue();
+      queue = slurm.unfinished_jobs();
     } catch (const Error& error) {
       // A busy controller drops requests, and the jobs go on.
       if (waited > limit) throw;
@@ -159,12 +118,13 @@ void start_with_slurm(NodeTasks tasks, const LaunchContext& context) {
 }
 
 void stop_with_slurm(NodeTasks tasks) {
+  const Slurm slurm((*tasks.front())[note::slurm_options]);
   const SlurmClock::time_point began = SlurmClock::now();
   std::set<std::string> cancelled;
   for (bool any_left = true; any_left;) {
-    const auto queue = slurm_queue();
+    const Slurm::Queue queue = slurm.unfinished_jobs();
     const bool late = SlurmClock::now() - began > cancel_limit;
-    std::vector<std::string> cancel{"scancel", "--quiet"};
+    std::vector<std::string> cancel;
     any_left = false;
     for (NodeTask* task : tasks) {
       const auto [first, last] = queue.equal_range((*task)[note::job]);
@@ -175,7 +135,7 @@ void stop_with_slurm(NodeTasks tasks) {
         any_left = !late;
       }
     }
-    if (cancel.size() > 2) ask_slurm(cancel);
+    slurm.cancel(cancel);
     if (any_left) rest_since(began);
   }
 }

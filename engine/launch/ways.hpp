@@ -10,6 +10,7 @@ void start_here(NodeTask& task, const LaunchContext& context);
 void start_over_ssh(NodeTask& task, const LaunchContext& context);
 void stop_over_ssh(NodeTask& task);
 
+// For one or more tasks with the same Slurm options.
 void start_with_slurm(NodeTasks tasks, const LaunchContext& context);
 void stop_with_slurm(NodeTasks tasks);
 

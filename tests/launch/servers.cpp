@@ -41,6 +41,14 @@ Host *
   UserKnownHostsFile {folder}/known_hosts
   StrictHostKeyChecking accept-new
   LogLevel ERROR
+  # Settings for other uses, which would each keep a script from running.
+  RemoteCommand false
+  RequestTTY force
+  SessionType none
+  StdinNull yes
+  ForkAfterAuthentication yes
+  LocalForward 127.0.0.1:{port} 127.0.0.1:{port}
+  ExitOnForwardFailure yes
 )";
 
 constexpr const char* slurm_settings = R"(ClusterName=test

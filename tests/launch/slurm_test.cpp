@@ -10,7 +10,14 @@ namespace {
 TEST_CASE("a grid starts, restarts and stops under Slurm" * doctest::test_suite("slow")) {
   if (!servers_are_unpacked()) return;
   const SlurmCluster cluster;
-  const TestGrid grid(cluster.environment());
+  // What a user may have set for commands typed by hand.
+  std::map<std::string, std::string> environment = cluster.environment();
+  environment.insert({{"SQUEUE_PARTITION", "other"},
+                      {"SQUEUE_STATES", "all"},
+                      {"SCANCEL_STATE", "PENDING"},
+                      {"SBATCH_WAIT", "1"},
+                      {"SBATCH_ARRAY_INX", "1-3"}});
+  const TestGrid grid(environment);
   CHECK(mentions(grid.run({"up", "--slurm", "1", "--slurm-options", "-p none"}).err,
                  "invalid partition"));
   CHECK(mentions(grid.run({"up", "--slurm", "1", "--quota", "lots"}).err,

@@ -6,6 +6,7 @@
 #include "engine/launch/hosts.hpp"
 #include "engine/launch/shell.hpp"
 #include "tests/launch/test_grid.hpp"
+#include "tests/support/repeat.hpp"
 
 namespace codims::testing {
 namespace {
@@ -78,6 +79,18 @@ TEST_CASE("a grid file keeps all that it is given") {
   CHECK(grid.launch.at("id") == "7");
   CHECK(grid.starting.at(0).launch == notes);
   CHECK(grid.members == std::set{key});
+}
+
+TEST_CASE("a grid file is read as Windows saves it, and refused past the limit on nodes") {
+  const Scratch scratch;
+  std::string wide = "\xFF\xFE";
+  for (const char letter :
+       std::string(R"({"codims_grid": 1, "nodes": [], "launch": {"id": "7"}})")) {
+    wide += {letter, '\0'};
+  }
+  CHECK(GridFile::read(scratch.write("wide", wide)).launch.at("id") == "7");
+  const std::string crowd = scratch.write("crowd", R"({"nodes": [)" + repeat("{},", 1'000'000));
+  CHECK_THROWS_WITH(GridFile::read(crowd), doctest::Contains("at most 10000 nodes"));
 }
 
 }  // namespace
