@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <filesystem>
 #include <sstream>
 
 #include "apps/cli/command.hpp"
@@ -54,7 +55,25 @@ NodeOptions node_options(const Options& given) {
   return options;
 }
 
-JobOptions job_options(const Options& given) {
+// Every member's jobs can read all that is under an allowed folder.
+void refuse_allowing_keys(const std::string& allowed, const std::string& node_folder) {
+  const auto place = [](const std::string& path) {
+    std::error_code unknown;
+    return (std::filesystem::weakly_canonical(std::filesystem::absolute(path, unknown), unknown) /
+            "")
+        .string();
+  };
+  for (const std::string& keys : {node_folder, codims_home()}) {
+    if (allowed.empty() || !place(keys).starts_with(place(allowed))) continue;
+    throw Error(
+        ErrorKind::usage,
+        fmt::format(R"(--allow names "{}", which would show members the secret key in "{}")",
+                    allowed, keys),
+        "name the folders within it that hold the data");
+  }
+}
+
+JobOptions job_options(const Options& given, const NodeOptions& node) {
   const auto count = [&](const std::string& name, std::int64_t most) {
     const std::int64_t value = given[name].integer();
     if (value >= 1 && value <= most) return value;
@@ -67,8 +86,10 @@ JobOptions job_options(const Options& given) {
   if (given.has("time-limit"))
     options.time_limit = std::chrono::seconds(count("time-limit", 1'000'000'000));
   std::istringstream folders(given.has("allow") ? given["allow"].text() : "");
-  for (std::string folder; std::getline(folders, folder, ':');)
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    refuse_allowing_keys(folder, node.folder);
     options.listed_folders.push_back(folder);
+  }
   return options;
 }
 
@@ -139,8 +160,9 @@ Command node_command() {
                 {"--detach", Type::boolean, "Return once the node serves, and leave it running"}},
       .action = [](const Options& given) {
         const NodeOptions options = node_options(given);
-        if (given.has("detach")) return serve_node_detached(options, job_options(given));
-        serve_node(options, job_options(given), [] {});
+        const JobOptions jobs = job_options(given, options);
+        if (given.has("detach")) return serve_node_detached(options, jobs);
+        serve_node(options, jobs, [] {});
         return 0;
       }};
 }

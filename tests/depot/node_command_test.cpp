@@ -114,6 +114,18 @@ TEST_CASE("a wrong call of codims node makes no folder") {
   CHECK(std::filesystem::is_empty(scratch.path()));
 }
 
+TEST_CASE("a node does not let members' jobs read its key or its owner's") {
+  const Scratch disk;
+  const Scratch home;
+  for (const std::string& allowed : {disk.path(), home.path(), std::string("/")}) {
+    const Finished run =
+        run_process({.arguments = {"node", "--dir", disk.path("node"), "--allow", allowed},
+                     .environment = {{"CODIMS_HOME", home.path()}}});
+    CHECK(run.status == 2);
+    CHECK(mentions(run.err, "would show members the secret key"));
+  }
+}
+
 TEST_CASE("a list of members is read as people save it") {
   const Scratch scratch;
   const std::vector keys{KeyPair::generate().public_key, KeyPair::generate().public_key};
