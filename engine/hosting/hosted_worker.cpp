@@ -231,10 +231,10 @@ void HostedWorker::read_block(const HostedJob& job, const Frame& frame) {
                        .text = fmt::format("its replica of {} is {}", printable_text(block.label),
                                            corrupt ? "corrupt" : "missing")})});
   }
-  const auto stream = node_.blocks().read(list.set, {block}, [&] {
+  const Bytes bytes = node_.blocks().read_elsewhere(list.set, block, [&] {
     if (job.ended.cancelled()) throw Error(ErrorKind::cancelled, "the job has ended");
   });
-  answer_ask(frame.number, {}, stream->next().value());
+  answer_ask(frame.number, {}, bytes);
 }
 
 void HostedWorker::report_death() {

@@ -8,6 +8,7 @@
 
 #include "engine/hosting/admission.hpp"
 #include "engine/node/node_blocks.hpp"
+#include "engine/transport/mailbox.hpp"
 
 namespace codims {
 namespace {
@@ -48,7 +49,10 @@ class JobService::Keeper {
     serve(RequestKind::job_supply, &Keeper::supply);
     serve(RequestKind::job_fetch, &Keeper::fetch);
     thread_ = std::thread([this] {
-      while (!stopping_) alarm_->wait(tend() ? Clock::duration(watch_period) : warm_time / 10);
+      while (!stopping_) {
+        alarm_->wait(tend() ? watch_period : warm_time / 10);
+        alarm_->silence();
+      }
     });
   }
 
@@ -60,26 +64,6 @@ class JobService::Keeper {
   }
 
  private:
-  // Wakes the keeper. Calls may outlive it, so they share this.
-  class Alarm {
-   public:
-    void ring() {
-      const std::lock_guard lock(mutex_);
-      rung_ = true;
-      bell_.notify_one();
-    }
-    void wait(Clock::duration longest) {
-      std::unique_lock lock(mutex_);
-      bell_.wait_for(lock, longest, [&] { return rung_; });
-      rung_ = false;
-    }
-
-   private:
-    std::mutex mutex_;
-    std::condition_variable bell_;
-    bool rung_ = false;
-  };
-
   struct Running {
     std::shared_ptr<HostedWorker> worker;
     JobPtr job;
@@ -234,7 +218,7 @@ class JobService::Keeper {
 
   Node& node_;
   const JobOptions options_;
-  const std::shared_ptr<Alarm> alarm_ = std::make_shared<Alarm>();
+  const std::shared_ptr<Bell> alarm_ = std::make_shared<Bell>();  // calls may outlive the keeper
   std::atomic<bool> stopping_ = false;
 
   std::mutex mutex_;

@@ -16,14 +16,11 @@ std::unique_ptr<BlockStream> NodeBlocks::read(const DataSetAccess& set,
                                               std::function<void()> check_cancelled) {
   const auto start = [this, set](const StoredBlock& block, const Cancellation& cancellation,
                                  const BlockFetcher::Done& done) {
-    const auto cache = [this, set, hash = block.hash, done](const Fetched& fetched, bool was_here) {
-      if (!was_here && !fetched.error) {
-        depot_.put(set, hash, fetched.bytes, Keep::cache, [](const std::optional<Error>&) {});
-      }
-      done(fetched);
-    };
-    routes_.workers()->post(
-        [this, set, block, cancellation, cache] { obtain(set, block, cancellation, cache); });
+    routes_.workers()->post([this, set, block, cancellation, done] {
+      if (cancellation.cancelled()) return;
+      if (const std::optional<Fetched> here = read_here(set, block)) return done(*here);
+      fetch_and_cache(set, block, cancellation, done);
+    });
   };
   return ordered_stream(std::move(blocks), start, std::move(check_cancelled));
 }
@@ -33,18 +30,26 @@ std::unique_ptr<BlockStream> NodeBlocks::read(const DataSetAccess& set,
   return read(set, std::move(blocks), {});
 }
 
+Bytes NodeBlocks::read_elsewhere(const DataSetAccess& set, const StoredBlock& block,
+                                 std::function<void()> check_cancelled) {
+  const auto start = std::bind_front(&NodeBlocks::fetch_and_cache, this, set);
+  return ordered_stream({block}, start, std::move(check_cancelled))->next().value();
+}
+
 void NodeBlocks::copy(const DataSetAccess& set, StoredBlock block, Keep keep,
                       const Cancellation& cancellation, Depot::Stored done) {
   const std::uint64_t size = block.size;
   copies_->when_free(size, [this, set, block = std::move(block), keep, cancellation,
                             done = std::move(done)](const ByteBudget::Lease& lease) {
-    const auto store = [this, set, hash = block.hash, keep, done, lease](const Fetched& fetched,
-                                                                         bool was_here) {
-      if (fetched.error || (was_here && keep == Keep::cache)) return done(fetched.error);
+    if (cancellation.cancelled()) return;
+    const auto store = [this, set, hash = block.hash, keep, done, lease](const Fetched& fetched) {
+      if (fetched.error) return done(fetched.error);
       depot_.put(set, hash, fetched.bytes, keep,
                  [done, lease](const std::optional<Error>& error) { done(error); });
     };
-    obtain(set, block, cancellation, store);
+    const std::optional<Fetched> here = read_here(set, block);
+    if (!here) return fetch(set, block, cancellation, store);
+    keep == Keep::cache ? done(here->error) : store(*here);
   });
 }
 
@@ -59,31 +64,37 @@ void NodeBlocks::keep_vouched(std::vector<NodeAddress>& replicas) const {
   for (NodeAddress& replica : replicas) replica.address = vouched_.at(replica.key);
 }
 
-void NodeBlocks::obtain(const DataSetAccess& set, StoredBlock block,
-                        const Cancellation& cancellation,
-                        const std::function<void(const Fetched&, bool)>& done) {
-  if (cancellation.cancelled()) return;
-  Fetched local;
+std::optional<Fetched> NodeBlocks::read_here(const DataSetAccess& set, const StoredBlock& block) {
   try {
-    if (const std::optional<Bytes> bytes = depot_.read(set, block.hash)) {
-      // The memory that was set aside for the block went by the size given.
-      if (bytes->size() != block.size) {
-        throw Error(ErrorKind::data,
-                    fmt::format("block {} does not have the size given", block.hash.hex()));
-      }
-      local.bytes = *bytes;
-    }
+    const std::optional<Bytes> bytes = depot_.read(set, block.hash);
+    if (!bytes) return std::nullopt;
+    // The memory that was set aside for the block went by the size given.
+    if (bytes->size() == block.size) return Fetched{*bytes};
+    throw Error(ErrorKind::data,
+                fmt::format("block {} does not have the size given", block.hash.hex()));
   } catch (const std::exception&) {
-    local.error = current_error();
+    return Fetched{.error = current_error()};
   }
-  if (local.bytes.owner || local.error) return done(local, true);
+}
+
+void NodeBlocks::fetch_and_cache(const DataSetAccess& set, const StoredBlock& block,
+                                 const Cancellation& cancellation, const BlockFetcher::Done& done) {
+  fetch(set, block, cancellation, [this, set, hash = block.hash, done](const Fetched& fetched) {
+    if (!fetched.error) {
+      depot_.put(set, hash, fetched.bytes, Keep::cache, [](const std::optional<Error>&) {});
+    }
+    done(fetched);
+  });
+}
+
+void NodeBlocks::fetch(const DataSetAccess& set, StoredBlock block,
+                       const Cancellation& cancellation, BlockFetcher::Done done) {
   // Its own replica is worth asking for only so that the error says what is wrong with it.
   if (block.replicas.size() > 1) {
     const PublicKey& self = routes_.identity().public_key;
     std::erase_if(block.replicas, [&](const NodeAddress& replica) { return replica.key == self; });
   }
-  fetcher_.fetch(set, std::move(block), cancellation,
-                 [done](const Fetched& fetched) { done(fetched, false); });
+  fetcher_.fetch(set, std::move(block), cancellation, std::move(done));
 }
 
 }  // namespace codims

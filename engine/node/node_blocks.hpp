@@ -24,6 +24,10 @@ class NodeBlocks final : public BlockStore {
   std::unique_ptr<BlockStream> read(const DataSetAccess& set,
                                     std::vector<StoredBlock> blocks) override;
 
+  // The same, for one block that the depot was just found to lack.
+  Bytes read_elsewhere(const DataSetAccess& set, const StoredBlock& block,
+                       std::function<void()> check_cancelled);
+
   // Sees to it that the depot keeps a good copy. Never waits, and any number may be started.
   // `done` runs later, on another thread, and must be brief.
   void copy(const DataSetAccess& set, StoredBlock block, Keep keep,
@@ -35,9 +39,13 @@ class NodeBlocks final : public BlockStore {
   void keep_vouched(std::vector<NodeAddress>& replicas) const;
 
  private:
-  // On a worker. `done` is also told whether the block was here.
-  void obtain(const DataSetAccess& set, StoredBlock block, const Cancellation& cancellation,
-              const std::function<void(const Fetched&, bool was_here)>& done);
+  // The block or an error, unless the depot has no good copy. For a worker.
+  std::optional<Fetched> read_here(const DataSetAccess& set, const StoredBlock& block);
+
+  void fetch(const DataSetAccess& set, StoredBlock block, const Cancellation& cancellation,
+             BlockFetcher::Done done);
+  void fetch_and_cache(const DataSetAccess& set, const StoredBlock& block,
+                       const Cancellation& cancellation, const BlockFetcher::Done& done);
 
   Depot& depot_;
   mutable std::mutex mutex_;

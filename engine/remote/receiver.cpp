@@ -13,8 +13,6 @@ namespace {
 
 constexpr double most_bytes_ahead = 128 << 20;
 constexpr std::size_t most_results_ahead = 4096;
-// Open tasks use up a connection's credit, and must leave some for the answers to their asks.
-constexpr std::size_t most_inline_rows_bytes = 11 << 20;
 
 // A worker tells a task that it has cut by its number, so numbers are never used twice.
 std::atomic<std::uint64_t> tasks_numbered{0};
@@ -115,7 +113,7 @@ class Receiver final : public Split {
     work.order.sketches = reception_.watch.has_value();
     if (reception_.watch) work.order.sketched_columns = reception_.watch->columns;
     if (work.order.skip_rows == 0) work.order.number = ++tasks_numbered;
-    if (work.rows.size() > most_inline_rows_bytes) {
+    if (work.rows.size() > most_body_bytes) {
       work.rows_offer = manager_.supplier.offer({{}, {std::exchange(work.rows, {})}});
       work.order.rows_offer = *work.rows_offer;
     }

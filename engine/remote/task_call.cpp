@@ -1,5 +1,6 @@
 #include "engine/remote/task_call.hpp"
 
+#include <codims/memory.hpp>
 #include <utility>
 
 namespace codims::jobs {
@@ -12,6 +13,8 @@ class Gathering {
   void add(const Message& message) {
     const auto part = decode<PacketPart>(message.head);
     result.bytes += message.body.size();
+    // Few tasks go uncut for so long, but a stranger's node may send without end.
+    if (result.bytes > 2 * most_task_bytes) check_memory(message.body.size());
     if (!part.is_last || !begun_.empty()) begun_ += message.body.view;
     if (!part.is_last) return;
     Bytes packet = begun_.empty() ? message.body : Bytes::from(std::exchange(begun_, {}));
@@ -38,7 +41,7 @@ Caller::CallId start_task(Caller& caller, const NodeAddress& node, std::uint64_t
   const auto gathering = std::make_shared<Gathering>(order.number);
   const auto on_part = [gathering](const Message& message, const Caller::Receipt&) {
     try {
-      gathering->add(message);
+      if (!gathering->garbled) gathering->add(message);
     } catch (const Error& error) {
       gathering->garbled = error;
     }
