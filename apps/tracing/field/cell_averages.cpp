@@ -3,7 +3,7 @@
 #include <numeric>
 #include <tuple>
 
-#include "apps/tracing/field/parallel.hpp"
+#include "apps/tracing/field/spatial_order.hpp"
 
 namespace codims::tracing {
 namespace {
@@ -11,19 +11,26 @@ namespace {
 Buffer<std::uint32_t> twins_in(const Geometry& geometry) {
   Buffer<std::uint32_t> twins(geometry.point_count());
   std::iota(twins.begin(), twins.end(), 0);
-  const auto* mesh = std::get_if<Mesh>(&geometry.shape);
-  if (mesh == nullptr) return twins;
-  const Array coordinates = mesh->points.as(ScalarType::float64);
-  const std::span<const Vec3> points = vectors_in(coordinates);
-  std::vector<std::uint32_t> order;
-  std::copy_if(twins.begin(), twins.end(), std::back_inserter(order),
-               [&](std::uint32_t point) { return is_finite(points[point]); });
-  std::sort(order.begin(), order.end(), [&](std::uint32_t a, std::uint32_t b) {
-    return std::tie(points[a].x, points[a].y, points[a].z, a) <
-           std::tie(points[b].x, points[b].y, points[b].z, b);
-  });
-  for (std::size_t i = 1; i < order.size(); ++i) {
-    if (points[order[i]] == points[order[i - 1]]) twins[order[i]] = twins[order[i - 1]];
+  if (!std::holds_alternative<Mesh>(geometry.shape)) return twins;
+  const auto place = [&](std::size_t point) {
+    const Vec3 position = geometry.point(point);
+    return is_finite(position) ? position : Vec3{};
+  };
+  const SpaceCurve curve(box_around(twins.size(), place));
+  const Buffer<std::uint64_t> keys(twins.size());
+  for_each_index(keys.size(), 8192, [&](std::size_t i) { keys[i] = curve.key(place(i)); });
+  // Twins have the same key, and few other points do.
+  const Buffer<std::uint32_t> order = order_of_keys(keys.span());
+  for (std::uint32_t *run = order.begin(), *end = run; run != order.end(); run = end) {
+    end = std::find_if(run, order.end(), [&](std::uint32_t i) { return keys[i] != keys[*run]; });
+    if (end - run == 1) continue;
+    std::stable_sort(run, end, [&](std::uint32_t a, std::uint32_t b) {
+      const auto [p, q] = std::pair(place(a), place(b));
+      return std::tie(p.x, p.y, p.z) < std::tie(q.x, q.y, q.z);
+    });
+    for (const std::uint32_t* i = run + 1; i != end; ++i) {
+      if (geometry.point(*i) == geometry.point(i[-1])) twins[*i] = twins[i[-1]];
+    }
   }
   return twins;
 }
@@ -70,57 +77,71 @@ CellAverages::CellAverages(std::shared_ptr<const Geometry> geometry,
   width_ = largest_component(high - low);
   const auto* mesh = std::get_if<Mesh>(&geometry_->shape);
   const int dimension = mesh == nullptr ? 0 : dimension_of(*mesh);
-  of_cells_.all.reserve(mesh == nullptr ? 8 * geometry_->cell_count()
-                                        : mesh->cell_points.items.size());
-  const Buffer<Vec3> centres(geometry_->cell_count());
-  for (std::size_t cell = 0; cell < centres.size(); ++cell) {
-    if (mesh == nullptr ||
-        kind_of_cell(mesh->cell_types.values<std::uint8_t>()[cell]).dimension == dimension) {
-      centres[cell] = add_shares(of_cells_, cell, corners_of(*geometry_, cell));
-    }
-  }
+  cells_ = sources_with(geometry_->cell_count(), [&](std::size_t cell) {
+    const bool holds_flow =
+        mesh == nullptr ||
+        kind_of_cell(mesh->cell_types.values<std::uint8_t>()[cell]).dimension == dimension;
+    return holds_flow ? corners_of(*geometry_, cell) : Corners();
+  });
+  const auto ring_of = [&](std::size_t patch, std::size_t face) {
+    const std::span<const std::uint32_t> ids = list_at(patches[patch].faces, face);
+    return Corners(ids.begin(), ids.end());
+  };
   for (std::size_t patch = 0; patch < patches.size(); ++patch) {
     for (std::size_t face = 0; face < patches[patch].faces.ends.tuples; ++face) {
-      const std::span<const std::uint32_t> ids = list_at(patches[patch].faces, face);
-      const Corners ring(ids.begin(), ids.end());
-      add_shares(of_faces_, faces_.size(), ring);
-      faces_.push_back({patch, face, normal_of_face(*geometry_, ring)});
+      faces_.push_back({patch, face, normal_of_face(*geometry_, ring_of(patch, face))});
     }
   }
-  for (std::size_t face = 0; face < outer_faces.size(); ++face) {
-    const std::vector<std::uint32_t>& ids = outer_faces[face].points;
-    add_shares(of_outer_faces_, face, Corners(ids.begin(), ids.end()));
-  }
-  for (Shares* shares : {&of_cells_, &of_faces_, &of_outer_faces_}) {
-    shares->by_point.emplace(shares->all.size(), twins_.size(),
-                             [&](std::size_t i) { return shares->all[i].point; });
-  }
+  patch_faces_ = sources_with(
+      faces_.size(), [&](std::size_t i) { return ring_of(faces_[i].patch, faces_[i].index); });
+  outer_faces_ = sources_with(outer_faces.size(), [&](std::size_t i) {
+    return Corners(outer_faces[i].points.begin(), outer_faces[i].points.end());
+  });
   if (outer_faces.empty()) return;
-  wall_finder_.emplace(std::move(outer_faces), centres,
+  wall_finder_.emplace(std::move(outer_faces), cells_.centres,
                        [this](std::size_t cell) { return cells_around(cell); });
 }
 
-Vec3 CellAverages::add_shares(Shares& shares, std::size_t source,
-                              std::span<const std::size_t> corners) const {
-  if (corners.empty()) return {};
-  const Vec3 first = geometry_->point(corners[0]);
-  Vec3 sum{};
-  for (const std::size_t corner : corners) sum = sum + (geometry_->point(corner) - first);
-  const Vec3 centre = first + (1 / static_cast<double>(corners.size())) * sum;
-  for (const std::size_t corner : corners) {
-    const double distance = length(geometry_->point(corner) - centre) / width_;
-    shares.all.push_back({twins_[corner], static_cast<std::uint32_t>(source),
-                          static_cast<float>(1 / std::max(distance, 1e-20))});
-  }
-  return centre;
+CellAverages::Sources CellAverages::sources_with(
+    std::size_t count, const std::function<Corners(std::size_t)>& corners) const {
+  Sources sources{Buffer<Vec3>(count)};
+  const Buffer<std::size_t> starts(count + 1);
+  starts[0] = 0;
+  for_each_index(count, 8192, [&](std::size_t i) { starts[i + 1] = corners(i).size(); });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  const Buffer<std::uint32_t> points(starts[count]);
+  for_each_index(count, 8192, [&](std::size_t i) {
+    const Corners own = corners(i);
+    if (own.empty()) return;
+    const Vec3 first = geometry_->point(own[0]);
+    Vec3 sum{};
+    for (std::size_t k = 0; k < own.size(); ++k) {
+      sum = sum + (geometry_->point(own[k]) - first);
+      points[starts[i] + k] = twins_[own[k]];
+    }
+    sources.centres[i] = first + (1 / static_cast<double>(own.size())) * sum;
+  });
+  const Groups& groups = sources.by_point.emplace(points.size(), twins_.size(),
+                                                  [&](std::size_t i) { return points[i]; });
+  // The points have done their work, and their places now tell whose corner each was.
+  const Buffer<std::uint32_t>& owners = points;
+  for_each_index(count, 65536, [&](std::uint32_t i) {
+    std::fill(owners.data() + starts[i], owners.data() + starts[i + 1], i);
+  });
+  for_each_index(owners.size(), 65536,
+                 [&](std::size_t i) { groups.members[i] = owners[groups.members[i]]; });
+  return sources;
+}
+
+double CellAverages::weight(Vec3 centre, Vec3 point) const {
+  return 1 / std::max(length((1 / width_) * (point - centre)), 1e-20);
 }
 
 std::vector<std::uint32_t> CellAverages::cells_around(std::size_t cell) const {
   std::vector<std::uint32_t> cells;
   for (const std::size_t corner : corners_of(*geometry_, cell)) {
-    for (const std::uint32_t i : (*of_cells_.by_point)[twins_[corner]]) {
-      cells.push_back(of_cells_.all[i].source);
-    }
+    const std::span<const std::uint32_t> more = cells_.at(twins_[corner]);
+    cells.insert(cells.end(), more.begin(), more.end());
   }
   cells = as_set(std::move(cells));
   cells.shrink_to_fit();
@@ -138,10 +159,9 @@ Buffer<bool> CellAverages::find_walls(std::span<const Vec3> on_cells,
                                       std::span<const Buffer<Vec3>> on_patches) const {
   if (!wall_finder_) return {};
   const auto is_stated = [&](std::uint32_t point) {
-    const std::span<const std::uint32_t> shares = (*of_faces_.by_point)[twins_[point]];
-    return std::any_of(shares.begin(), shares.end(), [&](std::uint32_t i) {
-      return value_on(of_faces_.all[i].source, on_patches) != nullptr;
-    });
+    const std::span<const std::uint32_t> faces = patch_faces_.at(twins_[point]);
+    return std::any_of(faces.begin(), faces.end(),
+                       [&](std::uint32_t face) { return value_on(face, on_patches) != nullptr; });
   };
   Buffer<bool> is_wall(wall_finder_->faces().size());
   for_each_index(is_wall.size(), 1024, [&](std::size_t face) {
@@ -157,18 +177,18 @@ std::optional<Vec3> CellAverages::on_boundary(std::size_t point,
                                               Walls* walls) const {
   Vec3 sum{};
   double total = 0;
-  for (const std::uint32_t i : (*of_faces_.by_point)[point]) {
-    const Share& share = of_faces_.all[i];
-    const Vec3* const value = value_on(share.source, on_patches);
+  for (const std::uint32_t face : patch_faces_.at(point)) {
+    const Vec3* const value = value_on(face, on_patches);
     if (value == nullptr) continue;
     if (walls != nullptr && *value == Vec3{}) return *value;
-    const Vec3 normal = faces_[share.source].normal;
+    const Vec3 normal = faces_[face].normal;
     if (walls != nullptr && normal != Vec3{} &&
         std::abs(dot(*value, normal)) <= least_outflow * length(*value)) {
       walls->add(normal);
     }
-    sum = sum + share.weight * *value;
-    total += share.weight;
+    const double share = weight(patch_faces_.centres[face], geometry_->point(point));
+    sum = sum + share * *value;
+    total += share;
   }
   if (total == 0) return std::nullopt;
   return (1 / total) * sum;
@@ -177,10 +197,11 @@ std::optional<Vec3> CellAverages::on_boundary(std::size_t point,
 Vec3 CellAverages::among_cells(std::size_t point, std::span<const Vec3> on_cells) const {
   Vec3 sum{};
   double total = 0;
-  for (const std::uint32_t i : (*of_cells_.by_point)[point]) {
-    const Share& share = of_cells_.all[i];
-    sum = sum + share.weight * on_cells[share.source];
-    total += share.weight;
+  const Vec3 position = geometry_->point(point);
+  for (const std::uint32_t cell : cells_.at(point)) {
+    const double share = weight(cells_.centres[cell], position);
+    sum = sum + share * on_cells[cell];
+    total += share;
   }
   return total > 0 ? (1 / total) * sum : sum;
 }
@@ -193,8 +214,7 @@ Buffer<Vec3> CellAverages::at_points(std::span<const Vec3> on_cells,
     const std::size_t point = twins_[own];
     Walls closed;
     const std::optional<Vec3> stated = on_boundary(point, on_patches, walls ? &closed : nullptr);
-    for (const std::uint32_t i : (*of_outer_faces_.by_point)[point]) {
-      const std::uint32_t face = of_outer_faces_.all[i].source;
+    for (const std::uint32_t face : outer_faces_.at(point)) {
       if (is_wall[face]) closed.add(wall_finder_->faces()[face].normal);
     }
     values[own] = closed.confine(stated ? *stated : among_cells(point, on_cells));

@@ -24,27 +24,24 @@ class CellAverages {
                          bool walls) const;
 
  private:
-  struct Share {
-    std::uint32_t point;
-    std::uint32_t source;  // a cell or a face
-    float weight;
-  };
   struct Face {
     std::size_t patch;
     std::size_t index;
     Vec3 normal;  // zero for an edge
   };
 
-  // Shares, grouped by their points.
-  struct Shares {
-    std::vector<Share> all;
+  // Cells or faces, which give their values to their corners.
+  struct Sources {
+    Buffer<Vec3> centres;
     std::optional<Groups> by_point;
+
+    std::span<const std::uint32_t> at(std::size_t point) const { return (*by_point)[point]; }
   };
 
   class Walls;
 
-  // Returns their centre.
-  Vec3 add_shares(Shares& shares, std::size_t source, std::span<const std::size_t> corners) const;
+  Sources sources_with(std::size_t count, const std::function<Corners(std::size_t)>& corners) const;
+  double weight(Vec3 centre, Vec3 point) const;
   std::vector<std::uint32_t> cells_around(std::size_t cell) const;
   const Vec3* value_on(std::size_t face, std::span<const Buffer<Vec3>> on_patches) const;
   Buffer<bool> find_walls(std::span<const Vec3> on_cells,
@@ -57,9 +54,9 @@ class CellAverages {
   double width_;
   Buffer<std::uint32_t> twins_;  // for each point, the one that stands for all at its position
   std::vector<Face> faces_;
-  Shares of_cells_;
-  Shares of_faces_;
-  Shares of_outer_faces_;
+  Sources cells_;
+  Sources patch_faces_;
+  Sources outer_faces_;
   std::optional<WallFinder> wall_finder_;
 };
 

@@ -11,6 +11,9 @@ std::unique_ptr<const Domain> make_domain(const Geometry& geometry, const std::s
   check_traceable(geometry, path);
   const auto* mesh = std::get_if<Mesh>(&geometry.shape);
   if (mesh == nullptr) return std::make_unique<GridDomain>(geometry, path);
+  if (std::optional<GridPlanes> planes = planes_of_rectilinear(geometry)) {
+    return std::make_unique<GridDomain>(std::move(*planes), mesh->points.type, path);
+  }
   bool tetrahedra = false;
   bool other_solids = false;
   for (const std::uint8_t type : types_in(*mesh)) {

@@ -4,10 +4,29 @@
 
 #include <codims/error.hpp>
 
+#include "apps/tracing/field/plane.hpp"
+
 namespace codims::tracing {
 
 // The kernel counts cells in floats.
 constexpr std::size_t longest_axis = std::size_t{1} << 24;
+
+static UniformGrid evened_out(const GridPlanes& planes) {
+  const auto& [x, y, z] = planes;
+  const auto step = [](const std::vector<double>& along) {
+    return (along.back() - along.front()) / static_cast<double>(along.size() - 1);
+  };
+  return {{x.size(), y.size(), z.size()},
+          {x[0], y[0], z[0]},
+          {{{step(x), 0, 0}, {0, step(y), 0}, {0, 0, step(z)}}}};
+}
+
+GridDomain::GridDomain(GridPlanes planes, ScalarType stored, const std::string& path)
+    : GridDomain(Geometry{evened_out(planes)}, path) {
+  planes_ = std::move(planes);
+  tolerance_ =
+      rounding_of(stored, {origin_, position({axes_[0].cells, axes_[1].cells, axes_[2].cells})});
+}
 
 GridDomain::GridDomain(const Geometry& geometry, const std::string& path) {
   const auto& grid = std::get<UniformGrid>(geometry.shape);
@@ -41,10 +60,29 @@ GridDomain::GridDomain(const Geometry& geometry, const std::string& path) {
   }
 }
 
+double GridDomain::cells_before(Vec3 point, std::size_t axis) const {
+  if (is_uniform()) return index_of(point, axis);
+  const std::vector<double>& planes = planes_[axis];
+  const double direction = std::copysign(1.0, axes_[axis].step[axis]);
+  const auto after = std::partition_point(planes.begin() + 1, planes.end() - 1, [&](double plane) {
+    return direction * (point[axis] - plane) >= 0;
+  });
+  return static_cast<double>(after - 1 - planes.begin()) +
+         (point[axis] - after[-1]) / (after[0] - after[-1]);
+}
+
+Vec3 GridDomain::position(const Indices& point) const {
+  if (!is_uniform()) return {planes_[0][point[0]], planes_[1][point[1]], planes_[2][point[2]]};
+  Vec3 sum = origin_;
+  for (std::size_t a = 0; a < 3; ++a) sum = sum + static_cast<double>(point[a]) * axes_[a].step;
+  return sum;
+}
+
 CellIndex GridDomain::nearest_cell(Vec3 point) const {
   CellIndex cell = 0;
-  for (const Axis& axis : axes_) {
-    const double index = std::min(index_of(point, axis), static_cast<double>(axis.cells - 1));
+  for (std::size_t a = 0; a < 3; ++a) {
+    const Axis& axis = axes_[a];
+    const double index = std::min(cells_before(point, a), static_cast<double>(axis.cells - 1));
     if (index > 0) cell += static_cast<std::int64_t>(index) * axis.stride;
   }
   return cell;
@@ -70,6 +108,7 @@ CellIndex GridDomain::find_strictly(Vec3 point) const { return find_within(point
 Leg GridDomain::walk(CellIndex /*cell*/, Vec3 from, Vec3 to) const {
   constexpr std::array<unsigned, 3> low_corners{0x55, 0x33, 0x0f};
   Leg leg{Leg::arrived, no_cell};
+  std::size_t side = 0;
   for (std::size_t a = 0; a < 3; ++a) {
     const Axis& axis = axes_[a];
     const auto cells = static_cast<double>(axis.cells);
@@ -83,8 +122,10 @@ Leg GridDomain::walk(CellIndex /*cell*/, Vec3 from, Vec3 to) const {
     leg = {Leg::at_boundary, no_cell,
            fraction,         (high ? height : -height) * axis.gradient,
            height,           high ? ~low_corners[a] : low_corners[a]};
+    side = high ? a + 3 : a;
   }
   leg.cell = nearest_cell(between(from, to, leg.fraction));
+  leg.face = face_of(leg.cell, side);
   return leg;
 }
 
@@ -102,7 +143,7 @@ std::array<double, 3> GridDomain::fractions(CellIndex cell, Vec3 point) const {
   const Indices indices = indices_of(cell);
   std::array<double, 3> along{};
   for (std::size_t a = 0; a < 3; ++a) {
-    along[a] = std::clamp(index_of(point, axes_[a]) - static_cast<double>(indices[a]), 0.0, 1.0);
+    along[a] = std::clamp(cells_before(point, a) - static_cast<double>(indices[a]), 0.0, 1.0);
   }
   return along;
 }
@@ -121,6 +162,18 @@ Stencil GridDomain::stencil(CellIndex cell, Vec3 point) const {
   return stencil;
 }
 
+std::vector<std::uint32_t> GridDomain::points_of_face(FaceIndex face) const {
+  const std::size_t side = side_of(face);
+  const std::int64_t first = cell_with(face) + (side >= 3 ? axes_[side % 3].stride : 0);
+  const std::int64_t u = axes_[(side + 1) % 3].stride;
+  const std::int64_t v = axes_[(side + 2) % 3].stride;
+  std::vector<std::uint32_t> points;
+  for (const std::int64_t shift : {std::int64_t{0}, u, v, u + v}) {
+    points.push_back(static_cast<std::uint32_t>(first + shift));
+  }
+  return points;
+}
+
 std::vector<OuterFace> GridDomain::outer_faces() const {
   std::vector<OuterFace> faces;
   for (std::size_t side = 0; side < 6; ++side) {
@@ -129,21 +182,15 @@ std::vector<OuterFace> GridDomain::outer_faces() const {
     const Axis& v = axes_[(side + 2) % 3];
     if (across.stride == 0) continue;
     const bool high = side >= 3;
-    const std::int64_t layer = high ? across.cells : 0;
-    const auto middle = [](const Axis& axis, std::int64_t cell) {
-      return axis.stride == 0 ? Vec3{} : (static_cast<double>(cell) + 0.5) * axis.step;
-    };
+    const std::int64_t layer = high ? (across.cells - 1) * across.stride : 0;
     for (std::int64_t i = 0; i < u.cells * v.cells; ++i) {
-      const std::int64_t first =
-          layer * across.stride + i % u.cells * u.stride + i / u.cells * v.stride;
-      OuterFace& face = faces.emplace_back();
-      face.cell = id_in_file(high ? first - across.stride : first);
-      for (const std::int64_t shift : {std::int64_t{0}, u.stride, v.stride, u.stride + v.stride}) {
-        face.points.push_back(static_cast<std::uint32_t>(first + shift));
-      }
-      face.centre = origin_ + static_cast<double>(layer) * across.step + middle(u, i % u.cells) +
-                    middle(v, i / u.cells);
-      face.normal = (high ? 1 : -1) * unit(across.gradient);
+      const CellIndex cell = layer + i % u.cells * u.stride + i / u.cells * v.stride;
+      const CellIndex first = high ? cell + across.stride : cell;
+      const Vec3 centre = between(position(indices_of(first)),
+                                  position(indices_of(first + u.stride + v.stride)), 0.5);
+      faces.push_back({static_cast<std::size_t>(id_in_file(cell)),
+                       points_of_face(face_of(cell, side)), centre,
+                       (high ? 1 : -1) * unit(across.gradient)});
     }
   }
   return faces;

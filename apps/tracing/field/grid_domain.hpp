@@ -1,13 +1,15 @@
 #pragma once
 
 #include "apps/tracing/field/domain.hpp"
+#include "apps/tracing/field/rectilinear.hpp"
 
 namespace codims::tracing {
 
-// A uniform grid. A cell has the number of its lowest corner. Along an axis with only one point,
-// the flow is the same everywhere.
+// A uniform or rectilinear grid. A cell has the number of its lowest corner. Along an axis with
+// only one point, the flow is the same everywhere.
 class GridDomain final : public Domain {
  public:
+  // In a rectilinear grid, these are of a uniform one with the same bounds.
   struct Axis {
     Vec3 step;            // from one point to the next
     Vec3 gradient;        // of the index along this axis; zero if the axis is flat
@@ -17,6 +19,7 @@ class GridDomain final : public Domain {
   using Indices = std::array<std::int64_t, 3>;
 
   GridDomain(const Geometry& geometry, const std::string& path);
+  GridDomain(GridPlanes planes, ScalarType stored, const std::string& path);
 
   CellIndex find(Vec3 point) const override;
   CellIndex find_strictly(Vec3 point) const override;
@@ -26,7 +29,7 @@ class GridDomain final : public Domain {
   std::vector<OuterFace> outer_faces() const override;
   double tolerance() const override { return tolerance_; }
   double width() const override { return width_; }
-  std::vector<std::uint32_t> points_of_face(FaceIndex /*face*/) const override { return {}; }
+  std::vector<std::uint32_t> points_of_face(FaceIndex face) const override;
   std::int64_t id_in_file(CellIndex cell) const override;
   Array arrange(const Array& vectors) const override { return vectors.as(ScalarType::float32); }
 
@@ -35,17 +38,25 @@ class GridDomain final : public Domain {
   double index_of(Vec3 point, std::size_t axis) const { return index_of(point, axes_[axis]); }
   CellIndex nearest_cell(Vec3 point) const;
 
- private:
-  Indices indices_of(CellIndex cell) const;
+  bool is_uniform() const { return planes_[0].empty(); }
+  const GridPlanes& planes() const { return planes_; }
 
   // How far a point is along each axis of a cell, from 0 to 1.
   std::array<double, 3> fractions(CellIndex cell, Vec3 point) const;
+
+ private:
+  Indices indices_of(CellIndex cell) const;
+
+  // The number of cells before a point along an axis, with the share of the one that it is in.
+  double cells_before(Vec3 point, std::size_t axis) const;
+  Vec3 position(const Indices& point) const;
 
   double index_of(Vec3 point, const Axis& axis) const {
     return dot(axis.gradient, point - origin_);
   }
   CellIndex find_within(Vec3 point, double slack, double distance) const;
 
+  GridPlanes planes_;  // empty if the grid is uniform
   Vec3 origin_;
   std::array<Axis, 3> axes_;
   double tolerance_;

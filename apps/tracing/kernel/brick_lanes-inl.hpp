@@ -116,12 +116,6 @@ struct BrickInverter {
     return hn::Sub(at, hn::Div(hn::Mul(upright, width), after));
   }
 
-  static HWY_INLINE hn::Mask<Wide> place_is(int place) {
-    constexpr hn::RebindToSigned<Wide> whole;
-    return hn::RebindMask(
-        wide, hn::Eq(hn::And(hn::Iota(whole, 0), hn::Set(whole, 3)), hn::Set(whole, place)));
-  }
-
   HWY_INLINE Vector weights_at(std::size_t i, Vector at) const {
     const Vector parts = hn::Mul(at, hn::Load(wide, slant[i]));
     const Vector depth = hn::Sub(hn::Sub(hn::Set(wide, 1), hn::Broadcast<0>(parts)),

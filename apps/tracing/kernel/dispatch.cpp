@@ -14,6 +14,7 @@
 #include <hwy/foreach_target.h>
 // After foreach_target.h, so that each target gets its own copy.
 #include "apps/tracing/kernel/adaptive_steps-inl.hpp"
+#include "apps/tracing/kernel/box_lanes-inl.hpp"
 #include "apps/tracing/kernel/brick_lanes-inl.hpp"
 #include "apps/tracing/kernel/fixed_steps-inl.hpp"
 #include "apps/tracing/kernel/grid_sampler-inl.hpp"
@@ -27,8 +28,11 @@ namespace codims::tracing::HWY_NAMESPACE {
 
 template <class Snapshots, class Job>
 void run_with_cells(const Domain& domain, const Job& job) {
-  if (dynamic_cast<const GridDomain*>(&domain) != nullptr) {
+  const auto* grid = dynamic_cast<const GridDomain*>(&domain);
+  if (grid != nullptr && grid->is_uniform()) {
     job.template run<GridSampler<Snapshots>>();
+  } else if (grid != nullptr) {
+    job.template run<MeshSampler<BoxLanes, Snapshots>>();
   } else if (dynamic_cast<const BrickDomain*>(&domain) != nullptr) {
     job.template run<MeshSampler<BrickLanes, Snapshots>>();
   } else {

@@ -11,7 +11,7 @@
 
 #include "apps/tracing/field/flow_field.hpp"
 #include "apps/tracing/field/grid_domain.hpp"
-#include "apps/tracing/kernel/lanes-inl.hpp"
+#include "apps/tracing/kernel/grid_cell-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace codims::tracing::HWY_NAMESPACE {
@@ -96,7 +96,7 @@ class GridSampler : public Places {
   HWY_INLINE void snapshots_changed(Lane lane) {
 #pragma GCC unroll 2
     for (std::size_t k = 0; k < Snapshots::count; ++k)
-      read(lane, corner(lane, k), coefficients_[k]);
+      read_grid_cell(corner(lane, k), strides_, lane, coefficients_[k]);
   }
 
   // Asks for the memory that a particle will need which is soon to follow the one in `lane`.
@@ -115,11 +115,6 @@ class GridSampler : public Places {
   struct Location {
     Vector cell;
     Vector weights;
-  };
-
-  struct Terms {
-    Quad constant;
-    Quad by_x;
   };
 
   // Into whole cells and the rest, so that a float loses nothing on a large or distant grid.
@@ -194,31 +189,6 @@ class GridSampler : public Places {
 
   const float* corner(Lane lane, std::size_t snapshot) const {
     return snapshots.field(lane, snapshot) + first_value_[lane];
-  }
-
-  static HWY_INLINE Terms change(Terms from, Terms to) {
-    return {hn::Sub(to.constant, from.constant), hn::Sub(to.by_x, from.by_x)};
-  }
-
-  // The spare of each quad takes a value of the next point, which nothing depends on.
-  HWY_INLINE void read(std::size_t lane, const float* corner, Trilinear& out) const {
-    const auto [x, y, z] = strides_;
-    const auto along_x = [corner, x = x](std::int64_t shift) CODIMS_INLINE_LAMBDA {
-      const Quad low = hn::LoadU(narrow, corner + shift);
-      return Terms{low, hn::Sub(hn::LoadU(narrow, corner + shift + x), low)};
-    };
-    const auto store = [&](int k, Terms terms) CODIMS_INLINE_LAMBDA {
-      hn::Store(terms.constant, narrow, out[k][lane]);
-      hn::Store(terms.by_x, narrow, out[k + 1][lane]);
-    };
-    const Terms near = along_x(0);
-    const Terms far = along_x(z);
-    const Terms near_by_y = change(near, along_x(y));
-    const Terms far_by_y = change(far, along_x(y + z));
-    store(0, near);
-    store(2, near_by_y);
-    store(4, change(near, far));
-    store(6, change(near_by_y, far_by_y));
   }
 
   // A lane's position is whole + rest, and its sample cell + weights, in cells along each axis.

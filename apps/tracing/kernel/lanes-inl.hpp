@@ -102,6 +102,13 @@ HWY_INLINE Vector affine(Vector base, Vector xyz, Vector by_x, Vector by_y, Vect
       hn::MulAdd(hn::Broadcast<1>(xyz), by_y, hn::MulAdd(hn::Broadcast<0>(xyz), by_x, base)));
 }
 
+// True at this place of each block.
+HWY_INLINE hn::Mask<Wide> place_is(int place) {
+  constexpr hn::RebindToSigned<Wide> whole;
+  return hn::RebindMask(
+      wide, hn::Eq(hn::And(hn::Iota(whole, 0), hn::Set(whole, 3)), hn::Set(whole, place)));
+}
+
 // (x, y, z) becomes (y, z, x).
 HWY_INLINE Vector turn(Vector v) {
   alignas(16) static constexpr std::array<std::uint8_t, 16> order{4, 5, 6, 7, 8,  9,  10, 11,
