@@ -1,4 +1,4 @@
-"""Particle tracing through real files, and through long series."""
+"""Particle tracing through real files, large ones as users save them, and long series."""
 
 import csv
 import io
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 import flows
-from bench_tracing import read_columns
+from bench_tracing import Flow, read_columns
 from harness import HERE, Row, check, speedup
 
 FLOWS = HERE.parents[2] / "shared" / "data" / "flows"
@@ -33,8 +33,18 @@ REAL_FLOWS = {
 }
 
 
-def real_flow(bench, name, flow):
-    path, seeds = FLOWS / flow.file, FLOWS / f"{name}.seeds.csv"
+# The workload that each is saved from, and its agreement. VTK takes a plain mean of the cells
+# around a point, and we weigh them by distance.
+SAVED_FLOWS = {
+    "compressed.vtu": ("steady-hexes", 1e-4),
+    "on_cells.vtu": ("steady-hexes", 5e-3),
+    "binary.vtk": ("steady-hexes", 1e-4),
+    "graded.vtr": ("steady-grid", 1e-4),
+}
+SAVED_SEEDS, SAVED_STEPS = 100, 200
+
+
+def real_flow(bench, name, flow, path, seeds):
     steps = ["--dt", flow.dt, "--steps", flow.steps]
     trace = ["trace", path, "--seeds", seeds, "--field", flow.field, *steps]
     ends = bench.scratch / "ends.csv"
@@ -63,7 +73,19 @@ def real_flows(bench):
         print(f"Skipped, since there is no {FLOWS}", file=sys.stderr)
         return
     for name, flow in REAL_FLOWS.items():
-        yield real_flow(bench, name, flow)
+        yield real_flow(bench, name, flow, FLOWS / flow.file, FLOWS / f"{name}.seeds.csv")
+
+
+def saved_flows(bench):
+    """A few streamlines in a large flow, where reading and indexing are nearly all of the work."""
+    seeds = bench.scratch / "few.csv"
+    for name, (workload, agreement) in SAVED_FLOWS.items():
+        source, path = Flow(bench, workload), bench.scratch / name
+        bench.script("saved_flows.py", source.data, path)
+        seeds.write_text("".join(source.seeds.read_text().splitlines(True)[: 1 + SAVED_SEEDS]))
+        flow = RealFlow(name, source.field, source.dt, SAVED_STEPS, agreement)
+        yield real_flow(bench, name, flow, path, seeds)
+        path.unlink()
 
 
 def write_series(folder, count):
@@ -108,4 +130,4 @@ def long_series(bench):
         yield Row(f"{many:,} snapshots, {what}", *figures, ours / against, "x", answer, at_most=1.2)
 
 
-BENCHMARKS = {"real-flows": real_flows, "long-series": long_series}
+BENCHMARKS = {"real-flows": real_flows, "saved-flows": saved_flows, "long-series": long_series}

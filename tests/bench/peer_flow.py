@@ -19,17 +19,17 @@ from numpy.typing import NDArray
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonCore import reference, vtkPoints, vtkSMPTools, vtkVersion
 from vtkmodules.vtkCommonDataModel import vtkGenericCell, vtkPolyData, vtkStaticCellLocator
-from vtkmodules.vtkFiltersCore import vtkImplicitPolyDataDistance
+from vtkmodules.vtkFiltersCore import vtkCellDataToPointData, vtkImplicitPolyDataDistance
 from vtkmodules.vtkFiltersFlowPaths import vtkStreamTracer
 from vtkmodules.vtkFiltersGeometry import vtkDataSetSurfaceFilter
 from vtkmodules.vtkIOLegacy import vtkDataSetReader
-from vtkmodules.vtkIOXML import vtkXMLUnstructuredGridReader
+from vtkmodules.vtkIOXML import vtkXMLGenericDataObjectReader
 
 Array = NDArray[Any]
 
 
 def read(path: Path) -> Any:
-    reader = vtkDataSetReader() if path.suffix == ".vtk" else vtkXMLUnstructuredGridReader()
+    reader = vtkDataSetReader() if path.suffix == ".vtk" else vtkXMLGenericDataObjectReader()
     reader.SetFileName(str(path))
     reader.Update()
     return reader.GetOutput()
@@ -116,6 +116,8 @@ def main() -> None:
 
     start = time.perf_counter()
     mesh = read(args.file)
+    if not mesh.GetPointData().HasArray(args.field):
+        mesh = vtkCellDataToPointData()(mesh)
     mesh.GetPointData().SetActiveVectors(args.field)
     if args.ends:
         expected = reference_ends(mesh, args.field, seeds, args.dt, args.steps)
