@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <vtkCellArray.h>
 #include <vtkCompositeDataSet.h>
 #include <vtkDataSet.h>
 #include <vtkFieldData.h>
@@ -14,6 +15,7 @@
 #include <vtkMultiBlockDataSet.h>
 #include <vtkOutputWindow.h>
 #include <vtkStreamingDemandDrivenPipeline.h>
+#include <vtkUnstructuredGrid.h>
 #include <vtkXMLDataObjectWriter.h>
 
 #include <codims/bytes.hpp>
@@ -73,6 +75,9 @@ void send_as_xml(vtkDataSet* data) {
   const int document = memfd_create("xml", 0);
   const std::string path = "/proc/self/fd/" + std::to_string(document);
   data->GetFieldData()->Initialize();
+  if (auto* mesh = vtkUnstructuredGrid::SafeDownCast(data); mesh && mesh->GetCells() != nullptr) {
+    mesh->GetCells()->ConvertToSmallestStorage();
+  }
   const auto writer = vtkSmartPointer<vtkXMLWriter>::Take(
       vtkXMLDataObjectWriter::NewWriter(data->GetDataObjectType()));
   writer->SetInputData(data);

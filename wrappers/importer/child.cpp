@@ -80,6 +80,10 @@ ImporterChild::ImporterChild(const ImportedFormat& format, const std::string& pa
   std::string program = program_for(format);
   std::string memory = std::to_string(memory_limit());
   const std::array<char*, 3> words = {program.data(), memory.data()};
+  // On small pages, the faults of VTK's arrays take longer than reading them.
+  std::string huge_pages = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1";
+  std::vector<char*> variables{huge_pages.data()};
+  for (char** given = environ; variables.back() != nullptr; ++given) variables.push_back(*given);
   std::optional<ReadingRules> kept_rules;
   const int rules = confining_rules(path, kept_rules);
   posix_spawn_file_actions_t actions;
@@ -90,9 +94,10 @@ ImporterChild::ImporterChild(const ImportedFormat& format, const std::string& pa
   posix_spawn_file_actions_adddup2(&actions, messages_.number, STDERR_FILENO);
   if (rules >= 0) posix_spawn_file_actions_adddup2(&actions, rules, importer_rules_descriptor);
   posix_spawn_file_actions_addclosefrom_np(&actions, importer_rules_descriptor + (rules >= 0));
-  const int fault = socket_.number < 0 || messages_.number < 0
-                        ? EMFILE
-                        : posix_spawn(&pid_, words[0], &actions, nullptr, words.data(), environ);
+  const int fault =
+      socket_.number < 0 || messages_.number < 0
+          ? EMFILE
+          : posix_spawn(&pid_, words[0], &actions, nullptr, words.data(), variables.data());
   posix_spawn_file_actions_destroy(&actions);
   if (fault == 0) return;
   bad_file(path,

@@ -5,6 +5,7 @@
 #include <codims/error.hpp>
 
 #include "apps/tracing/field/cell_averages.hpp"
+#include "apps/tracing/field/parallel.hpp"
 
 namespace codims::tracing {
 namespace {
@@ -12,16 +13,15 @@ namespace {
 // Components that the parts lack are zero.
 Buffer<Vec3> side_by_side(std::span<const Array> parts) {
   Buffer<Vec3> vectors(parts[0].tuples);
-  std::fill(vectors.begin(), vectors.end(), Vec3{});
+  for_each_index(vectors.size(), 65536, [&](std::size_t i) { vectors[i] = {}; });
   constexpr std::array axes{&Vec3::x, &Vec3::y, &Vec3::z};
   const auto* axis = axes.begin();
   for (const Array& part : parts) {
     const Array wide = part.as(ScalarType::float64);
     const std::span<const double> values = wide.values<double>();
     for (std::size_t k = 0; k < part.components; ++k, ++axis) {
-      for (std::size_t i = 0; i < vectors.size(); ++i) {
-        vectors[i].** axis = values[i * part.components + k];
-      }
+      for_each_index(vectors.size(), 65536,
+                     [&](std::size_t i) { vectors[i].** axis = values[i * part.components + k]; });
     }
   }
   return vectors;

@@ -205,6 +205,9 @@ class Tracer final : public Stepper, public Gauge {
     const double dt = course_.dt;
     std::int64_t steps = std::min(movers.most_steps, longest);
     double horizon = course_.horizon;
+    // Now all threads are free to help. A task that read the snapshot would keep the others
+    // waiting.
+    if (timeline.steady() && steps > 0) flow().preload(0, 0);
     if (!timeline.steady() && steps > 0) {
       const double now = std::clamp(movers.earliest, timeline.start(1), timeline.finish(1));
       const std::size_t interval = timeline.interval_at(now, dt);
