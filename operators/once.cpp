@@ -9,7 +9,7 @@ void add_once(Registry& registry) {
   once.name = "once";
   once.traits = {
       .division = Division::whole,
-      .summary = "What plans call random rows that are kept, as they are read in several places.",
+      .summary = "What plans call rows that are kept, as they are read in several places.",
       .site = Site::client};
   once.bind = [](Plan&, Planner&) {
     throw Error(ErrorKind::query, "only plans can call once", "name the rows with WITH");

@@ -44,6 +44,9 @@ bool may_hold_nulls(const Batch& batch) {
 }
 
 std::size_t position_of(ColumnId column, Layout layout) {
+  // A table's ids are consecutive, which spares one of 100,000 columns a search for each.
+  const std::size_t guess = layout.empty() ? 0 : column - layout[0].id;
+  if (guess < layout.size() && layout[guess].id == column) return guess;
   for (std::size_t position = 0; position < layout.size(); ++position) {
     if (layout[position].id == column) return position;
   }

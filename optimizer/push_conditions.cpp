@@ -67,6 +67,28 @@ class Pusher {
     return is_deterministic(condition, registry_) && !costs_.is_costly(condition);
   }
 
+  // No index serves `a IS b`, but one serves this equality, which follows from it.
+  void add_keys_for_is(Conditions& conditions) const {
+    Conditions keys;
+    for (const Expr& condition : conditions) {
+      if (!condition.is_call_to("not") || !condition.arguments[0].is_call_to("is distinct from") ||
+          !moves_freely(condition))
+        continue;
+      std::vector<Expr> sides = condition.arguments[0].arguments;
+      for (Expr& side : sides) {
+        const Type type = side.type;
+        const Value zero = type == Type::text   ? Value("")
+                           : type == Type::vec3 ? Value(Vec3{})
+                                                : Value(false);
+        side = {.kind = Expr::Kind::coalesce,
+                .type = type,
+                .arguments = {side, planner_.convert(Expr::constant(zero), type)}};
+      }
+      keys.push_back(planner_.bind_scalar("=", std::move(sides)));
+    }
+    append(conditions, std::move(keys));
+  }
+
   void offer_to_program(Plan& plan, Conditions& conditions) {
     for (Plan& input : plan.inputs) push_keeping_columns(input, {});
     const TableProgram& program = registry_.table(plan.call);
@@ -93,6 +115,7 @@ class Pusher {
     push(plan.inputs[1], extract(plan.expressions, [&](const Expr& condition) {
            return reads_only(condition, plan.inputs[1]) && moves_freely(condition);
          }));
+    add_keys_for_is(plan.expressions);
   }
 
   // The first `count` columns are given by the first expressions. One that is costly is not
@@ -154,6 +177,7 @@ class Pusher {
                     (alone ? is_deterministic(condition, registry_) : moves_freely(condition));
            }));
     }
+    if (!alone) add_keys_for_is(conditions);
     plan.expressions = std::move(conditions);
     inherit_columns(plan);
     if (alone && plan.expressions.empty()) replace_by_input(plan);

@@ -107,8 +107,13 @@ void add_rounding(Registry& registry) {
   add_rowwise(registry,
               {{"round"}, {"x", "digits"}, "x to that many decimals; -2 gives hundreds.", 5},
               [](double x, Integer digits) { return round_to(x, digits); });
-  add_rowwise(registry, {{"mod"}, {"x", "y"}, "The remainder of x / y, with the sign of x.", 10},
-              [](double x, double y) { return std::fmod(x, y); });
+  add_rowwise(
+      registry, {{"mod"}, {"x", "y"}, "The remainder of x / y, with the sign of x.", 10},
+      [](double x, double y) { return std::fmod(x, y); },
+      // As a REAL, a large integer would lose just the digits that are asked for.
+      [](Integer x, Integer y) {
+        return y == 0 ? undefined : static_cast<double>(y == -1 ? 0 : x % y);
+      });
   add_rowwise(
       registry, {{"sign"}, {"x"}, "-1, 0 or 1."},
       [](Integer x) noexcept { return Integer{x > 0} - Integer{x < 0}; },

@@ -30,10 +30,12 @@ bool Draws::depends_on_chance(const Plan& rows) const {
                      [this](const Plan& input) { return depends_on_chance(input); });
 }
 
-Plan Draws::keep(Plan rows) {
-  if (!depends_on_chance(rows)) return rows;
-  // A draw lasts as long as the statement, and these rows only for a round.
-  if (rows.reads_loop_input()) refuse_second_draw(rows.range);
+Plan Draws::keep(Plan rows, bool is_costly) {
+  // A draw lasts as long as the statement, and a loop's rows only for a round.
+  const bool can_keep = !rows.reads_loop_input();
+  const bool must_keep = depends_on_chance(rows);
+  if (must_keep && !can_keep) refuse_second_draw(rows.range);
+  if (!must_keep && !(is_costly && can_keep)) return rows;
   return drawn_once(std::move(rows), ++last_draw_);
 }
 

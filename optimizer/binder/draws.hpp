@@ -13,8 +13,8 @@ class Draws {
  public:
   explicit Draws(const Registry& registry) : registry_(registry) {}
 
-  // For rows that are about to be copied.
-  Plan keep(Plan rows);
+  // For rows that are about to be copied. They may also be kept to save the work.
+  Plan keep(Plan rows, bool is_costly = false);
 
   // For each use of a query of WITH. One that is used only once streams, and may have no end.
   Plan use(const ast::NamedQuery& definition, Plan rows);

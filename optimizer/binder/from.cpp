@@ -93,12 +93,22 @@ void swap_sides(Plan& left_join) {
   inherit_columns(left_join);
 }
 
+// Only full_join puts a left join right under a union.
+bool holds_full_join(const Plan& plan) {
+  return (plan.kind == Plan::Kind::union_all && plan.inputs[0].kind == Plan::Kind::left_join) ||
+         std::any_of(plan.inputs.begin(), plan.inputs.end(), holds_full_join);
+}
+
 // The left join, and then the rows of its second input that have no partner. The two branches
 // never meet in one node, so they can have the same column ids.
 Plan full_join(Context& context, Plan left_join, Relations& relations) {
   for (const Expr& condition : left_join.expressions)
     require_repeatable(condition, context.registry());
-  for (Plan& side : left_join.inputs) side = context.draws().keep(std::move(side));
+  for (Plan& side : left_join.inputs) {
+    // Otherwise each link of a chain would double the work of those before it.
+    const bool is_costly = holds_full_join(side);
+    side = context.draws().keep(std::move(side), is_costly);
+  }
   Plan reversed = context.copy(left_join);
   std::vector<Output> marked = outputs_of(reversed.inputs[0].columns);
   marked.push_back({Expr::constant(true), "partner"});
