@@ -13,6 +13,8 @@
 #include <cstring>
 #include <utility>
 
+#include "mappings.hpp"
+
 namespace codims {
 namespace {
 
@@ -29,7 +31,10 @@ struct Descriptor {
 struct Unmap {
   void* start;
   std::size_t length;
-  void operator()(const std::byte*) const { munmap(start, length); }
+  void operator()(const std::byte*) const {
+    forget_mapping(start);
+    munmap(start, length);
+  }
 };
 
 void release_pages(const void* first, std::size_t size) {
@@ -39,7 +44,8 @@ void release_pages(const void* first, std::size_t size) {
 }
 
 // The file goes over the start of a longer run of zero pages, which provides the slack.
-InputFile map_file(int descriptor, std::size_t size, const std::string& path) {
+InputFile map_file(int descriptor, const struct stat& status, const std::string& path) {
+  const auto size = static_cast<std::size_t>(status.st_size);
   const std::size_t length = size + buffer_slack;
   void* start = mmap(nullptr, length, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) fail_to_read(path);  // NOLINT(performance-no-int-to-ptr)
@@ -47,6 +53,7 @@ InputFile map_file(int descriptor, std::size_t size, const std::string& path) {
   if (mmap(start, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) != start) {
     fail_to_read(path);
   }
+  note_mapping(start, path, status);
   return file;
 }
 
@@ -76,7 +83,7 @@ InputFile open_checked(const std::string& path, bool confined) {
   struct stat status {};
   if (fstat(number, &status) != 0) fail_to_read(path);
   if (!S_ISREG(status.st_mode) || status.st_size == 0) return read_stream(number, path);
-  return map_file(number, static_cast<std::size_t>(status.st_size), path);
+  return map_file(number, status, path);
 }
 
 std::function<InputFile(const std::string&)> input_source = [](const std::string& path) {

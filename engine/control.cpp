@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <codims/files.hpp>
+#include <codims/input_watch.hpp>
 #include <codims/memory.hpp>
 #include <codims/text.hpp>
 #include <optional>
@@ -47,7 +48,7 @@ std::string home_or_none() {
 }  // namespace
 
 struct Control::Threads {
-  explicit Threads(int count) : arena(count) {
+  explicit Threads(int wanted) : count(wanted) {
     // oneTBB starts no more threads than there are cores unless it is told to.
     if (count > tbb::info::default_concurrency()) {
       beyond_cores.emplace(tbb::global_control::max_allowed_parallelism, count);
@@ -55,7 +56,7 @@ struct Control::Threads {
   }
 
   std::optional<tbb::global_control> beyond_cores;
-  tbb::task_arena arena;
+  int count;  // Each run has an arena of its own, so that an idle Control keeps no thread alive.
 };
 
 Control::Control(Registry registry, Client& client, const ControlOptions& options)
@@ -89,10 +90,11 @@ void Control::run(std::string_view text, const RunOptions& options) {
   if (!options.profile.empty()) profile_file.emplace(options.profile);
 
   std::vector<std::string> profiles;
+  tbb::task_arena arena(threads_->count);
   for (const ast::Statement& parsed : statements) {
     RunOptions own = options;
     if (&parsed != to_output) own.output.clear();
-    threads_->arena.execute([&] {
+    arena.execute([&] {
       warm_->serve([&] {
         Statement statement(*this, parsed, text, own);
         statement.run();
@@ -109,9 +111,12 @@ void Control::run(std::string_view text, const RunOptions& options) {
 
 void Control::perform(const std::function<void(Runtime&)>& job) {
   cancelled_ = false;
-  threads_->arena.execute([&] {
-    QueryEngine engine(registry_, client_, cancelled_, grid_);
-    job(engine);
+  tbb::task_arena(threads_->count).execute([&] {
+    const InputWatch inputs(cancelled_);
+    inputs.run([&] {
+      QueryEngine engine(registry_, client_, cancelled_, grid_);
+      job(engine);
+    });
   });
 }
 

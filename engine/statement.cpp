@@ -66,6 +66,7 @@ Statement::Statement(Control& control, const ast::Statement& parsed, std::string
       parsed_(parsed),
       text_(script.substr(parsed.range.begin, parsed.range.end - parsed.range.begin)),
       options_(options),
+      inputs_(control.cancelled_),
       engine_(control.registry_, control.client_, control.cancelled_, control.grid_),
       binder_(engine_, control.scope_),
       recorder_(control.catalog().history(), engine_.context()) {
@@ -75,7 +76,7 @@ Statement::Statement(Control& control, const ast::Statement& parsed, std::string
 void Statement::run() {
   engine_.check_cancelled();
   const auto run_form = [this] {
-    std::visit([this](const auto& form) { run(form); }, parsed_.form);
+    inputs_.run([this] { std::visit([this](const auto& form) { run(form); }, parsed_.form); });
   };
   const bool has_rows = std::holds_alternative<ast::QueryPtr>(parsed_.form) ||
                         std::holds_alternative<ast::Copy>(parsed_.form);
@@ -157,6 +158,7 @@ void Statement::execute(const Plan& plan, const Destination& destination) {
   if (only_explains()) return client.show_plan(plan_as_text(plan, registry, distribution.report()));
   const std::unique_ptr<Writer> writer = open_writer(plan.schema(), destination);
   engine_.run(plan, *writer);
+  inputs_.check();
   writer->finish();
   distribution.warn_of_troubles();
   for (const std::string& line : Notes::of(engine_).take()) client.show_note(line);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <codims/input_watch.hpp>
+
 #include "engine/catalog/job_recorder.hpp"
 #include "engine/control.hpp"
 #include "engine/query_engine.hpp"
@@ -46,6 +48,7 @@ class Statement {
   std::string_view text_;
   const RunOptions& options_;
   std::int64_t start_ns_ = now_ns();
+  InputWatch inputs_;
   QueryEngine engine_;
   Binder binder_;
   JobRecorder recorder_;

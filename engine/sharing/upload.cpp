@@ -125,6 +125,7 @@ class Upload {
                       "output's name frees what it has stored");
     }
     summarize();
+    runtime_.check_cancelled();
     // Were the note to outlive the upload, a later one could take the finished set for its own.
     const bool gzipped = lower_case(options_.output).ends_with(".gz");
     save_exnode(exnode::format_exnode(node_, gzipped), options_.output, Readers::owner, [&] {
