@@ -52,7 +52,9 @@ std::string_view parse_words(std::string_view text, T* out) {
         return fast_float::from_chars(digits, end, *out);
     }(at + (*at == '+' ? 1 : 0));
     const char* after = parsed.ptr + (parsed.ptr != end && *parsed.ptr == ',' ? 1 : 0);
-    if (parsed.ec != std::errc() || (after != end && !is_blank(*after))) {
+    // Newer versions of fast_float report a real that they round to zero or infinity.
+    const bool rounded = std::is_floating_point_v<T> && parsed.ec == std::errc::result_out_of_range;
+    if ((parsed.ec != std::errc() && !rounded) || (after != end && !is_blank(*after))) {
       return {at, std::find_if(at, end, is_blank)};
     }
     at = after;

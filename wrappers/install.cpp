@@ -20,15 +20,16 @@ namespace {
 using Opener = std::shared_ptr<const Dataset> (*)(const std::string&);
 
 // All others are made of VTK's pieces.
-constexpr std::array<std::pair<const char*, Opener>, 9> own_formats = {{{".nrrd", open_nrrd},
-                                                                        {".nhdr", open_nrrd},
-                                                                        {".mhd", open_metaimage},
-                                                                        {".mha", open_metaimage},
-                                                                        {".nii", open_nifti},
-                                                                        {".nii.gz", open_nifti},
-                                                                        {".hdr", open_nifti},
-                                                                        {".raw", open_raw},
-                                                                        {".stl", open_stl}}};
+constexpr auto own_formats =
+    std::to_array<std::pair<const char*, Opener>>({{".nrrd", open_nrrd},
+                                                   {".nhdr", open_nrrd},
+                                                   {".mhd", open_metaimage},
+                                                   {".mha", open_metaimage},
+                                                   {".nii", open_nifti},
+                                                   {".nii.gz", open_nifti},
+                                                   {".hdr", open_nifti},
+                                                   {".raw", open_raw},
+                                                   {".stl", open_stl}});
 
 std::shared_ptr<const Dataset> open_one_file(const std::string& path) {
   const std::string name = lower_case(path);

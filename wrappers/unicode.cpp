@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <iconv.h>
 
+#include <array>
 #include <codims/buffer.hpp>
 #include <codims/error.hpp>
 #include <cstdint>
@@ -33,6 +34,15 @@ std::optional<std::u32string> decode_utf8(std::string_view text) {
   }
   decoded.resize(static_cast<std::size_t>(out - decoded.data()));
   return decoded;
+}
+
+std::string encode_utf8(char32_t character) {
+  std::array<char8_t, 4> bytes{};
+  std::mbstate_t state{};
+  const char32_t* in = &character;
+  char8_t* out = bytes.data();
+  utf8_codec().out(state, in, in + 1, in, out, out + bytes.size(), out);
+  return {bytes.data(), out};
 }
 
 bool is_utf8(std::string_view text) {

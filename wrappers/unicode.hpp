@@ -10,6 +10,9 @@ namespace codims {
 // Nothing if the text is not UTF-8.
 std::optional<std::u32string> decode_utf8(std::string_view text);
 
+// Empty for a number that is no character.
+std::string encode_utf8(char32_t character);
+
 bool is_utf8(std::string_view text);
 
 // The file's text as UTF-8. `encoding` is a name that iconv knows.

@@ -193,4 +193,94 @@ TEST_CASE("numbered velocities are a series, and other numbered arrays are not")
   }
 }
 
+TEST_CASE("a mesh loses its ghost cells and its blanked ones") {
+  const Scratch scratch;
+  const auto row = [&](const char* name, const std::string& points, const std::string& cells) {
+    return scratch.write(
+        name,
+        document(
+            "RectilinearGrid",
+            fmt::format(
+                "<Piece Extent='0 3 0 0 0 0'><PointData>{}</PointData><CellData>{}{}</CellData>"
+                "<Coordinates>{}{}{}</Coordinates></Piece>",
+                points, cells, data("p", "5 6 7"), data("x", "0 1 2 3"), data("y", "0"),
+                data("z", "0"))));
+  };
+  const auto marks = [](const char* values) { return data("vtkGhostType", values, 1, "UInt8"); };
+  // 2 and 16 say of a cell only that it has many neighbours, or lies outside.
+  for (const std::string& cells : {marks("2 1 16"), marks("0 32 0"), marks("0 8 0"),
+                                   data("vtkGhostLevels", "0 2 0", 1, "UInt8")}) {
+    const auto dataset = open_dataset_files(row("a.vtr", "", cells));
+    CHECK(numbers_in(first_mesh(*dataset).cell_points.items) == Numbers{0, 1, 2, 3});
+    CHECK(values_named(*dataset, "p", 1) == Numbers{5, 7});
+    CHECK(dataset->fields().size() == 1);
+  }
+  row("s0.vtr", marks("0 0 0 1"), "");
+  row("s1.vtr", marks("2 0 0 1"), "");
+  const auto series = open_dataset_files(scratch.path("s*.vtr"));
+  CHECK(values_named(*series, "p", 1, 0) == Numbers{5, 6, 7});
+  CHECK(values_named(*series, "p", 1, 1) == Numbers{6, 7});
+  CHECK(series->geometry(1)->cell_count() == 2);
+}
+
+TEST_CASE("an image is NaN where it is blanked") {
+  const Scratch scratch;
+  const auto blanks_with = [&](const std::string& points, const std::string& cells) {
+    const auto dataset = open_dataset_files(scratch.write(
+        "a.vti",
+        document(
+            "ImageData",
+            fmt::format("<Piece Extent='0 0 0 3 0 "
+                        "0'><PointData>{}{}</PointData><CellData>{}{}</CellData></Piece>",
+                        points, data("p", "1 2 3 4", 1, "Int16"), cells, data("c", "5 6 7")))));
+    CHECK(std::holds_alternative<UniformGrid>(dataset->geometry(0)->shape));
+    std::string all;
+    for (const char* name : {"p", "c"}) {
+      for (const double value : values_named(*dataset, name, 1)) all += fmt::format("{} ", value);
+    }
+    return all;
+  };
+  CHECK(blanks_with(data("vtkGhostType", "0 2 0 1", 1, "UInt8"), "") == "1 nan 3 4 nan nan 7 ");
+  CHECK(blanks_with("", data("vtkGhostType", "1 32 32", 1, "UInt8")) == "1 2 nan nan 5 nan nan ");
+}
+
+TEST_CASE("a partitioned image lies where its index says, and its ghosts give way") {
+  const Scratch scratch;
+  const auto write_piece = [&](const char* name, const char* extent, const char* values,
+                               const char* ghosts) {
+    scratch.write(
+        name,
+        document("ImageData",
+                 fmt::format("<Piece Extent='{} 0 0 0 0'><CellData>{}{}</CellData></Piece>", extent,
+                             data("p", values), data("vtkGhostType", ghosts, 1, "UInt8"))));
+    return fmt::format("<Piece Extent='{} 0 0 0 0' Source='{}'/>", extent, name);
+  };
+  const std::string pieces = write_piece("a.vti", "0 3", "1 2 -1", "0 0 1") +
+                             write_piece("b.vti", "1 4", "-1 3 4", "1 0 0");
+  const auto dataset = open_dataset_files(
+      scratch.write("a.pvti", replaced(document("PImageData", pieces), "<PImageData",
+                                       "<PImageData Origin='5 6 7' Spacing='2 1 1'")));
+  CHECK(values_named(*dataset, "p", 1) == Numbers{1, 2, 3, 4});
+  CHECK(dataset->geometry(0)->point(4) == Vec3{13, 6, 7});
+}
+
+TEST_CASE("the regions of a case may have blocks of one name and different fields") {
+  const Scratch scratch;
+  scratch.write("a.vtr", cube(0, data("p", "1")));
+  scratch.write("b.vtr", cube(1, ""));
+  scratch.write("a.vtp", square("0 0 1 1 0 1 1 1 1 0 1 1", data("p", "5")));
+  scratch.write("b.vtp", square("1 0 1 2 0 1 2 1 1 1 1 1"));
+  const auto region = [](char name) {
+    return fmt::format(
+        "<Block name='{0}'><DataSet name='internal' file='{0}.vtr'/>"
+        "<DataSet name='top' file='{0}.vtp'/></Block>",
+        name);
+  };
+  const auto dataset = open_dataset_files(
+      scratch.write("a.vtm", document("vtkMultiBlockDataSet", region('a') + region('b'))));
+  CHECK(values_named(*dataset, "p", 1)[0] == 1);
+  CHECK(std::isnan(values_named(*dataset, "p", 1)[1]));
+  CHECK(patch_values(*dataset, dataset->fields()[0], 0).at("top")[0] == 5);
+}
+
 }  // namespace codims::testing

@@ -52,4 +52,18 @@ TEST_CASE("the numbers that we write to a .npy file, we read back") {
             .lines()[0] == "7 0.1 3.0");
 }
 
+TEST_CASE("the names of NumPy's fields keep their accents and quotes") {
+  const Scratch scratch;
+  const std::string copy = fmt::format(
+      "COPY (SELECT 7 AS \"Δp 'é' \\\") TO '{0}'; SELECT * FROM '{0}'", scratch.path("a.npy"));
+  CHECK(Session().run(copy).schema.at(0).name == "Δp 'é' \\");
+  // NumPy writes Latin-1 where it can, and under Python 2 it marked long integers.
+  const std::string header =
+      "{'descr': [('d\xe9j\\xe0', '|u1')], 'fortran_order': False, 'shape': (1L,)}";
+  const std::string path =
+      scratch.write("b.npy", std::string("\x93NUMPY\1") + '\0' + static_cast<char>(header.size()) +
+                                 '\0' + header + '\5');
+  CHECK(Session().value("SELECT \"déjà\" FROM " + quote_text(path)).integer() == 5);
+}
+
 }  // namespace codims::testing

@@ -213,4 +213,36 @@ TEST_CASE("real volumes have their published sums") {
   }
 }
 
+TEST_CASE("a gzip stream with more values than the sizes call for brings a warning") {
+  const Scratch scratch;
+  for (const std::size_t count : {8, 16}) {
+    Session session;
+    const std::string path =
+        scratch.write("a.nrrd", header("2 2 2", std::string("xmp:Creator:=me\n") + gzip) +
+                                    gzipped(counting(1, count)));
+    CHECK(session.value(fmt::format("SELECT sum(value) FROM '{}'", path)).integer() == 36);
+    CHECK(session.warnings().size() == (count == 8 ? 0 : 1));
+  }
+}
+
+TEST_CASE("a bzip2 stream is followed to its checksum, unless it is far too long") {
+  using namespace std::string_literals;
+  const std::string zeros_64 =
+      "\x42\x5a\x68\x39\x31\x41\x59\x26\x53\x59\x6c\xc6\xb1\xae\x00\x00\x00\x48\x00\x40\x00\x00"s
+      "\x04\x20\x00\x21\x00\x82\x83\x17\x72\x45\x38\x50\x90\x6c\xc6\xb1\xae"s;
+  const std::string zeros_2_million =
+      "\x42\x5a\x68\x39\x31\x41\x59\x26\x53\x59\x82\xb8\x5a\x42\x00\x0f\x51\xe0\x00\xc0\x00\x00"s
+      "\x00\x80\x08\x20\x00\x30\xcc\x09\xaa\x69\x8a\x92\x1b\x55\x29\x21\xe2\xee\x48\xa7\x0a\x12"s
+      "\x10\x57\x0b\x48\x40"s;
+  const Scratch scratch;
+  const auto refusal = [&](const std::string& stream) {
+    return error_in_reading(
+        open_nrrd,
+        scratch.write("a.nrrd", header("2 2 2", "endian: little\nencoding: bzip2\n") + stream));
+  };
+  CHECK(refusal(zeros_64).empty());
+  check_mentions(refusal(zeros_64.substr(0, zeros_64.size() - 2)), "truncated");
+  check_mentions(refusal(zeros_2_million), "far longer");
+}
+
 }  // namespace codims::testing

@@ -244,4 +244,16 @@ TEST_CASE("a long compressed series is read in any order, and not at all if its 
   CHECK_THROWS_AS(volume_values(*cut), Error);
 }
 
+TEST_CASE("a binary STL file may have padding, but neither lack nor add a triangle") {
+  const Scratch scratch;
+  std::string bytes = fmt::format("{:134}", "solid");
+  put_at<std::uint32_t>(bytes, 80, {1});
+  put_at<float>(bytes, 84, {0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 2, 0});
+  CHECK(open_dataset_files(scratch.write("a.stl", bytes + "\r\n"))->geometry(0)->point(2) ==
+        Vec3{0, 2, 0});
+  for (const std::string& wrong : {bytes.substr(0, 133), bytes + bytes.substr(84)}) {
+    check_mentions(refusal_of(scratch.write("a.stl", wrong)), "size that it declares");
+  }
+}
+
 }  // namespace codims::testing

@@ -9,6 +9,7 @@
 
 #include "wrappers/csv/rows.hpp"
 #include "wrappers/reading.hpp"
+#include "wrappers/unicode.hpp"
 
 namespace codims::npy {
 namespace {
@@ -16,7 +17,8 @@ namespace {
 // Reads the Python literal that describes the array.
 class Description {
  public:
-  Description(const std::string& path, std::string_view text) : path_(path), text_(text) {}
+  Description(const std::string& path, std::string_view text, bool is_utf8)
+      : path_(path), text_(text), is_utf8_(is_utf8) {}
 
   void seek(std::string_view key) {
     // A field may have a key's name, but no colon follows it.
@@ -32,12 +34,18 @@ class Description {
     return found;
   }
 
-  std::string_view text() {
-    const bool apostrophes = take("'");
-    require(apostrophes || take("\""));
-    const std::size_t end = rest_.find(apostrophes ? '\'' : '"');
-    require(end != std::string_view::npos);
-    return std::exchange(rest_, rest_.substr(end + 1)).substr(0, end);
+  std::string text() {
+    const char quote = take("'") ? '\'' : '"';
+    require(quote == '\'' || take("\""));
+    std::string text;
+    for (char letter = next(); letter != quote; letter = next()) {
+      if (letter == '\\') {
+        text += encode_utf8(escaped());
+      } else {
+        text += is_utf8_ ? std::string(1, letter) : encode_utf8(static_cast<unsigned char>(letter));
+      }
+    }
+    return text;
   }
 
   // After its opening bracket.
@@ -47,6 +55,7 @@ class Description {
       const auto read = std::from_chars(rest_.begin(), rest_.end(), all.emplace_back());
       require(read.ec == std::errc());
       rest_ = {read.ptr, rest_.end()};
+      take("L");  // as Python 2 wrote it
     }
     return all;
   }
@@ -56,10 +65,29 @@ class Description {
   }
 
  private:
+  char next() {
+    require(!rest_.empty());
+    return std::exchange(rest_, rest_.substr(1))[0];
+  }
+
+  // After a backslash.
+  char32_t escaped() {
+    const char letter = next();
+    if (const std::size_t i = std::string_view("nrt").find(letter); i < 3) return U"\n\r\t"[i];
+    const int digits = letter == 'x' ? 2 : letter == 'u' ? 4 : letter == 'U' ? 8 : 0;
+    if (digits == 0) return static_cast<unsigned char>(letter);
+    const std::string_view hex = rest_.substr(0, digits);
+    std::uint32_t code = 0;
+    require(std::from_chars(hex.begin(), hex.end(), code, 16).ptr == hex.end());
+    rest_.remove_prefix(hex.size());
+    return code;
+  }
+
   void skip_blanks() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" ,"), rest_.size())); }
 
   const std::string& path_;
   std::string_view text_;
+  bool is_utf8_;  // or else Latin-1
   std::string_view rest_;
 };
 
@@ -116,7 +144,7 @@ std::pair<std::string_view, std::string_view> split_file(const std::string& path
 
 Table read_header(const std::string& path, std::string_view file) {
   const auto [text, values] = split_file(path, file);
-  Description header(path, text);
+  Description header(path, text, file[6] == 3);
   header.seek("shape");
   header.require(header.take("("));
   const std::vector<std::size_t> shape = header.sizes();
@@ -134,8 +162,8 @@ Table read_header(const std::string& path, std::string_view file) {
   if (!structured)
     add_field(path, "", header.text(), shape.size() == 2 ? shape[1] : 1, record, table);
   while (structured && header.take("(")) {
-    const std::string_view name = header.text();
-    const std::string_view type = header.text();
+    const std::string name = header.text();
+    const std::string type = header.text();
     std::size_t count = 1;
     if (header.take("(")) {
       for (const std::size_t size : header.sizes()) count = declared_product(path, count, size);

@@ -68,6 +68,7 @@ void HeaderText::add_field(std::string_view line) {
   } else if (key == "byteskip") {
     byte_skip_ = integer(value, name);
   } else if (!is_among(key, known_fields)) {
+    if (line.find(":=") != npos) return;  // the name of a note may have colons
     bad_file(path_, fmt::format("\"{}\" is not a field of NRRD", excerpt(name)),
              "a note of your own reads \"name:=value\"");
   } else if (!fields_.emplace(key, value).second) {

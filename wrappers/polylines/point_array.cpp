@@ -7,6 +7,7 @@
 #include <codims/error.hpp>
 #include <utility>
 
+#include "wrappers/reading.hpp"
 #include "wrappers/sinks/flat_columns.hpp"
 
 namespace codims::polylines {
@@ -46,10 +47,6 @@ Array widened(const Array& values, ScalarType type) {
                                             : from(values.values<std::int64_t>());
 }
 
-std::string_view bytes_in(const Array& values) {
-  return bytes_of(std::span(values.data.get(), values.size() * scalar_size(values.type)));
-}
-
 template <class Code>
 Array expanded(std::span<const std::uint32_t> codes, std::span<const Row> ends) {
   const Buffer<Code> out(ends.empty() ? 0 : ends.back());
@@ -84,7 +81,7 @@ Array narrowest(const Column& column) {
 }
 
 Packed compressed(const Array& values) {
-  const std::string_view bytes = bytes_in(values);
+  const std::string_view bytes = bytes_of_array(values);
   if (bytes.size() > LZ4_MAX_INPUT_SIZE) throw Error(ErrorKind::internal, "a batch is too large");
   const auto size = static_cast<int>(bytes.size());
   const int room = LZ4_compressBound(size);
@@ -133,7 +130,7 @@ void PointArray::write(AppendedFile& file, pugi::xml_node point_data) const {
       throw Error(ErrorKind::resource, "a temporary file was damaged");
     }
     const Array values{header.type, 1, bytes.size() / scalar_size(header.type), bytes.owner()};
-    file.write(bytes_in(widened(values, type_)));
+    file.write(bytes_of_array(widened(values, type_)));
   }
 }
 

@@ -8,6 +8,7 @@
 #include "wrappers/file_dataset.hpp"
 #include "wrappers/install.hpp"
 #include "wrappers/raw/raw.hpp"
+#include "wrappers/scalar_names.hpp"
 #include "wrappers/series/series.hpp"
 #include "wrappers/volumes/layout.hpp"
 
@@ -50,10 +51,7 @@ std::optional<ScalarType> type_named(std::string_view name) {
       {"uchar", "uint8"}, {"short", "int16"},   {"ushort", "uint16"}, {"int", "int32"},
       {"uint", "uint32"}, {"float", "float32"}, {"double", "float64"}};
   if (const auto usual = of_c.find(name); usual != of_c.end()) name = usual->second;
-  for (int type = 0; type <= static_cast<int>(ScalarType::float64); ++type) {
-    if (scalar_name(static_cast<ScalarType>(type)) == name) return static_cast<ScalarType>(type);
-  }
-  return std::nullopt;
+  return scalar_type_named(name);
 }
 
 // Takes the last word from a name whose words are joined by underscores.

@@ -2,16 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <codims/text.hpp>
 #include <codims/unaligned.hpp>
 
 #include "wrappers/anatomy.hpp"
-#include "wrappers/importer/importer.hpp"
 #include "wrappers/reading.hpp"
 #include "wrappers/same_geometry.hpp"
 #include "wrappers/series/series.hpp"
 #include "wrappers/vtk/snapshot.hpp"
-#include "wrappers/vtk/xml_document.hpp"
 
 namespace codims {
 namespace {
@@ -82,20 +79,13 @@ class FileSeries final : public FileDataset, public UnalignedSource {
   std::shared_ptr<const Dataset> first_;
 };
 
-bool has_pieces(const std::string& path) {
-  static const std::vector<std::string> extensions = vtk::extensions();
-  const std::string name = lower_case(path);
-  return std::any_of(extensions.begin(), extensions.end(),
-                     [&](const std::string& extension) { return name.ends_with(extension); });
-}
-
 // A series of pieces can tell from the stored bytes that its mesh is the same, and has patches.
 std::shared_ptr<const Dataset> open_files(const std::string& name, const FilesByTime& files,
                                           const FileOpener& open,
                                           const std::vector<std::string>& warnings) {
   vtk::Series series;
   for (const auto& [time, path] : files) {
-    if (!has_pieces(path)) return std::make_shared<FileSeries>(name, files, open, warnings);
+    if (!vtk::has_pieces(path)) return std::make_shared<FileSeries>(name, files, open, warnings);
     series[time] = {{path}};
   }
   return vtk::open_series(name, series, warnings);
@@ -105,8 +95,7 @@ std::shared_ptr<const Dataset> open_files(const std::string& name, const FilesBy
 FilesByTime by_stated_times(const std::vector<std::string>& paths) {
   FilesByTime files;
   for (const std::string& path : paths) {
-    if (!has_pieces(path) || is_imported(path)) return {};
-    const double time = vtk::stated_time(vtk::XmlDocument(path)).value_or(NAN);
+    const double time = stated_time(path).value_or(NAN);
     if (!std::isfinite(time) || !files.emplace(time, path).second) return {};
   }
   return files;

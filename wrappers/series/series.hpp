@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,9 @@ std::vector<std::string> matching_paths(const std::string& pattern);
 FilesByTime read_series_index(const std::string& path);
 
 std::shared_ptr<const Dataset> open_series_index(const std::string& path, const FileOpener& open);
+
+// The time in the field data of a VTK file.
+std::optional<double> stated_time(const std::string& path);
 
 // The times are those that the files state, or else 0, 1, 2 and so on.
 std::shared_ptr<const Dataset> open_pattern(const std::string& pattern, const FileOpener& open);

@@ -24,9 +24,11 @@ std::optional<std::vector<StlCorner>> binary_corners(std::string_view bytes) {
   if (bytes.size() < stl_header_size) return std::nullopt;
   std::uint32_t count = 0;
   std::memcpy(&count, bytes.data() + stl_header_size - sizeof count, sizeof count);
-  if (bytes.size() != stl_header_size + count * stl_record_size) return std::nullopt;
+  // Some writers add a line end or padding.
+  if ((bytes.size() - stl_header_size) / stl_record_size != count) return std::nullopt;
   std::vector<StlCorner> corners;
-  for (std::size_t at = stl_header_size; at < bytes.size(); at += stl_record_size) {
+  for (std::size_t at = stl_header_size; at + stl_record_size <= bytes.size();
+       at += stl_record_size) {
     std::array<std::array<float, 3>, 4> record{};  // the normal comes first
     std::memcpy(record.data(), bytes.data() + at, sizeof record);
     for (const auto& [x, y, z] : std::span(record).subspan(1)) corners.push_back({x, y, z});

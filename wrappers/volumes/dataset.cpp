@@ -86,13 +86,7 @@ class LaidOutDataset final : public FileDataset, public UnalignedSource {
       bad_file(path(), fmt::format("a series may have at most {} snapshots", most_snapshots));
     }
     for (const DataFile& file : layout_.files) {
-      const std::size_t present = open_payload(layout_, file).size;
-      if (layout_.encoding == VolumeLayout::Encoding::deflate &&
-          share_ > present * max_deflate_ratio) {
-        cut_short(file.path, "its compressed values");
-      }
-      if (layout_.encoding != VolumeLayout::Encoding::raw) continue;
-      const std::size_t unread = present - values_start(file, present, share_) - share_;
+      const std::size_t unread = bytes_after_values(layout_, file, share_);
       constexpr std::size_t line_end = 2;
       if (file.byte_skip < 0 || unread <= line_end || !warnings_.empty()) continue;
       warnings_.push_back(

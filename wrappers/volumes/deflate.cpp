@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include <codims/mapped.hpp>
+#include <cstring>
 #include <optional>
 
 namespace codims {
@@ -14,13 +15,6 @@ constexpr std::string_view gzip_mark = "\x1f\x8b";
 [[noreturn]] void damaged_stream(const std::string& path) {
   bad_file(path, "its compressed data is truncated or damaged");
 }
-
-[[noreturn]] void overlong_stream(const std::string& path) {
-  bad_file(path, "its compressed data is far longer than its header declares");
-}
-
-// Room for a second header, or for padding.
-std::size_t allowed_excess(std::size_t size) { return size + (std::size_t{1} << 20); }
 
 // Nothing if the values need more room than `capacity`.
 std::optional<InputFile> inflate_within(const std::string& path, const InputFile& in,
@@ -103,7 +97,20 @@ class DeflateRuns::Cursor {
   z_stream stream_{};
 };
 
+void overlong_stream(const std::string& path) {
+  bad_file(path, "its compressed data is far longer than its header declares");
+}
+
+std::size_t allowed_excess(std::size_t size) { return size + (std::size_t{1} << 20); }
+
 bool is_gzip(const InputFile& in) { return in.text().starts_with(gzip_mark); }
+
+std::size_t stated_excess(const InputFile& in, std::size_t size) {
+  std::uint32_t length = 0;
+  if (!is_gzip(in) || in.size < sizeof length) return 0;
+  std::memcpy(&length, in.data.get() + in.size - sizeof length, sizeof length);
+  return length > size && length - size <= allowed_excess(size) ? length - size : 0;
+}
 
 InputFile inflate_whole(const std::string& path, const InputFile& in, std::size_t size) {
   if (size > in.size * max_deflate_ratio) cut_short(path, "its compressed values");

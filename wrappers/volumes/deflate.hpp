@@ -10,7 +10,14 @@
 // is much longer than `size` is refused, without being followed to its end.
 namespace codims {
 
+// Room for a second header, or for padding.
+std::size_t allowed_excess(std::size_t size);
+[[noreturn]] void overlong_stream(const std::string& path);
+
 bool is_gzip(const InputFile& in);
+
+// By how much the length at the end of a gzip stream exceeds `size`, if that is within reason.
+std::size_t stated_excess(const InputFile& in, std::size_t size);
 
 InputFile inflate_whole(const std::string& path, const InputFile& in, std::size_t size);
 

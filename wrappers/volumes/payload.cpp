@@ -14,25 +14,31 @@ namespace {
 
 using Encoding = VolumeLayout::Encoding;
 
-// The first `size` bytes. Parallel compressors write several streams.
+// The first `size` bytes. The rest is decoded too, as the checksum comes last. Parallel compressors
+// write several streams.
 InputFile bunzip(const std::string& path, std::string_view in, std::size_t size) {
   const Buffer<char> out(size);
+  const Buffer<char> excess(1 << 16);
   constexpr std::size_t most_at_once = std::size_t{1} << 30;
-  for (std::size_t written = 0; written < size;) {
+  const std::size_t most = size + allowed_excess(size);
+  std::size_t written = 0;
+  while (written < size || in.starts_with("BZh")) {
     bz_stream stream{};
     int state = BZ2_bzDecompressInit(&stream, 0, 0);
-    stream.next_in = const_cast<char*>(in.data());
-    stream.next_out = out.data() + written;
-    while (state == BZ_OK && written < size) {
+    while (state == BZ_OK && written <= most) {
+      const std::span<char> room = written < size ? out.span().subspan(written) : excess.span();
+      stream.next_in = const_cast<char*>(in.data());
       stream.avail_in = static_cast<unsigned>(std::min(in.size(), most_at_once));
-      stream.avail_out = static_cast<unsigned>(std::min(size - written, most_at_once));
+      stream.next_out = room.data();
+      stream.avail_out = static_cast<unsigned>(std::min(room.size(), most_at_once));
       state = BZ2_bzDecompress(&stream);
       in.remove_prefix(static_cast<std::size_t>(stream.next_in - in.data()));
-      written = static_cast<std::size_t>(stream.next_out - out.data());
-      if (state == BZ_OK && in.empty()) state = BZ_UNEXPECTED_EOF;
+      written += static_cast<std::size_t>(stream.next_out - room.data());
+      if (state == BZ_OK && in.empty() && stream.avail_out > 0) state = BZ_UNEXPECTED_EOF;
     }
     BZ2_bzDecompressEnd(&stream);
     if (state < 0) bad_file(path, "its bzip2 data is truncated or damaged");
+    if (written > most) overlong_stream(path);
   }
   return {out.owner(), size};
 }
@@ -61,8 +67,7 @@ SharedBytes decode_text(const VolumeLayout& layout, const std::string& path, std
   return values.data;
 }
 
-}  // namespace
-
+// Where `size` bytes of values begin within `present` bytes.
 std::size_t values_start(const DataFile& file, std::size_t present, std::size_t size) {
   const auto skip =
       static_cast<std::size_t>(file.byte_skip < 0 ? -(file.byte_skip + 1) : file.byte_skip);
@@ -72,6 +77,8 @@ std::size_t values_start(const DataFile& file, std::size_t present, std::size_t 
   return file.byte_skip < 0 ? present - size - skip : skip;
 }
 
+}  // namespace
+
 InputFile open_payload(const VolumeLayout& layout, const DataFile& file) {
   const InputFile input = InputFile::open(file.path);
   std::size_t start = std::min(file.start, input.size);
@@ -79,6 +86,16 @@ InputFile open_payload(const VolumeLayout& layout, const DataFile& file) {
     start = std::min(input.text().find('\n', start), input.size - 1) + 1;
   }
   return {bytes_at(input.data, start), input.size - start};
+}
+
+std::size_t bytes_after_values(const VolumeLayout& layout, const DataFile& file, std::size_t size) {
+  const InputFile payload = open_payload(layout, file);
+  if (layout.encoding == Encoding::raw) {
+    return payload.size - values_start(file, payload.size, size) - size;
+  }
+  if (layout.encoding != Encoding::deflate) return 0;
+  if (size > payload.size * max_deflate_ratio) cut_short(file.path, "its compressed values");
+  return stated_excess(payload, std::max<std::int64_t>(file.byte_skip, 0) + size);
 }
 
 SharedBytes load_share(const VolumeLayout& layout, const DataFile& file, std::size_t size) {

@@ -58,15 +58,4 @@ Series read_collection(const XmlDocument& document) {
   return series;
 }
 
-std::optional<double> stated_time(const XmlDocument& document) {
-  for (const pugi::xml_node holder : {document.content(), document.content().parent()}) {
-    const pugi::xml_node element =
-        holder.child("FieldData").find_child_by_attribute("DataArray", "Name", "TimeValue");
-    if (const std::optional<StoredArray> array = element ? document.array(element) : std::nullopt) {
-      return array->read(1).as(ScalarType::float64).values<double>()[0];
-    }
-  }
-  return std::nullopt;
-}
-
 }  // namespace codims::vtk

@@ -12,6 +12,7 @@
 #include "wrappers/parallel.hpp"
 #include "wrappers/reading.hpp"
 #include "wrappers/same_geometry.hpp"
+#include "wrappers/vtk/ghosts.hpp"
 #include "wrappers/vtk/patches.hpp"
 #include "wrappers/vtk/snapshot.hpp"
 
@@ -30,11 +31,13 @@ bool stored_alike(const Piece& a, const Piece& b) {
         [](const StoredArray& x, const StoredArray& y) { return stored_alike(x, y); });
   };
   return !a.image && a.kind == b.kind && a.point_count == b.point_count &&
-         a.cell_count == b.cell_count && a.lattice == b.lattice &&
+         a.cell_count == b.cell_count && a.lattice == b.lattice && a.shown_cells == b.shown_cells &&
          alike(a.coordinates, b.coordinates) && alike(a.cell_arrays, b.cell_arrays);
 }
 
-Array not_numbers(const FieldInfo& field, std::size_t tuples) {
+Array not_numbers(const Piece& piece, const FieldInfo& field) {
+  const std::size_t tuples =
+      field.location == FieldInfo::Location::cells ? piece.shown_cell_count() : piece.point_count;
   const Buffer<float> values(declared_product(field.name, tuples, field.components));
   std::fill(values.begin(), values.end(), NAN);
   return Array::of(values, field.components).as(field.type);
@@ -57,8 +60,9 @@ Array read_field(const Piece& piece, const FieldInfo& field, Alignment alignment
                                      field.name, own.components, scalar_name(own.type),
                                      field.components, scalar_name(field.type)));
   }
-  return own.type == field.type ? stored->values.read(tuples, alignment)
-                                : stored->values.read(tuples).as(field.type);
+  return shown_values(piece, field.location,
+                      own.type == field.type ? stored->values.read(tuples, alignment)
+                                             : stored->values.read(tuples).as(field.type));
 }
 
 class PieceDataset final : public FileDataset, public Boundary, public UnalignedSource {
@@ -135,7 +139,7 @@ class PieceDataset final : public FileDataset, public Boundary, public Unaligned
     for_each_index(pieces.size(), [&](std::size_t i) {
       parts[i] = gap != gaps_.end() && gap->second.contains(pieces[i].block) &&
                          pieces[i].find_field(field) == nullptr
-                     ? not_numbers(field, pieces[i].tuples(field.location))
+                     ? not_numbers(pieces[i], field)
                      : read_field(pieces[i], field, alignment);
     });
     return form_one_image(pieces) ? join_image_values(pieces, parts, field.location)
@@ -156,15 +160,8 @@ class PieceDataset final : public FileDataset, public Boundary, public Unaligned
     std::vector<std::optional<Array>> values;
     for (const Patch& patch : patches(snapshot)) {
       const auto held = read_at(snapshot);
-      std::vector<Array> parts;
-      for (const Piece& piece : held->sides) {
-        if (piece.block != patch.name || piece.find_field(field) == nullptr) continue;
-        parts.push_back(read_field(piece, field, Alignment::natural));
-      }
-      std::optional<Array>& own = values.emplace_back();
-      if (parts.empty()) continue;
-      own = concatenate(parts);
-      if (own->tuples == patch.faces.ends.tuples) continue;
+      const std::optional<Array>& own = values.emplace_back(read_on(patch, held->sides, field));
+      if (!own || own->tuples == patch.faces.ends.tuples) continue;
       bad_file(files_[snapshot][0].path,
                fmt::format("the patch \"{}\" has {} faces, but {} values of \"{}\"", patch.name,
                            patch.faces.ends.tuples, own->tuples, field.name));
@@ -173,7 +170,24 @@ class PieceDataset final : public FileDataset, public Boundary, public Unaligned
   }
 
  private:
-  // Blocks may have different fields, as a fluid and a solid do. The pieces of one block may not.
+  // A patch may run along a fluid and a solid, of which only one has the field.
+  std::optional<Array> read_on(const Patch& patch, std::span<const Piece> sides,
+                               const FieldInfo& field) const {
+    std::vector<Array> parts;
+    bool stated = false;
+    for (const Piece& piece : sides) {
+      if (piece.block != patch.name) continue;
+      const bool has_field = piece.find_field(field) != nullptr;
+      if (!has_field && !gaps_.contains({field.name, field.location})) return std::nullopt;
+      stated = stated || has_field;
+      parts.push_back(has_field ? read_field(piece, field, Alignment::natural)
+                                : not_numbers(piece, field));
+    }
+    return stated ? std::optional(concatenate(parts)) : std::nullopt;
+  }
+
+  // Blocks may have different fields, as a fluid and a solid do, even if they have one name. The
+  // pieces of one block may not.
   void gather_fields() {
     std::set<FieldKey> known;
     for (const Piece& piece : first_->domain) {
@@ -184,14 +198,19 @@ class PieceDataset final : public FileDataset, public Boundary, public Unaligned
       }
     }
     for (FieldInfo& field : fields_) {
-      std::set<std::string> lacking;
-      for (const Piece& piece : first_->domain) lacking.insert(piece.block);
+      std::set<std::size_t> having;
+      bool has_nan = false;
       for (const Piece& piece : first_->domain) {
-        if (piece.find_field(field) != nullptr) lacking.erase(piece.block);
+        if (piece.find_field(field) != nullptr) having.insert(piece.leaf);
+        has_nan = has_nan || has_blanks(piece, field.location);
       }
-      if (lacking.empty()) continue;
-      gaps_[{field.name, field.location}] = std::move(lacking);
-      if (field.type < ScalarType::float32) field.type = ScalarType::float64;
+      for (const Piece& piece : first_->domain) {
+        if (having.contains(piece.leaf) || piece.tuples(field.location) == 0) continue;
+        gaps_[{field.name, field.location}].insert(piece.block);
+        has_nan = true;
+      }
+      if (!has_nan || field.type >= ScalarType::float32) continue;
+      field.type = scalar_size(field.type) <= 2 ? ScalarType::float32 : ScalarType::float64;
     }
   }
 

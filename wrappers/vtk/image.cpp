@@ -68,12 +68,19 @@ Array join_image_values(std::span<const Piece> pieces, std::span<const Array> pa
       corner[axis] = static_cast<std::size_t>(extent.first[axis] - whole.first[axis]);
       if (corner[axis] + part_size[axis] > size[axis]) refuse_gaps(pieces[i]);
     }
+    const std::vector<std::uint8_t>& marks = pieces[i].marks(location);
     for_each_index(part_size[2], [&](std::size_t z) {
       for (std::size_t y = 0; y < part_size[1]; ++y) {
         const std::size_t to = ((corner[2] + z) * size[1] + corner[1] + y) * size[0] + corner[0];
         const std::size_t from = (z * part_size[1] + y) * part_size[0];
-        std::memcpy(out.get() + to * width, parts[i].data.get() + from * width,
-                    part_size[0] * width);
+        const auto copy = [&](std::size_t x, std::size_t count) {
+          std::memcpy(out.get() + (to + x) * width, parts[i].data.get() + (from + x) * width,
+                      count * width);
+        };
+        if (marks.empty()) copy(0, part_size[0]);
+        for (std::size_t x = 0; !marks.empty() && x < part_size[0]; ++x) {
+          if (marks[from + x] == 0 || !filled[to + x]) copy(x, 1);
+        }
         std::fill_n(&filled[to], part_size[0], true);
       }
     });

@@ -8,7 +8,7 @@
 #include "wrappers/parallel.hpp"
 #include "wrappers/reading.hpp"
 #include "wrappers/vtk/cell_types.hpp"
-#include "wrappers/vtk/piece.hpp"
+#include "wrappers/vtk/ghosts.hpp"
 
 namespace codims::vtk {
 namespace {
@@ -71,11 +71,22 @@ IndexLists read_lists(const Piece& piece, const Array& ends, std::string_view it
   return {ends, read_indices(piece, items, std::max<std::size_t>(last, 1 << 20))};
 }
 
+// A file that is cut during a query reads as zeros, which are sound only as indices of points.
+Array apart_from_file(const StoredArray& array, const Array& values) {
+  if (array.format != StoredArray::Format::raw || array.storage->compressor != Compressor::none ||
+      array.storage->imported.data || scalar_size(array.type) != scalar_size(values.type)) {
+    return values;
+  }
+  const Buffer<std::byte> copy(bytes_of_array(values).size());
+  copy_bytes(copy.data(), values.data.get(), copy.size());
+  return {values.type, 1, values.size(), copy.owner()};
+}
+
 template <class To>
 Array read_per_cell(const Piece& piece, std::string_view name) {
   StoredArray array = cell_array(piece, name);
   array.components = 1;
-  return narrowed<To>(array.read(piece.cell_count));
+  return apart_from_file(array, narrowed<To>(array.read(piece.cell_count)));
 }
 
 Array first_of(const Buffer<Index>& values, std::size_t count) {
@@ -124,7 +135,9 @@ void read_faces(const Piece& piece, Mesh& mesh) {
   if (find_cell_array(piece, "face_connectivity") == nullptr) return read_face_stream(piece, mesh);
   mesh.cell_faces =
       read_lists(piece, read_per_cell<Index>(piece, "polyhedron_offsets"), "polyhedron_to_faces");
-  mesh.face_points = read_lists(piece, read_indices(piece, "face_offsets"), "face_connectivity");
+  const Array ends =
+      apart_from_file(cell_array(piece, "face_offsets"), read_indices(piece, "face_offsets"));
+  mesh.face_points = read_lists(piece, ends, "face_connectivity");
 }
 
 // The sizes of a piece's share of joined lists.
@@ -200,6 +213,7 @@ Mesh read_piece(const Piece& piece) {
   if (is_lattice) mesh.cell_faces = mesh.face_points = no_lists();
   if (mesh.points.type != ScalarType::float32) mesh.points = mesh.points.as(ScalarType::float64);
   check_mesh(piece.path, mesh);
+  keep_shown_cells(piece, mesh);
   simplify_cells(piece.path, mesh);
   return mesh;
 }

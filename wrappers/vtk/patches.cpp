@@ -106,7 +106,7 @@ std::vector<Patch> find_patches(const Geometry& domain, std::span<const Piece> s
   for (const Piece& piece : sides) {
     if (!blocks.contains(piece.block)) names.push_back(piece.block);
     Faces& own = blocks[piece.block];
-    for (std::size_t i = 0; i < piece.cell_count; ++i) {
+    for (std::size_t i = 0; i < piece.shown_cell_count(); ++i) {
       const std::size_t count = list_at(std::get<Mesh>(all.shape).cell_points, face++).size();
       own.points.insert(own.points.end(), match, match + count);
       own.ends.push_back(static_cast<std::uint32_t>(own.points.size()));
@@ -116,7 +116,9 @@ std::vector<Patch> find_patches(const Geometry& domain, std::span<const Piece> s
   std::vector<Patch> patches;
   for (const std::string& name : names) {
     const Faces& own = blocks[name];
-    if (std::find(own.points.begin(), own.points.end(), unmatched) != own.points.end()) continue;
+    if (own.ends.empty() ||
+        std::find(own.points.begin(), own.points.end(), unmatched) != own.points.end())
+      continue;
     patches.push_back({name, {array_of(own.ends), array_of(own.points)}});
   }
   return patches;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "wrappers/reading.hpp"
+#include "wrappers/vtk/ghosts.hpp"
 #include "wrappers/vtk/xml_document.hpp"
 
 namespace codims::vtk {
@@ -16,9 +17,8 @@ using Kind = Piece::Kind;
 void add_fields(const XmlDocument& document, pugi::xml_node data, Location location, Piece& piece) {
   for (const pugi::xml_node element : data.children("DataArray")) {
     std::optional<StoredArray> array = document.array(element);
-    // Ghost marks are the bookkeeping of a parallel run; the cells that they mark are valid.
-    if (!array || array->name == "vtkGhostLevels") continue;
-    if (array->name == "vtkGhostType") {
+    if (!array) continue;
+    if (names_ghost_marks(array->name)) {
       const FieldInfo marks{array->name, location};
       piece.ghost_marks.push_back({marks, *array});
       continue;
@@ -154,6 +154,18 @@ void add_own_pieces(const XmlDocument& document, std::vector<Piece>& pieces) {
   }
 }
 
+// VTK places a partitioned image by its index alone, so the files of its pieces may say anything.
+// One whose extent is not that in the index has a lattice of its own.
+void place_by_index(const XmlDocument& index, pugi::xml_node element, const XmlDocument& piece,
+                    ImageExtent& own) {
+  const pugi::xml_node whole = index.content();
+  if (!whole.attribute("Origin") || !whole.attribute("Spacing")) return;
+  const ImageExtent listed = read_extent(index, element);
+  if (listed.first != own.first || listed.last != own.last) return;
+  // Older versions of VTK left the direction out of the index.
+  if (whole.attribute("Direction") || !piece.content().attribute("Direction")) own = listed;
+}
+
 }  // namespace
 
 std::array<std::size_t, 3> ImageExtent::size(Location location) const {
@@ -180,7 +192,13 @@ void add_pieces(const XmlDocument& document, std::vector<Piece>& pieces) {
   }
   for (const pugi::xml_node element : document.content().children("Piece")) {
     const std::string_view source = element.attribute("Source").value();
-    if (!source.empty()) add_own_pieces(XmlDocument(path_beside(document.path(), source)), pieces);
+    if (source.empty()) continue;
+    const XmlDocument own(path_beside(document.path(), source));
+    const std::size_t first = pieces.size();
+    add_own_pieces(own, pieces);
+    if (pieces.size() == first) continue;
+    if (std::optional<ImageExtent>& image = pieces.back().image)
+      place_by_index(document, element, own, *image);
   }
 }
 

@@ -53,6 +53,16 @@ struct Piece {
   std::vector<StoredArray> coordinates = {};  // of all points, or along each rectilinear axis
   std::vector<StoredArray> cell_arrays = {};
 
+  // The rest is set as the piece joins a snapshot.
+  std::size_t leaf = 0;  // the same for the pieces that one entry of a list of blocks names
+  std::optional<std::vector<std::uint32_t>> shown_cells = {};  // of a mesh, unless all are
+  std::vector<std::uint8_t> point_marks = {};  // of an image: zero where a value is its own
+  std::vector<std::uint8_t> cell_marks = {};
+
+  std::size_t shown_cell_count() const { return shown_cells ? shown_cells->size() : cell_count; }
+  const std::vector<std::uint8_t>& marks(FieldInfo::Location location) const {
+    return location == FieldInfo::Location::points ? point_marks : cell_marks;
+  }
   std::size_t tuples(FieldInfo::Location location) const {
     return location == FieldInfo::Location::points ? point_count : cell_count;
   }
@@ -68,8 +78,8 @@ std::bitset<256> cell_types_in(const Piece& piece);
 // Whether they are images on one lattice.
 bool form_one_image(std::span<const Piece> pieces);
 
-// One mesh of all pieces, in order. Points that pieces share stay separate, and cells of a higher
-// order keep only their corners.
+// One mesh of all pieces' shown cells, in order. Points that pieces share stay separate, and cells
+// of a higher order keep only their corners.
 Mesh read_mesh(std::span<const Piece> pieces);
 
 // The points and cells of an image, or of a rectilinear or curvilinear grid.
@@ -78,7 +88,7 @@ std::uint8_t lattice_cell_type(const Piece& piece);
 
 UniformGrid read_grid(std::span<const Piece> pieces);
 
-// One field of an image, from its values in each piece.
+// One field of an image, from its values in each piece. A marked value gives way to any other.
 Array join_image_values(std::span<const Piece> pieces, std::span<const Array> parts,
                         FieldInfo::Location location);
 

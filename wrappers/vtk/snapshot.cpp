@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <codims/text.hpp>
 
 #include "wrappers/reading.hpp"
 #include "wrappers/vtk/cell_types.hpp"
+#include "wrappers/vtk/ghosts.hpp"
 #include "wrappers/vtk/xml_document.hpp"
 
 namespace codims::vtk {
@@ -16,7 +18,7 @@ class SnapshotReader {
   explicit SnapshotReader(Importer& importer) : importer_(importer) {}
 
   void add_file(const BlockFile& file) {
-    pieces_.insert(pieces_.end(), file.pieces.begin(), file.pieces.end());
+    for (const Piece& piece : file.pieces) pieces_.emplace_back(piece).leaf = leaves_++;
     if (!file.pieces.empty()) return;
     if (!is_imported(file.path)) return add_document(XmlDocument(file.path), file.block);
     const Import import = importer_.read(file.path, file.step.value_or(0));
@@ -38,7 +40,11 @@ class SnapshotReader {
     }
     const std::size_t first = pieces_.size();
     add_pieces(document, pieces_);
-    for (std::size_t i = first; i < pieces_.size(); ++i) pieces_[i].block = block;
+    for (Piece& piece : std::span(pieces_).subspan(first)) {
+      piece.block = block;
+      piece.leaf = leaves_;
+    }
+    ++leaves_;
   }
 
   Snapshot finish(const std::string& path) {
@@ -60,6 +66,9 @@ class SnapshotReader {
         snapshot_.left_out.insert(pieces_[i].block);
       }
     }
+    const auto mark = form_one_image(snapshot_.domain) ? mark_image_pieces : mark_mesh_pieces;
+    mark(snapshot_.domain);
+    mark_mesh_pieces(snapshot_.sides);
     return std::move(snapshot_);
   }
 
@@ -85,19 +94,8 @@ class SnapshotReader {
   std::vector<Piece> pieces_;
   std::size_t depth_ = 0;
   std::size_t unnamed_ = 0;
+  std::size_t leaves_ = 0;
 };
-
-bool has_blanks(const Piece& piece) {
-  for (const StoredField& marks : piece.ghost_marks) {
-    if (marks.values.type != ScalarType::uint8) continue;
-    const unsigned hidden = marks.info.location == FieldInfo::Location::points ? 2 : 32;
-    const Array values = marks.values.read_all();
-    for (const std::uint8_t mark : values.values<std::uint8_t>()) {
-      if ((mark & hidden) != 0) return true;
-    }
-  }
-  return false;
-}
 
 }  // namespace
 
@@ -107,6 +105,13 @@ std::vector<std::string> extensions() {
                                   ".vtm",  ".vtmb", ".vtpd", ".vtpc", ".pvd"};
   for (const ImportedFormat& format : imported_formats()) all.emplace_back(format.extension);
   return all;
+}
+
+bool has_pieces(const std::string& path) {
+  static const std::vector<std::string> known = extensions();
+  const std::string name = lower_case(path);
+  return std::any_of(known.begin(), known.end(),
+                     [&](const std::string& extension) { return name.ends_with(extension); });
 }
 
 Snapshot read_snapshot(const std::vector<BlockFile>& files, Importer& importer) {
@@ -132,9 +137,6 @@ std::vector<std::string> warnings_about(const Snapshot& snapshot) {
   if (std::any_of(pieces.begin(), pieces.end(),
                   [](const Piece& piece) { return has_higher_order(cell_types_in(piece)); })) {
     warnings.emplace_back("its quadratic or higher-order cells are taken by their corners");
-  }
-  if (std::any_of(pieces.begin(), pieces.end(), has_blanks)) {
-    warnings.emplace_back("its blanked cells and points are read like all others");
   }
   return warnings;
 }

@@ -15,6 +15,7 @@
 namespace codims::vtk {
 
 std::vector<std::string> extensions();
+bool has_pieces(const std::string& path);
 
 struct BlockFile {
   std::string path;
@@ -44,9 +45,6 @@ Snapshot read_first_snapshot(const std::string& path, Importer& importer);
 std::vector<std::string> warnings_about(const Snapshot& snapshot);
 
 Series read_collection(const XmlDocument& document);
-
-// The TimeValue in a file's field data.
-std::optional<double> stated_time(const XmlDocument& document);
 
 std::shared_ptr<const FileDataset> open_file(const std::string& path);
 std::shared_ptr<const FileDataset> open_series(const std::string& name, const Series& series,

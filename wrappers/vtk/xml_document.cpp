@@ -8,6 +8,7 @@
 #include <codims/text.hpp>
 
 #include "wrappers/reading.hpp"
+#include "wrappers/scalar_names.hpp"
 
 namespace codims::vtk {
 namespace {
@@ -54,14 +55,6 @@ Outline outline_of(std::string_view text) {
     if (begin != npos && first != begin) outline.xml += fmt::format("{} {}", first, begin);
   }
   return outline;
-}
-
-std::optional<ScalarType> scalar_type_named(std::string_view name) {
-  for (auto type = ScalarType::int8;;
-       type = ScalarType{static_cast<std::uint8_t>(static_cast<std::uint8_t>(type) + 1)}) {
-    if (same_name(name, scalar_name(type))) return type;
-    if (type == ScalarType::float64) return std::nullopt;
-  }
 }
 
 bool parse_numbers(std::string_view text, std::span<double> out) {
