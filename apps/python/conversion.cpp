@@ -6,6 +6,7 @@
 
 #include "wrappers/png/encoder.hpp"
 #include "wrappers/surfaces/welded_mesh.hpp"
+#include "wrappers/vtk/ghosts.hpp"
 
 namespace codims::python {
 namespace {
@@ -74,7 +75,8 @@ vtk::Piece piece_from(const std::string& path, py::handle from) {
                                                               : FieldInfo::Location::points;
     const FieldInfo info{values.name, location, values.type, values.components,
                          field.attr("preferred").cast<bool>()};
-    (info.name == "vtkGhostType" ? piece.ghost_marks : piece.fields).push_back({info, values});
+    (vtk::names_ghost_marks(info.name) ? piece.ghost_marks : piece.fields)
+        .push_back({info, values});
   }
   return piece;
 }

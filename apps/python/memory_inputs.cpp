@@ -129,12 +129,9 @@ vtk::StoredArray stored_array(const std::string& path, std::string name, const S
 
 void install_memory_inputs(Registry& registry, const MemoryInputs& inputs) {
   const auto open = [&inputs](const std::string& path, Runtime& runtime) {
-    auto dataset =
-        with_numbered_arrays_as_times(vtk::open_series(path, input_at(inputs.meshes, path)));
-    for (const std::string& warning : dynamic_cast<const FileDataset&>(*dataset).warnings()) {
-      runtime.warn(warning);
-    }
-    return dataset;
+    return with_warnings_told(
+        with_numbered_arrays_as_times(vtk::open_series(path, input_at(inputs.meshes, path))),
+        runtime);
   };
   registry.add(DatasetReader{{std::string(mesh_ending)}, open});
   registry.add(FileTable{{std::string(mesh_ending)}, "points"});

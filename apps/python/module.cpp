@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "apps/python/conversion.hpp"
+#include "apps/python/forks.hpp"
 #include "apps/python/session.hpp"
 
 namespace codims::python {
@@ -43,6 +44,7 @@ using SessionPtr = std::unique_ptr<Session, DeleteUnlessInherited>;
 
 SessionPtr make_session(const std::shared_ptr<Definitions>& definitions, const py::dict& settings,
                         const py::iterable& functions) {
+  check_not_forked_midway();
   const cli::Command connect{
       .name = "connect",
       .flags = {{"grid", Type::text}, {"threads", Type::integer}, {"memory", Type::text}}};

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "apps/cli/upload_options.hpp"
+#include "apps/python/forks.hpp"
 #include "apps/standard/standard_registry.hpp"
 #include "wrappers/names.hpp"
 
@@ -163,7 +164,7 @@ void Session::serve(Request request, const std::function<void()>& job) {
     for (const auto& [name, file] : plugin_files) {
       if (!control_.plugin_files().contains(name)) control_.load_plugin(file);
     }
-    job();
+    run_between_forks(job);
   } catch (...) {
     failure = std::current_exception();
   }

@@ -119,3 +119,52 @@ def test_the_typed_options_exist_and_are_documented(name):
     typed = getattr(_options, f"{name.title()}Options").__annotations__.keys()
     for option in typed - _options.RunOptions.__annotations__.keys():
         assert f"{option}: {_native.help_of(name)[option]}" in getattr(codims, name).__doc__
+
+
+def test_a_child_that_is_forked_between_queries_runs_its_own():
+    """Each fork comes while the engine's threads would still be looking for work."""
+    text = """
+import os, warnings, codims
+warnings.simplefilter("ignore")
+db = codims.connect(threads=4)
+total = lambda: db.query("SELECT sum(i) FROM range(200000)").rows()[0][0]
+for _ in range(20):
+    expected = total()
+    if (child := os.fork()) == 0:
+        os._exit(total() != expected)
+    assert os.waitpid(child, 0)[1] == 0
+"""
+    run_script(text)
+
+
+def test_a_child_that_is_forked_during_a_query_gets_an_error():
+    text = f"""
+import os, warnings, codims
+warnings.simplefilter("ignore")
+db = codims.connect()
+batches = db.batches({ENDLESS!r}, 10)
+next(batches)
+if (child := os.fork()) == 0:
+    try:
+        db.query("SELECT 1")
+    except codims.ResourceError as error:
+        print(error.message, flush=True)
+    os._exit(0)
+os.waitpid(child, 0)
+"""
+    assert "forked while its parent ran a query" in run_script(text)
+
+
+def test_a_file_that_is_cut_during_a_query_raises_an_error(tmp_path):
+    path = tmp_path / "a_256x256x64_uint8.raw"
+    path.write_bytes(bytes(256 * 256 * 64))
+    db = codims.connect(threads=1)
+
+    @db.function
+    def cut(values):
+        os.truncate(path, 10)
+        return values
+
+    with pytest.raises(codims.DataError, match="changed while it was being read"):
+        db.query("SELECT sum(cut(value)) FROM $path", path=path)
+    assert db.query("SELECT 1").rows() == [(1,)]
