@@ -171,19 +171,23 @@ void fail(const std::string& problem) {
   _exit(1);
 }
 
-Reader steps_of(vtkAlgorithm* reader) {
+std::vector<double> times_of(vtkAlgorithm* reader) {
   vtkInformation* offered = reader->GetOutputInformation(0);
   auto* key = vtkStreamingDemandDrivenPipeline::TIME_STEPS();
-  std::vector<double> times;
-  if (offered->Has(key)) times.assign(offered->Get(key), offered->Get(key) + offered->Length(key));
-  return [kept = vtkSmartPointer<vtkAlgorithm>(reader), times](std::size_t step) {
-    if (step > 0 && step >= times.size()) fail("it changed while it was being read");
-    if (times.empty())
-      kept->Update();
-    else
-      kept->UpdateTimeStep(times[step]);
-    return Step{kept->GetOutputDataObject(0), step == 0 ? times : std::vector<double>()};
-  };
+  if (!offered->Has(key)) return {};
+  return {offered->Get(key), offered->Get(key) + offered->Length(key)};
+}
+
+Reader steps_of(vtkAlgorithm* reader) {
+  return
+      [kept = vtkSmartPointer<vtkAlgorithm>(reader), times = times_of(reader)](std::size_t step) {
+        if (step > 0 && step >= times.size()) fail("it changed while it was being read");
+        if (times.empty())
+          kept->Update();
+        else
+          kept->UpdateTimeStep(times[step]);
+        return Step{kept->GetOutputDataObject(0), step == 0 ? times : std::vector<double>()};
+      };
 }
 
 MappedFile::MappedFile(const std::string& path, std::string_view padding) {

@@ -32,7 +32,8 @@ void limit_memory(std::size_t bytes);
 // Ends the program.
 [[noreturn]] void fail(const std::string& problem);
 
-// For one whose information is up to date.
+// Both are for a reader whose information is up to date.
+std::vector<double> times_of(vtkAlgorithm* reader);
 Reader steps_of(vtkAlgorithm* reader);
 
 // A file's bytes and then the padding. Empty if it cannot be read.

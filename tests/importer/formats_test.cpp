@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <cmath>
+#include <filesystem>
 #include <future>
 
 #include "tests/importer/support.hpp"
@@ -78,6 +80,41 @@ TEST_CASE("a legacy text needs no line end after its last value") {
   CHECK(numbers_in(dataset->read(dataset->fields().back(), 0)) == Numbers{4, 5, 6});
 }
 
+TEST_CASE("a legacy file that ends before its cells or its arrays brings a warning") {
+  const Scratch scratch;
+  const std::string whole = legacy_tetrahedron;
+  CHECK(warnings_of(*open_dataset_files(scratch.write("a.vtk", whole))).empty());
+  for (const std::string& text :
+       {whole.substr(0, whole.find("VECTORS")),
+        replaced(whole.substr(0, whole.find("CELLS")), "UNSTRUCTURED_GRID", "POLYDATA")}) {
+    check_mentions(warnings_of(*open_dataset_files(scratch.write("a.vtk", text))),
+                   "may be truncated");
+  }
+}
+
+TEST_CASE("a legacy text may hold values that are not finite, but no such point") {
+  const Scratch scratch;
+  const std::string text =
+      replaced(replaced(legacy_tetrahedron, "4 5 6", "-inf -NaN\nInf"), "force", "nan");
+  const Numbers values = values_named(*open_dataset_files(scratch.write("a.vtk", text)), "nan", 3);
+  CHECK(values.at(0) == -HUGE_VAL);
+  CHECK(std::isnan(values.at(1)));
+  CHECK(values.at(2) == HUGE_VAL);
+  check_mentions(refusal_of(scratch.write("a.vtk", replaced(text, "0 0 0 1", "0 0 0 nan"))),
+                 "not finite");
+}
+
+TEST_CASE("a pattern of legacy files takes the times in their field data") {
+  const Scratch scratch;
+  scratch.write("1.vtk", replaced(legacy_tetrahedron, "POINTS",
+                                  "FIELD FieldData 1\nTIME 1 1 double\n0.25\nPOINTS"));
+  using namespace std::string_literals;
+  scratch.write("0.vtk",
+                "# vtk DataFile Version 2.0\nlater\nBINARY\nDATASET POLYDATA\n"
+                "FIELD FieldData 1\nTimeValue 1 1 float\n\x3f\xc0\0\0\n"s);
+  CHECK(open_dataset_files(scratch.path("*.vtk"))->times() == Numbers{0.25, 1.5});
+}
+
 TEST_CASE("a damaged legacy file is refused by name") {
   const Scratch scratch;
   const std::vector<std::array<const char*, 3>> faults = {
@@ -123,6 +160,58 @@ TEST_CASE("an OpenFOAM case opens by its folder too, and names what is left out"
     }
   }
   check_mentions(refusal_of(scratch.path("10")), "no OpenFOAM case");
+}
+
+TEST_CASE("initial conditions that only OpenFOAM can work out are left out") {
+  const Scratch scratch;
+  const std::string path = write_foam_case(scratch);
+  const std::string initial = read_file(scratch.path("0/U"));
+  scratch.write("0/U", initial + "// #calc \"1 + 2\";\n");
+  CHECK(open_dataset_files(path)->times() == Numbers{0, 2, 10});
+  scratch.write(
+      "0/U", replaced(initial, "inlet", "\n#includeEtc \"caseDicts/setConstraintTypes\"\ninlet"));
+  const auto dataset = open_dataset_files(path);
+  CHECK(dataset->times() == Numbers{2, 10});
+  check_mentions(warnings_of(*dataset), "#includeEtc");
+}
+
+TEST_CASE("a decomposed OpenFOAM case is read from its processors, unless it was reconstructed") {
+  namespace fs = std::filesystem;
+  const Scratch share;
+  write_foam_case(share);
+  for (const char* name : {"constant/polyMesh/boundary", "0/U", "2/U", "10/U"}) {
+    share.write(name, replaced(read_file(share.path(name)), "outlet", "procBoundary0to1"));
+  }
+  const Scratch scratch;
+  const std::string path = write_foam_case(scratch);
+  for (const char* name : {"processor0", "processor1"}) {
+    fs::copy(share.path(), scratch.path(name), fs::copy_options::recursive);
+  }
+  CHECK(values_named(*open_dataset_files(path), "U", 3, 2) == Numbers{10, 1, 0});
+  fs::remove_all(scratch.path("10"));
+  const auto dataset = open_dataset_files(path);
+  CHECK(values_named(*dataset, "U", 3, 2) == Numbers{10, 1, 0, 10, 1, 0});
+  CHECK(face_counts(*dataset) == FaceCounts{{"inlet", 2}, {"walls", 6}, {"planes", 4}});
+  fs::remove_all(scratch.path("processor1/2"));
+  check_mentions(refusal_of(path), "processor1 has other times");
+}
+
+TEST_CASE("each region of an OpenFOAM case has its own fields and conditions") {
+  namespace fs = std::filesystem;
+  const Scratch whole;
+  write_foam_case(whole);
+  const Scratch scratch;
+  for (const std::string region : {"air", "steel"}) {
+    fs::create_directories(scratch.path("constant/" + region));
+    fs::copy(whole.path("constant"), scratch.path("constant/" + region),
+             fs::copy_options::recursive);
+  }
+  scratch.write("2/air/U", read_file(whole.path("2/U")));
+  const auto dataset = open_dataset_files(scratch.path());
+  const Numbers velocities = values_named(*dataset, "U", 3);
+  CHECK(velocities.at(0) == 2);
+  CHECK(std::isnan(velocities.at(3)));
+  CHECK(!patch_values(*dataset, dataset->choose_field("U", 3), 0).contains("planes"));
 }
 
 TEST_CASE("on a slip or symmetry patch, a vector keeps only its tangential part") {

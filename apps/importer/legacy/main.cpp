@@ -1,28 +1,43 @@
+#include <vtkCellData.h>
 #include <vtkCharArray.h>
 #include <vtkDataSetReader.h>
 #include <vtkNew.h>
+#include <vtkPointData.h>
 
+#include <algorithm>
 #include <filesystem>
-#include <fstream>
 
+#include "apps/importer/legacy/stand_ins.hpp"
 #include "apps/importer/serve.hpp"
 
 namespace codims::importer {
 namespace {
 
-// VTK 9.7 makes up the missing values of a text that is cut within a number, unless a blank
-// follows.
-void end_text_with_a_line(vtkDataSetReader& reader, const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (std::isspace(file.seekg(-1, std::ios::end).get()) != 0) return;
-  reader.ReadOutputType();
-  if (reader.GetFileType() != VTK_ASCII) return;
-  const auto size = static_cast<vtkIdType>(std::filesystem::file_size(path));
-  const vtkNew<vtkCharArray> text;
-  text->SetNumberOfValues(size + 1);
-  if (!file.seekg(0).read(text->GetPointer(0), size)) fail("it cannot be read");
-  text->SetValue(size, '\n');
-  reader.SetInputArray(text);
+// The format states no length, so a file that is cut between its sections is still sound.
+std::vector<std::string> signs_of_a_cut(std::string_view bytes, vtkDataSet& data) {
+  const std::string_view filled = bytes.substr(0, bytes.find_last_not_of(" \t\r\n") + 1);
+  std::string_view last_line =
+      filled.substr(filled.size() - std::min<std::size_t>(filled.size(), 80));
+  last_line.remove_prefix(last_line.rfind('\n') + 1);
+  const int fields =
+      data.GetPointData()->GetNumberOfArrays() + data.GetCellData()->GetNumberOfArrays();
+  std::string sign;
+  if (last_line.starts_with("POINT_DATA ") || last_line.starts_with("CELL_DATA ")) {
+    sign = "no array follows its line \"" + std::string(last_line) + '"';
+  } else if (fields == 0 && (data.GetNumberOfCells() == 0 || data.IsA("vtkImageData") != 0)) {
+    sign = "it has nothing but points";
+  }
+  if (sign.empty()) return {};
+  return {"it may be truncated, as " + sign};
+}
+
+void read_from(vtkDataSetReader& reader, std::string_view text) {
+  // VTK 9.7 makes up the missing values of a text that is cut within a number, unless a blank
+  // follows.
+  const vtkNew<vtkCharArray> copy;
+  copy->SetNumberOfValues(static_cast<vtkIdType>(text.size()) + 1);
+  *std::copy(text.begin(), text.end(), copy->GetPointer(0)) = '\n';
+  reader.SetInputArray(copy);
   reader.ReadFromInputStringOn();
 }
 
@@ -39,9 +54,18 @@ Reader open_legacy(const std::string& path) {
   reader->ReadAllTensorsOn();
   reader->ReadAllTCoordsOn();
   reader->ReadAllFieldsOn();
-  end_text_with_a_line(*reader, path);
+  reader->ReadOutputType();
+  const bool is_text = reader->GetFileType() == VTK_ASCII;
+  const MappedFile file(path);
+  const std::optional<std::string> changed = is_text ? with_stand_ins(file.bytes()) : std::nullopt;
+  if (changed || (is_text && !file.bytes().ends_with('\n'))) {
+    read_from(*reader, changed ? *changed : file.bytes());
+  }
   reader->Update();
-  return [read = Step{reader->GetOutputDataObject(0)}](std::size_t) { return read; };
+  vtkDataSet* const data = reader->GetOutput();
+  if (data == nullptr) fail("it holds no mesh or volume");
+  if (changed) restore_stand_ins(*data);
+  return [read = Step{data, {}, signs_of_a_cut(file.bytes(), *data)}](std::size_t) { return read; };
 }
 
 }  // namespace

@@ -134,4 +134,33 @@ std::map<std::string, std::string> field_classes(const std::filesystem::path& fo
   return classes;
 }
 
+std::string directive_in(const std::filesystem::path& folder) {
+  constexpr std::array directives = {"#includeEtc", "#includeFunc", "#calc", "#eval",
+                                     "#codeStream"};
+  std::string found;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    const MappedFile file(entry.path());
+    const std::string_view text = file.bytes();
+    for (const char* directive : directives) {
+      if (text.find(directive) == std::string_view::npos) continue;
+      for_each_token(text, [&](std::string_view token) {
+        if (token == directive) found = directive;
+      });
+    }
+  }
+  return found;
+}
+
+std::vector<std::filesystem::path> folders_with_results(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> parts;
+  const auto next = [&] { return folder / ("processor" + std::to_string(parts.size())); };
+  while (std::filesystem::is_directory(next())) parts.push_back(next());
+  const auto latest_in = [](const std::filesystem::path& own) {
+    const auto times = time_folders(own);
+    return times.empty() ? -HUGE_VAL : times.rbegin()->first;
+  };
+  if (parts.empty() || latest_in(parts[0]) <= latest_in(folder)) return {folder};
+  return parts;
+}
+
 }  // namespace codims::importer

@@ -27,4 +27,11 @@ std::map<double, std::filesystem::path> time_folders(const std::filesystem::path
 // The class that each field in the folder of a time declares, by the field's name.
 std::map<std::string, std::string> field_classes(const std::filesystem::path& folder);
 
+// A directive in the folder's files that only OpenFOAM can carry out, such as #calc. Empty if none.
+std::string directive_in(const std::filesystem::path& folder);
+
+// The folders processor0, processor1 and so on, if they have later times than the case itself.
+// Otherwise the case's own folder.
+std::vector<std::filesystem::path> folders_with_results(const std::filesystem::path& folder);
+
 }  // namespace codims::importer

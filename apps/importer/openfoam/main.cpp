@@ -1,21 +1,16 @@
 #include <vtkCellData.h>
-#include <vtkDataObjectTreeIterator.h>
+#include <vtkDataSet.h>
 #include <vtkDoubleArray.h>
 #include <vtkInformation.h>
-#include <vtkMath.h>
 #include <vtkMultiBlockDataSet.h>
 #include <vtkNew.h>
 #include <vtkOpenFOAMReader.h>
 #include <vtkPointData.h>
-#include <vtkPolyData.h>
-#include <vtkPolygon.h>
 
 #include <algorithm>
-#include <array>
 #include <memory>
-#include <set>
 
-#include "apps/importer/openfoam/case_files.hpp"
+#include "apps/importer/openfoam/conditions.hpp"
 #include "apps/importer/serve.hpp"
 
 namespace codims::importer {
@@ -29,49 +24,40 @@ fs::path case_folder(const fs::path& path) {
   return path.has_extension() ? path.parent_path() : path.parent_path().parent_path();
 }
 
-std::map<std::string, vtkDataSet*> blocks_of(vtkDataObject* tree) {
-  std::map<std::string, vtkDataSet*> blocks;
-  const auto block = vtkSmartPointer<vtkDataObjectTreeIterator>::Take(
-      vtkMultiBlockDataSet::SafeDownCast(tree)->NewTreeIterator());
-  for (block->InitTraversal(); !block->IsDoneWithTraversal(); block->GoToNextItem()) {
-    const char* name = block->GetCurrentMetaData()->Get(vtkCompositeDataSet::NAME());
-    if (name != nullptr) blocks[name] = vtkDataSet::SafeDownCast(block->GetCurrentDataObject());
+// Of the mesh with no name of its own too, whose name here is empty.
+std::map<std::string, vtkMultiBlockDataSet*> regions_in(vtkMultiBlockDataSet& tree) {
+  std::map<std::string, vtkMultiBlockDataSet*> regions;
+  for (unsigned i = 0; i < tree.GetNumberOfBlocks(); ++i) {
+    vtkMultiBlockDataSet* region = vtkMultiBlockDataSet::SafeDownCast(tree.GetBlock(i));
+    const char* name = tree.GetMetaData(i)->Get(vtkCompositeDataSet::NAME());
+    if (region == nullptr || name == nullptr) return {{"", &tree}};
+    regions[name == std::string_view("defaultRegion") ? "" : name] = region;
   }
-  return blocks;
+  return regions;
 }
 
-// Returns the share of the vectors' summed squares that it takes away.
-double keep_tangential_parts(vtkPolyData& faces, vtkDataArray& vectors) {
-  double removed = 0;
-  double all = 0;
-  for (vtkIdType face = 0; face < vectors.GetNumberOfTuples(); ++face) {
-    vtkIdType count = 0;
-    const vtkIdType* corners = nullptr;
-    faces.GetCellPoints(face, count, corners);
-    std::array<double, 3> normal{};
-    vtkPolygon::ComputeNormal(faces.GetPoints(), static_cast<int>(count), corners, normal.data());
-    std::array<double, 3> vector{};
-    vectors.GetTuple(face, vector.data());
-    const double across = vtkMath::Dot(vector.data(), normal.data());
-    removed += across * across;
-    all += vtkMath::Dot(vector.data(), vector.data());
-    for (std::size_t axis = 0; axis < 3; ++axis) vector[axis] -= across * normal[axis];
-    vectors.SetTuple(face, vector.data());
-  }
-  return all > 0 ? removed / all : 0;
-}
-
+// A case, or one processor's share of it.
 class Case {
  public:
-  explicit Case(const std::string& path)
-      : folder_(case_folder(path)),
-        patches_(patch_entries(folder_ / "constant/polyMesh/boundary")),
-        time_folders_(time_folders(folder_)) {
+  explicit Case(fs::path folder)
+      : folder_(std::move(folder)), time_folders_(time_folders(folder_)) {
+    // Only the initial conditions are typed by people. ParaView leaves them out of every case.
+    if (time_folders_.size() > 1 && time_folders_.contains(0)) {
+      directive_ = directive_in(time_folders_[0]);
+    }
+    reader_->SetSkipZeroTime(!directive_.empty());
     // The reader takes only the folder from this name.
     reader_->SetFileName((folder_ / "case.foam").c_str());
     reader_->CreateCellToPointOff();
     reader_->UpdateInformation();
     reader_->EnableAllPatchArrays();
+    // The faces between processors are no boundary.
+    for (int i = 0; i < reader_->GetNumberOfPatchArrays(); ++i) {
+      const std::string name = reader_->GetPatchArrayName(i);
+      if (name.find("procBoundary") != std::string::npos || name.ends_with("group/processor")) {
+        reader_->SetPatchArrayStatus(name.c_str(), 0);
+      }
+    }
     reader_->EnableAllCellArrays();
     reader_->EnableAllPointArrays();
     reader_->DisableAllLagrangianArrays();
@@ -80,11 +66,17 @@ class Case {
 
   Step read(std::size_t step) {
     Step read = read_(step);
-    const std::map<std::string, vtkDataSet*> blocks = blocks_of(read.data);
+    const std::vector<vtkDataSet*> blocks = vtkCompositeDataSet::GetDataSets(read.data);
     // The reader marks p, though a case has no field that it prefers.
-    for (const auto& block : blocks)
-      block.second->GetCellData()->SetActiveAttribute(-1, vtkDataSetAttributes::SCALARS);
-    apply_conditions(blocks, folder_of(step));
+    for (vtkDataSet* block : blocks) {
+      block->GetCellData()->SetActiveAttribute(-1, vtkDataSetAttributes::SCALARS);
+    }
+    for (const auto& [name, region] : regions_in(*vtkMultiBlockDataSet::SafeDownCast(read.data))) {
+      const auto [patches, is_new] = patches_.try_emplace(name);
+      if (is_new)
+        patches->second = patch_entries(folder_ / "constant" / name / "polyMesh/boundary");
+      apply_conditions(*region, patches->second, folder_of(step) / name);
+    }
     if (step == 0) read.warnings = left_out(blocks);
     return read;
   }
@@ -100,46 +92,24 @@ class Case {
     return found == time_folders_.end() ? folder_ : found->second;
   }
 
-  // Where a field's file has no values for a patch, VTK fills in those of the cells beside it.
-  void apply_conditions(const std::map<std::string, vtkDataSet*>& blocks,
-                        const fs::path& time) const {
-    static const std::set<std::string> slipping = {"slip", "symmetry", "symmetryPlane", "wedge"};
-    std::map<std::string, std::vector<PatchEntry>> of_fields;
-    for (const PatchEntry& patch : patches_) {
-      const auto block = blocks.find(patch.key);
-      vtkPolyData* faces =
-          block == blocks.end() ? nullptr : vtkPolyData::SafeDownCast(block->second);
-      if (faces == nullptr) continue;
-      vtkCellData& fields = *faces->GetCellData();
-      if (patch.type == "empty") fields.Initialize();
-      for (int i = fields.GetNumberOfArrays() - 1; i >= 0; --i) {
-        vtkDataArray& values = *fields.GetArray(i);
-        if (values.GetNumberOfComponents() != 3) continue;
-        const auto [entries, is_new] = of_fields.try_emplace(values.GetName());
-        if (is_new) entries->second = patch_entries(time / values.GetName());
-        if (!slipping.contains(condition_on(patch, entries->second))) continue;
-        // A wedge of a few degrees takes away far less than this, unless the flow swirls through
-        // it.
-        constexpr double most_without_swirl = 0.01;
-        const double removed = keep_tangential_parts(*faces, values);
-        if (patch.type == "wedge" && removed > most_without_swirl) fields.RemoveArray(i);
-      }
-    }
-  }
-
-  std::vector<std::string> left_out(const std::map<std::string, vtkDataSet*>& blocks) const {
+  std::vector<std::string> left_out(const std::vector<vtkDataSet*>& blocks) const {
     std::vector<std::string> warnings;
-    if (fs::exists(folder_ / "processor0")) {
-      warnings.emplace_back(
-          "the case's processor folders are not read; reconstructPar joins the times in them");
+    for (const auto& entry : fs::directory_iterator(folder_)) {
+      const std::string name = entry.path().filename();
+      if (!name.starts_with("processors") || !entry.is_directory()) continue;
+      warnings.push_back("the collated folder " + name +
+                         " is not read; reconstructPar joins its times");
+    }
+    if (!directive_.empty()) {
+      warnings.push_back("time 0 is left out, as only OpenFOAM can carry out its " + directive_);
     }
     if (time_folders_.empty()) return warnings;
     const fs::path first = folder_of(0);
     const fs::path& last = time_folders_.rbegin()->second;
     const auto is_read = [&](const std::string& name) {
-      return std::any_of(blocks.begin(), blocks.end(), [&](const auto& block) {
-        return block.second->GetCellData()->HasArray(name.c_str()) ||
-               block.second->GetPointData()->HasArray(name.c_str());
+      return std::any_of(blocks.begin(), blocks.end(), [&](vtkDataSet* block) {
+        return block->GetCellData()->HasArray(name.c_str()) ||
+               block->GetPointData()->HasArray(name.c_str());
       });
     };
     std::map<std::string, std::string> lists;
@@ -166,14 +136,31 @@ class Case {
   }
 
   fs::path folder_;
-  std::vector<PatchEntry> patches_;
   std::map<double, fs::path> time_folders_;
+  std::string directive_;                                   // that keeps time 0 from being read
+  std::map<std::string, std::vector<PatchEntry>> patches_;  // of each region
   vtkNew<vtkOpenFOAMReader> reader_;
   Reader read_;
 };
 
 Reader open_openfoam(const std::string& path) {
-  return [opened = std::make_shared<Case>(path)](std::size_t step) { return opened->read(step); };
+  std::vector<std::shared_ptr<Case>> shares;
+  for (const fs::path& folder : folders_with_results(case_folder(path))) {
+    shares.push_back(std::make_shared<Case>(folder));
+  }
+  return [shares](std::size_t step) {
+    Step whole = shares[0]->read(step);
+    const vtkNew<vtkMultiBlockDataSet> blocks;
+    blocks->SetBlock(0, whole.data);
+    for (unsigned i = 1; i < shares.size(); ++i) {
+      const Step own = shares[i]->read(step);
+      if (own.times != whole.times)
+        fail("processor" + std::to_string(i) + " has other times than processor0");
+      blocks->SetBlock(i, own.data);
+    }
+    whole.data = blocks;
+    return whole;
+  };
 }
 
 }  // namespace
