@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "wrappers/cell_kinds.hpp"
 #include "wrappers/parallel.hpp"
 #include "wrappers/reading.hpp"
 
@@ -12,11 +13,6 @@ namespace codims {
 namespace {
 
 constexpr std::size_t check_block = 1 << 18;
-
-// By VTK's number of the cell type. Zero where it varies.
-constexpr std::array<std::uint8_t, 256> corner_counts = {
-    0, 1, 0, 2, 0, 3, 0,  0,  4,  4,  4, 8,  8, 6,  5,  10, 12, 0,
-    0, 0, 0, 3, 6, 8, 10, 20, 15, 13, 9, 27, 6, 12, 18, 24, 7,  4};
 
 std::size_t list_size(std::span<const std::uint32_t> ends, std::size_t list) {
   return ends[list] - (list == 0 ? 0 : ends[list - 1]);
@@ -77,13 +73,13 @@ void check_corners(const std::string& path, const Mesh& mesh) {
   check_all(
       0, types.size(),
       [=](std::size_t cell) {
-        const std::size_t needed = corner_counts[types[cell]];
+        const std::size_t needed = kind_of_cell(types[cell]).points;
         return needed != 0 && needed != list_size(ends, cell);
       },
       [&](std::size_t cell) {
-        bad_file(path,
-                 fmt::format("cell {} has {} points, but a {} has {}", cell, list_size(ends, cell),
-                             cell_type_name(CellType{types[cell]}), corner_counts[types[cell]]));
+        bad_file(path, fmt::format("cell {} has {} points, but a {} has {}", cell,
+                                   list_size(ends, cell), cell_type_name(CellType{types[cell]}),
+                                   kind_of_cell(types[cell]).points));
       });
 }
 

@@ -129,7 +129,7 @@ std::vector<std::optional<Array>> AnalyticFlow::read_on_patches(const FieldInfo&
   for (const Patch& patch : patches_) {
     std::vector<Vec3> places;
     for (std::size_t face = 0; face < patch.faces.ends.tuples; ++face) {
-      const std::span<const std::uint32_t> ids = tracing::list_at(patch.faces, face);
+      const std::span<const std::uint32_t> ids = list_at(patch.faces, face);
       places.push_back(centre_of({ids.begin(), ids.end()}));
     }
     values.emplace_back(values_at(places, field, snapshot));

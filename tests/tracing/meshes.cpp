@@ -112,7 +112,7 @@ class MeshCutter {
         cell(CellType::triangle, {point(0, 0, 0), point(2, 0, 0), point(1, 1, 0)});
         cell(CellType::triangle, {point(2, 2, 0), point(2, 0, 0), point(1, 1, 0)});
         cell(CellType::triangle, {point(0, 0, 0), point(0, 2, 0), point(1, 1, 0)});
-        return cell(tracing::polygon_type, {point(0, 2, 0), point(2, 2, 0), point(1, 1, 0)});
+        return cell(polygon_type, {point(0, 2, 0), point(2, 2, 0), point(1, 1, 0)});
       case Cut::pyramids:
         for (Ids base : sides) {
           base.push_back(point(1, 1, 1));

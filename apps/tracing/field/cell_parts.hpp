@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "apps/tracing/field/cell_kinds.hpp"
+#include "apps/tracing/field/traced_cells.hpp"
 #include "apps/tracing/field/vectors.hpp"
 
 // Cuts cells of no standard shape into standard ones. A polyhedron becomes a pyramid or a

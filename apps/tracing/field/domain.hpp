@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "apps/tracing/field/cell_kinds.hpp"
+#include "apps/tracing/field/traced_cells.hpp"
 #include "apps/tracing/field/vectors.hpp"
 
 namespace codims::tracing {
@@ -108,7 +108,7 @@ class Domain {
 
   virtual std::int64_t id_in_file(CellIndex cell) const = 0;
 
-  // As the file numbers them, in any order. None in a grid, whose faces have no names.
+  // As the file numbers them, in any order.
   virtual std::vector<std::uint32_t> points_of_face(FaceIndex face) const = 0;
 
   // A vector for each point of the file, as float32 tuples in the domain's order and layout.

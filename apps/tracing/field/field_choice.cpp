@@ -11,7 +11,7 @@
 #include <optional>
 #include <set>
 
-#include "apps/tracing/field/cell_kinds.hpp"
+#include "apps/tracing/field/traced_cells.hpp"
 
 namespace codims::tracing {
 namespace {

@@ -5,7 +5,7 @@
 #include <codims/error.hpp>
 #include <utility>
 
-#include "apps/tracing/field/cell_kinds.hpp"
+#include "apps/tracing/field/traced_cells.hpp"
 
 namespace codims::tracing {
 

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <functional>
 
-#include "apps/tracing/field/cell_kinds.hpp"
 #include "apps/tracing/field/parallel.hpp"
+#include "apps/tracing/field/traced_cells.hpp"
 
 namespace codims::tracing {
 namespace {

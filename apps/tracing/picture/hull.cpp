@@ -4,9 +4,9 @@
 #include <bit>
 #include <unordered_map>
 
-#include "apps/tracing/field/cell_kinds.hpp"
 #include "apps/tracing/field/parallel.hpp"
 #include "apps/tracing/field/scramble.hpp"
+#include "apps/tracing/field/traced_cells.hpp"
 #include "apps/tracing/seeds/mean_point.hpp"
 
 namespace codims::tracing {

@@ -4,7 +4,7 @@
 
 #include <codims/error.hpp>
 
-#include "apps/tracing/field/cell_kinds.hpp"
+#include "apps/tracing/field/traced_cells.hpp"
 #include "apps/tracing/field/vectors.hpp"
 #include "apps/tracing/programs/point_index.hpp"
 #include "wrappers/reading.hpp"

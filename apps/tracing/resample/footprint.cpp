@@ -2,8 +2,8 @@
 
 #include <codims/memory.hpp>
 
-#include "apps/tracing/field/cell_kinds.hpp"
 #include "apps/tracing/field/parallel.hpp"
+#include "apps/tracing/field/traced_cells.hpp"
 #include "apps/tracing/field/vectors.hpp"
 
 namespace codims::tracing {

@@ -5,8 +5,8 @@
 
 #include <codims/error.hpp>
 
-#include "apps/tracing/field/cell_kinds.hpp"
 #include "apps/tracing/field/plane.hpp"
+#include "apps/tracing/field/traced_cells.hpp"
 
 namespace codims::tracing {
 namespace {

@@ -4,7 +4,7 @@
 #include <codims/text.hpp>
 #include <unordered_map>
 
-#include "apps/tracing/field/cell_kinds.hpp"
+#include "apps/tracing/field/traced_cells.hpp"
 #include "apps/tracing/field/vectors.hpp"
 #include "apps/tracing/programs/flow_source.hpp"
 #include "apps/tracing/seeds/generators.hpp"

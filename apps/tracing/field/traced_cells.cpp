@@ -1,38 +1,13 @@
-#include "apps/tracing/field/cell_kinds.hpp"
+#include "apps/tracing/field/traced_cells.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <codims/error.hpp>
 #include <map>
 
 namespace codims::tracing {
 namespace {
-
-constexpr std::array<CellKind, 256> cell_kinds = [] {
-  std::array<CellKind, 256> table{};
-  const auto add = [&](CellKind kind, std::initializer_list<int> curved) {
-    table[static_cast<std::size_t>(kind.linear)] = kind;
-    for (const int type : curved) table[type] = kind;
-  };
-  for (const int type : {0, 1, 2}) add({0, static_cast<CellType>(type)}, {});
-  for (const int type : {3, 4, 21, 35, 68, 75}) add({1, static_cast<CellType>(type)}, {});
-  add({2, CellType::triangle, 3}, {22, 34, 69, 76});
-  add({2, CellType::quad, 4}, {23, 28, 30, 70, 77});
-  add({2, pixel_type, 4}, {});
-  add({2, polygon_type}, {});
-  add({2, strip_type}, {});
-  add({3, CellType::tetrahedron, 4}, {24, 71, 78});
-  add({3, CellType::voxel, 8}, {});
-  add({3, CellType::hexahedron, 8}, {25, 29, 33, 72, 79});
-  add({3, CellType::wedge, 6}, {26, 31, 32, 73, 80});
-  add({3, CellType::pyramid, 5}, {27, 37, 74, 81});
-  add({3, pentagonal_prism_type, 10}, {});
-  add({3, hexagonal_prism_type, 12}, {});
-  add({3, CellType::polyhedron}, {});
-  return table;
-}();
 
 int highest_dimension(std::span<const std::uint8_t> types) {
   int dimension = 0;
@@ -79,8 +54,6 @@ Corners corners_in_grid(const UniformGrid& grid, std::size_t cell) {
 
 }  // namespace
 
-const CellKind& kind_of_cell(std::uint8_t vtk_type) { return cell_kinds[vtk_type]; }
-
 std::vector<std::uint32_t> as_set(std::vector<std::uint32_t> ids) {
   std::sort(ids.begin(), ids.end());
   ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
@@ -88,8 +61,7 @@ std::vector<std::uint32_t> as_set(std::vector<std::uint32_t> ids) {
 }
 
 std::vector<std::uint8_t> types_in(const Mesh& mesh) {
-  std::array<bool, 256> occurs{};
-  for (const std::uint8_t type : mesh.cell_types.values<std::uint8_t>()) occurs[type] = true;
+  const std::bitset<256> occurs = types_among(mesh.cell_types);
   std::vector<std::uint8_t> types;
   for (std::size_t type = 0; type < occurs.size(); ++type) {
     if (occurs[type]) types.push_back(static_cast<std::uint8_t>(type));
@@ -119,10 +91,10 @@ std::vector<std::string> check_traceable(const Geometry& geometry, const std::st
                   "tracing takes tetrahedra, hexahedra, voxels, prisms, pyramids and polyhedra, "
                   "or triangles, quads and polygons in a plane");
     }
-    if (kind.linear != type || type == pixel_type || kind.is_polygonal_prism()) {
+    if (kind.higher_order || type == pixel_type || kind.is_polygonal_prism()) {
       check_corner_counts(*mesh, path);
     }
-    curved |= kind.dimension == dimension && kind.linear != type;
+    curved |= kind.dimension == dimension && kind.higher_order;
     lower |= kind.dimension < dimension;
   }
   std::vector<std::string> notes;
