@@ -14,7 +14,6 @@
 #include "mappings.hpp"
 
 namespace codims {
-namespace {
 
 struct MappedInput {
   std::string path;
@@ -35,8 +34,6 @@ struct MappedInput {
 };
 
 using MappedInputPtr = std::shared_ptr<const MappedInput>;
-
-}  // namespace
 
 struct InputWatch::State {
   std::atomic<bool>* stop;  // null once the watch has ended
