@@ -20,9 +20,9 @@ Array component_of(const Array& tuples, std::size_t component) {
   if (component == magnitude) return magnitudes_of(tuples);
   return visit_scalar(tuples.type, [&]<class T>(std::type_identity<T>) {
     const Buffer<T> out(tuples.tuples);
-    const T* const in = tuples.values<T>().data() + component;
+    const T* const in = tuples.values<T>().data();
     for_blocks(out.size(), tuples_per_block, [&](std::size_t begin, std::size_t end) {
-      for (std::size_t i = begin; i < end; ++i) out[i] = in[i * tuples.components];
+      for (std::size_t i = begin; i < end; ++i) out[i] = in[i * tuples.components + component];
     });
     return Array::of(out);
   });

@@ -11,6 +11,7 @@ struct EditCalls {
   decltype(&el_end) end = el_end;
   decltype(&el_get) get = el_get;
   decltype(&el_set) set = el_set;
+  decltype(&el_wset) wset = el_wset;
   decltype(&el_source) source = el_source;
   decltype(&el_gets) gets = el_gets;
   decltype(&el_push) push = el_push;

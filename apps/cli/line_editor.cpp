@@ -146,10 +146,11 @@ LineEditor::LineEditor(Completer completer) {
   edit().set(editor, EL_EDITOR, "emacs");
   edit().set(editor, EL_SIGNAL, 1);
   edit().set(editor, EL_HIST, edit().history, state_->entries.get());
-  edit().set(editor, EL_ADDFN, "complete", "Complete a word or a path", State::on_tab);
-  edit().set(editor, EL_ADDFN, "paste-start", "Take tabs as they are", State::on_paste<true>);
-  edit().set(editor, EL_ADDFN, "paste-end", "Complete on tabs", State::on_paste<false>);
-  edit().set(editor, EL_ADDFN, "interrupt", "Drop the statement", State::on_interrupt);
+  // The narrow form of this call leaks its copies of the names.
+  edit().wset(editor, EL_ADDFN, L"complete", L"Complete a word or a path", State::on_tab);
+  edit().wset(editor, EL_ADDFN, L"paste-start", L"Take tabs as they are", State::on_paste<true>);
+  edit().wset(editor, EL_ADDFN, L"paste-end", L"Complete on tabs", State::on_paste<false>);
+  edit().wset(editor, EL_ADDFN, L"interrupt", L"Drop the statement", State::on_interrupt);
   for (const auto& [keys, action] : {std::pair{"^I", "complete"},
                                      {"^C", "interrupt"},
                                      {"^R", "em-inc-search-prev"},

@@ -39,8 +39,9 @@ std::size_t chains_per_node(std::size_t nodes) {
 
 bool gives_rows(const Fragment& fragment) { return fragment.finish == Fragment::Finish::rows; }
 
+// At least one, unless `most` is zero, as for a loop that is to run no times.
 std::uint64_t whole_count(double count, double most) {
-  return static_cast<std::uint64_t>(std::clamp(count, 1.0, most));
+  return static_cast<std::uint64_t>(std::min(std::max(count, 1.0), most));
 }
 
 // Whether the same depots hold all of both, so that one task can read both where they are.

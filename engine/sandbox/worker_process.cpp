@@ -44,7 +44,7 @@ int become_worker(void* shared) {
       sigprocmask(SIG_SETMASK, &none, nullptr) == 0;
   if (ready) execve(birth.arguments[0], birth.arguments.data(), birth.environment.data());
   birth.fault = errno;
-  _exit(EXIT_FAILURE);
+  return EXIT_FAILURE;
 }
 
 // Unlike fork, this does not copy a large parent. It leaves this thread's signals blocked.
