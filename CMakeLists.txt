@@ -22,6 +22,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GRE
   add_compile_options(-Wno-dangling-reference)
 endif()
 
+if(CODIMS_SANITIZE)
+  include(cmake/sanitizers.cmake)
+endif()
+
 include(GNUInstallDirs)
 include(cmake/libraries.cmake)
 

@@ -16,6 +16,10 @@ function(codims_unit_for_each_folder directory)
         string(MAKE_C_IDENTIFIER ${folder} unit)
         set_source_files_properties(${source} TARGET_DIRECTORY ${target}
                                     PROPERTIES UNITY_GROUP ${unit})
+      elseif(CODIMS_SANITIZE)
+        # With its checks a kernel takes minutes to compile, so only this machine's CPU gets one.
+        set_property(SOURCE ${source} TARGET_DIRECTORY ${target} APPEND
+                     PROPERTY COMPILE_OPTIONS -march=native -DHWY_COMPILE_ONLY_STATIC)
       endif()
     endforeach()
   endforeach()

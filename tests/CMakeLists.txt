@@ -7,6 +7,10 @@ target_compile_definitions(codims_test_support PRIVATE CODIMS_SOURCE_DIR="${PROJ
                            PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 # Tests spend their time in the libraries, and build much faster unoptimized.
 target_compile_options(codims_test_support PUBLIC -O0)
+if(CODIMS_SANITIZE)
+  target_compile_options(codims_test_support PUBLIC -fno-sanitize=undefined
+                         -DHWY_COMPILE_ONLY_STATIC)
+endif()
 
 add_library(codims_test_session STATIC support/session.cpp)
 target_link_libraries(codims_test_session PUBLIC codims_test_support codims_standard)

@@ -3,9 +3,13 @@ if(NOT CODIMS_RENDERING)
 endif()
 codims_unit_tests(fuzz codims_test_session)
 
-# libFuzzer needs Clang, with -fsanitize=fuzzer-no-link in CMAKE_CXX_FLAGS.
-if(CODIMS_FUZZ)
-  add_executable(fuzzer libfuzzer/entry.cpp targets.cpp)
+if(CODIMS_SANITIZE STREQUAL address)
+  # The libraries that hold parsers tell libFuzzer which way each input went.
+  foreach(library core parser optimizer wrappers engine rendering)
+    target_compile_options(codims_${library} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+  add_executable(fuzzer EXCLUDE_FROM_ALL libfuzzer/entry.cpp messages.cpp targets.cpp)
   target_link_libraries(fuzzer PRIVATE codims_test_session)
-  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+  # libFuzzer's main comes before that of doctest, which the test support holds.
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer LINKER:--allow-multiple-definition)
 endif()

@@ -13,7 +13,10 @@ namespace {
 using Integers = std::span<const std::int64_t>;
 using Results = std::span<std::int64_t>;
 
-void crash(Integers /*in*/, Results /*out*/) { std::raise(SIGSEGV); }
+void crash(Integers /*in*/, Results /*out*/) {
+  std::signal(SIGSEGV, SIG_DFL);  // or a sanitizer would report it
+  std::raise(SIGSEGV);
+}
 
 void refuse(Integers in, Results /*out*/) {
   throw std::runtime_error("no answer for " + std::to_string(in[0]));
