@@ -15,11 +15,13 @@ const char* __ubsan_default_options() { return "print_stacktrace=1"; }
 
 const char* __tsan_default_options() { return "allocator_may_return_null=1:atexit_sleep_ms=0"; }
 
-// These two libraries order their own memory with atomics that the sanitizer cannot see. Only what
-// they themselves ask of the C library is left out, and nothing that they call back.
+// oneTBB and ZeroMQ order their own memory with atomics that the sanitizer cannot see, and ZeroMQ's
+// thread deciphers each frame with libsodium. Only what these three themselves ask of the C library
+// is left out, and nothing that they call back.
 const char* __tsan_default_suppressions() {
   return "called_from_lib:libtbb.so\n"
-         "called_from_lib:libzmq.so\n";
+         "called_from_lib:libzmq.so\n"
+         "called_from_lib:libsodium.so\n";
 }
 
 // The search for leaks needs ptrace, which the sandbox denies, as it does this question.
