@@ -9,4 +9,5 @@ set_target_properties(sandboxed_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY plugi
 codims_unit_tests(sandbox codims_engine)
 add_dependencies(sandbox_tests sandboxed_child sandboxed_plugin)
 target_compile_definitions(sandbox_tests PRIVATE CODIMS_CHILD="$<TARGET_FILE:sandboxed_child>"
-                           CODIMS_CHILD_PLUGIN="$<TARGET_FILE:sandboxed_plugin>")
+                           CODIMS_CHILD_PLUGIN="$<TARGET_FILE:sandboxed_plugin>"
+                           CODIMS_SANITIZE="${CODIMS_SANITIZE}")

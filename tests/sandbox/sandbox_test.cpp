@@ -16,6 +16,9 @@
 namespace codims::testing {
 namespace {
 
+// docs/reliability.md says why two cases cannot run under one.
+constexpr auto sanitizer = std::string_view(CODIMS_SANITIZE);
+
 std::string read_to_end(int descriptor) {
   std::string text;
   for (char letter = 0; read(descriptor, &letter, 1) == 1;) text += letter;
@@ -131,7 +134,8 @@ TEST_CASE_FIXTURE(Sandboxed, "the sandbox refuses what it cannot honour") {
   CHECK(attempt("access") == "the sandbox cannot confine threads that already run");
 }
 
-TEST_CASE_FIXTURE(Sandboxed, "the memory limit counts what a worker holds") {
+TEST_CASE_FIXTURE(Sandboxed, "the memory limit counts what a worker holds" *
+                                 doctest::skip(!sanitizer.empty())) {
   const std::string stopped = "passed its limit of 32 MiB of memory";
   CHECK(attempt("use", "20") == "done");
   CHECK(attempt("hold", "40") == stopped);
@@ -164,6 +168,10 @@ TEST_CASE_FIXTURE(Sandboxed, "a worker's ending is reported") {
   waiting.kill();
   CHECK(waiting.wait().signal == SIGKILL);
   CHECK(waiting.has_ended());
+}
+
+TEST_CASE_FIXTURE(Sandboxed,
+                  "a worker that cannot start is an error" * doctest::skip(sanitizer == "thread")) {
   CHECK_THROWS_AS(WorkerProcess({scratch.path("absent")}, {}), Error);
 }
 

@@ -15,13 +15,20 @@ const char* __ubsan_default_options() { return "print_stacktrace=1"; }
 
 const char* __tsan_default_options() { return "allocator_may_return_null=1:atexit_sleep_ms=0"; }
 
-// oneTBB and ZeroMQ order their own memory with atomics that the sanitizer cannot see, and ZeroMQ's
-// thread deciphers each frame with libsodium. Only what these three themselves ask of the C library
-// is left out, and nothing that they call back.
+// Libraries that are not instrumented order their own memory with atomics that it cannot see.
 const char* __tsan_default_suppressions() {
-  return "called_from_lib:libtbb.so\n"
-         "called_from_lib:libzmq.so\n"
-         "called_from_lib:libsodium.so\n";
+  return
+      // What they themselves ask of the C library, and nothing that they call back. ZeroMQ's thread
+      // deciphers each frame with libsodium.
+      "called_from_lib:libtbb.so\n"
+      "called_from_lib:libzmq.so\n"
+      "called_from_lib:libsodium.so\n"
+      // ZeroMQ calls no code of ours, but shares our copies of std::string's.
+      "race:libzmq.so\n"
+      // The standard library counts who holds an exception, and the last of them destroys it.
+      "race:^std::runtime_error::~runtime_error\n"
+      "race:^codims::Error::~Error\n"
+      "race:^std::__exception_ptr::exception_ptr::_M_release\n";
 }
 
 // The search for leaks needs ptrace, which the sandbox denies, as it does this question.
