@@ -36,9 +36,9 @@ int __lsan_is_turned_off() { return prctl(PR_GET_SECCOMP) < 0 ? 1 : 0; }
 
 // A sanitizer's terabytes of shadow count as data, so under a worker's hard limit nothing more
 // could be mapped. The node's watch on the memory that a worker really holds still applies.
-int setrlimit(int resource, const rlimit* limit) noexcept {
-  if (resource == RLIMIT_DATA && limit->rlim_max != RLIM_INFINITY) return 0;
-  return prlimit(0, static_cast<__rlimit_resource>(resource), limit, nullptr);
+int setrlimit(int resource, const rlimit* rlimits) noexcept {
+  if (resource == RLIMIT_DATA && rlimits->rlim_max != RLIM_INFINITY) return 0;
+  return prlimit(0, static_cast<__rlimit_resource>(resource), rlimits, nullptr);
 }
 
 }  // extern "C"

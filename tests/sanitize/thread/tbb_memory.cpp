@@ -12,38 +12,38 @@ namespace tbb::detail::r1 {
 
 // The library also keeps its own state in such blocks, so taking and freeing one is no access.
 void* allocate_memory(std::size_t size) {
-  void* block = nullptr;
+  void* ptr = nullptr;
   __tsan_ignore_thread_begin();
-  const int fault = posix_memalign(&block, max_nfs_size, size);
+  const int fault = posix_memalign(&ptr, max_nfs_size, size);
   __tsan_ignore_thread_end();
   if (fault != 0) throw std::bad_alloc();
-  return block;
+  return ptr;
 }
 
-void deallocate_memory(void* block) {
+void deallocate_memory(void* ptr) {
   __tsan_ignore_thread_begin();
-  std::free(block);
+  std::free(ptr);
   __tsan_ignore_thread_end();
 }
 
 void* cache_aligned_allocate(std::size_t size) { return allocate_memory(size); }
 
-void cache_aligned_deallocate(void* block) { deallocate_memory(block); }
+void cache_aligned_deallocate(void* ptr) { deallocate_memory(ptr); }
 
-void* allocate(d1::small_object_pool*& pool, std::size_t size) {
+void* allocate(d1::small_object_pool*& pool, std::size_t bytes) {
   static d1::small_object_pool unused;
   pool = &unused;
-  return allocate_memory(size);
+  return allocate_memory(bytes);
 }
 
-void* allocate(d1::small_object_pool*& pool, std::size_t size, const d1::execution_data&) {
-  return allocate(pool, size);
+void* allocate(d1::small_object_pool*& pool, std::size_t bytes, const d1::execution_data&) {
+  return allocate(pool, bytes);
 }
 
-void deallocate(d1::small_object_pool&, void* block, std::size_t) { deallocate_memory(block); }
+void deallocate(d1::small_object_pool&, void* ptr, std::size_t) { deallocate_memory(ptr); }
 
-void deallocate(d1::small_object_pool&, void* block, std::size_t, const d1::execution_data&) {
-  deallocate_memory(block);
+void deallocate(d1::small_object_pool&, void* ptr, std::size_t, const d1::execution_data&) {
+  deallocate_memory(ptr);
 }
 
 }  // namespace tbb::detail::r1

@@ -48,25 +48,25 @@ struct ArenaWork final : d1::delegate_base {
 
 }  // namespace
 
-void spawn(d1::task& task, d1::task_group_context& group) {
+void spawn(d1::task& task, d1::task_group_context& ctx) {
   static const auto real = original<void(d1::task&, d1::task_group_context&)>(spawn);
   auto* spawned = new SpawnedTask(task);
   __tsan_release(spawned);
-  real(*spawned, group);
+  real(*spawned, ctx);
 }
 
 // Tasks count themselves off in oneTBB's headers, where the sanitizer sees it.
-void execute_and_wait(d1::task& task, d1::task_group_context& group, d1::wait_context& pending,
-                      d1::task_group_context& waiting) {
+void execute_and_wait(d1::task& task, d1::task_group_context& ctx, d1::wait_context& pending,
+                      d1::task_group_context& w_ctx) {
   static const auto real = original(execute_and_wait);
   const AtExit<__tsan_acquire> done{&pending.m_ref_count};
-  real(task, group, pending, waiting);
+  real(task, ctx, pending, w_ctx);
 }
 
-void wait(d1::wait_context& pending, d1::task_group_context& group) {
+void wait(d1::wait_context& pending, d1::task_group_context& ctx) {
   static const auto real = original<void(d1::wait_context&, d1::task_group_context&)>(wait);
   const AtExit<__tsan_acquire> done{&pending.m_ref_count};
-  real(pending, group);
+  real(pending, ctx);
 }
 
 void execute(d1::task_arena_base& arena, d1::delegate_base& work) {

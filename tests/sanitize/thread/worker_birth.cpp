@@ -4,10 +4,10 @@
 
 extern "C" {
 
-int __interceptor_clone(int (*start)(void*), void* stack, int flags, void* argument, ...);
+int __interceptor_clone(int (*fn)(void*), void* stack, int flags, void* arg, ...);
 
-int clone(int (*start)(void*), void* stack, int flags, void* argument, ...) noexcept {
-  return __interceptor_clone(start, stack, flags & ~CLONE_VM, argument, nullptr, nullptr, nullptr);
+int clone(int (*fn)(void*), void* stack, int flags, void* arg, ...) noexcept {
+  return __interceptor_clone(fn, stack, flags & ~CLONE_VM, arg, nullptr, nullptr, nullptr);
 }
 
 }  // extern "C"
