@@ -61,7 +61,7 @@ void GroupTable::find_or_add(const KeyFormat::Packed& keys, std::span<const bool
     groups[row] = new_group(key);
     slots[at] = {hash, groups[row]};
     if (groups[row] >= mask / (mask < sparse_slots ? 8 : 2)) {
-      reserve(slots_.size() - 1);
+      reserve(mask);  // which doubles the slots
       slots = slots_.data();
       mask = slots_.size() - 1;
     }

@@ -70,10 +70,7 @@ void send_or_fail(std::string_view bytes) {
   if (!send_message(STDIN_FILENO, bytes)) fail("nothing takes its values");
 }
 
-// Through a file in memory, since the writer's own string is copied three times over.
 void send_as_xml(vtkDataSet* data) {
-  const int document = memfd_create("xml", 0);
-  const std::string path = "/proc/self/fd/" + std::to_string(document);
   data->GetFieldData()->Initialize();
   if (auto* mesh = vtkUnstructuredGrid::SafeDownCast(data); mesh && mesh->GetCells() != nullptr) {
     mesh->GetCells()->ConvertToSmallestStorage();
@@ -85,10 +82,9 @@ void send_as_xml(vtkDataSet* data) {
   writer->SetCompressorTypeToNone();
   writer->SetDataModeToAppended();
   writer->EncodeAppendedDataOff();
-  writer->SetFileName(path.c_str());
+  writer->WriteToOutputStringOn();
   writer->Write();
-  send_or_fail(MappedFile(path).bytes());
-  close(document);
+  send_or_fail(writer->GetOutputString());
 }
 
 void hand_over(const Step& step) {

@@ -61,5 +61,27 @@ TEST_CASE("polyhedra that are cut apart from each other leave no seam between th
   }
 }
 
+TEST_CASE("a polyhedron that is stored twice holds no particle back") {
+  Geometry geometry = cut_mesh(Cut::polyhedra, {.n = 3, .jitter = 0.2}).geometry;
+  const std::size_t cells = geometry.cell_count();
+  Mesh& mesh = std::get<Mesh>(geometry.shape);
+  for (IndexLists* lists : {&mesh.cell_points, &mesh.cell_faces}) {
+    Lists twice;
+    for (std::size_t i = 0; i < 2 * cells; ++i) {
+      const std::span<const std::uint32_t> ids = list_at(*lists, i / 2);
+      twice.emplace_back(ids.begin(), ids.end());
+    }
+    *lists = lists_of(twice);
+  }
+  mesh.cell_types =
+      array_of(std::vector(2 * cells, static_cast<std::uint8_t>(CellType::polyhedron)));
+  const auto flow = field_of(geometry, [](Vec3, double) { return Vec3{1, 0, 0}; });
+  for (const Particle& end :
+       trace(*flow, random_points(50, {0, 0, 0}, {1, 1, 1}), {0.03, Method::rk4, 40})) {
+    REQUIRE(status_name(end.status) == "left_domain");
+    REQUIRE(end.point.x == doctest::Approx(1));
+  }
+}
+
 }  // namespace
 }  // namespace codims::testing

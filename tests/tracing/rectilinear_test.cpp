@@ -77,6 +77,21 @@ TEST_CASE("a linear flow is exact in a graded grid") {
   });
 }
 
+TEST_CASE("the walls of a graded grid are as exact as its cells there are thin") {
+  const GridPlanes planes{{evenly(0, 1, 2001), {0, 1e-9, 1e-7, 1e-4, 0.1, 1}, {0, 1}}};
+  const Geometry grid = mesh_of_planes(planes, CellType::voxel);
+  // At rest on the wall y = 0, and heading for it so fast that each step overshoots.
+  const auto flow = field_of(grid, [](Vec3 p, double) {
+    return Vec3{p.y > 0 ? 1.0 : 0.0, -150 * p.y, 0};
+  });
+  const Particle end = trace_one(*flow, {0.1, 5e-8, 0.5}, {0.01, Method::euler, 4});
+  CHECK(status_name(end.status) == "done");
+  CHECK(end.point.y == doctest::Approx(5e-8 / 16).scale(0));
+  CHECK(flow->domain().find({0.5, 0.5, 1.0015}) == no_cell);
+  CHECK(flow->domain().find({0.5, -1e-10, 0.5}) == no_cell);
+  CHECK(flow->domain().find({0.5, 0, 1}) != no_cell);
+}
+
 TEST_CASE("a rectilinear grid gives the paths, exits and samples of the same cells as a mesh") {
   const std::vector<Vec3> seeds = random_points(300, {-0.02, 0, 0}, {1, 1, 1});
   for (const auto location : {FieldInfo::Location::points, FieldInfo::Location::cells}) {

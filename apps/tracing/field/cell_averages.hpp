@@ -32,7 +32,7 @@ class CellAverages {
 
   // Cells or faces, which give their values to their corners.
   struct Sources {
-    Buffer<Vec3> centres;
+    Buffer<Vec3> centres;  // of those that have corners
     std::optional<Groups> by_point;
 
     std::span<const std::uint32_t> at(std::size_t point) const { return (*by_point)[point]; }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <tuple>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "apps/tracing/field/parallel.hpp"
 #include "apps/tracing/field/scramble.hpp"
@@ -142,36 +143,47 @@ class Cutter {
   std::vector<Vec3> places_;
 };
 
-// Gathers the runs in order, and gives the two cells of a face the same centre.
+// Gathers the runs in order, and gives the two cells of a face the same centre. A cell that is
+// stored twice is taken once, since its copy's parts would pass for its neighbours.
 class PartGatherer {
  public:
   explicit PartGatherer(std::size_t own_points) : all{Centres(own_points)}, own_(own_points) {}
 
   void add(const Cutter& run) {
-    std::vector<std::uint32_t> numbers(run.is_of_face.size());
+    constexpr std::uint32_t dropped = UINT32_MAX;
+    std::vector<std::uint32_t> numbers(run.is_of_face.size(), dropped);
+    // A solid's centre comes before those of its faces.
+    bool is_copy = false;
     for (std::uint32_t i = 0; i < numbers.size(); ++i) {
       const Cutter::Ids sources = run.centres.sources(own_ + i);
+      if (!run.is_of_face[i]) is_copy = !solids_.insert(mark_of(sources)).second;
+      if (is_copy) continue;
       numbers[i] = run.is_of_face[i] ? centre_of_face(sources) : all.centres.add(sources);
     }
     for (CellPart part : run.parts) {
       for (std::uint32_t& id : part.ids) {
         if (id >= own_) id = numbers[id - own_];
       }
-      all.parts.push_back(part);
+      if (part.ids.back() != dropped) all.parts.push_back(part);
     }
   }
 
   CellParts all;
 
  private:
+  static std::uint64_t mark_of(Cutter::Ids corners) {
+    return std::transform_reduce(corners.begin(), corners.end(), std::uint64_t{0}, std::plus(),
+                                 scrambled);
+  }
+
   std::uint32_t centre_of_face(Cutter::Ids corners) {
-    const std::uint64_t mark = std::transform_reduce(corners.begin(), corners.end(),
-                                                     std::uint64_t{0}, std::plus(), scrambled);
+    const std::uint64_t mark = mark_of(corners);
     if (const auto twin = lone_faces_.extract(mark)) return twin.mapped();
     return lone_faces_[mark] = all.centres.add(corners);
   }
 
   std::uint32_t own_;
+  std::unordered_set<std::uint64_t> solids_;
   std::unordered_map<std::uint64_t, std::uint32_t> lone_faces_;  // their centres, by their marks
 };
 

@@ -89,7 +89,8 @@ void join_far_faces(std::span<Cell> cells, std::span<const LoneFace> faces) {
 }
 
 // Sets the `neighbours` of all cells from their `face_marks()`, in which 0 is a side with no face.
-// The result does not depend on the number of threads.
+// Of three cells on one face, two are joined, and the third has a seam there. The result does not
+// depend on the number of threads.
 template <class Cell>
 void join_faces(std::span<Cell> cells) {
   constexpr std::size_t run = 32768;

@@ -88,44 +88,52 @@ CellIndex GridDomain::nearest_cell(Vec3 point) const {
   return cell;
 }
 
+GridDomain::Depth GridDomain::depth_behind(std::size_t side, Vec3 point) const {
+  const std::size_t a = side % 3;
+  if (is_uniform()) {
+    const double index = index_of(point, a);
+    return {side < 3 ? index : static_cast<double>(axes_[a].cells) - index,
+            1 / length(axes_[a].gradient)};
+  }
+  const double wall = side < 3 ? planes_[a].front() : planes_[a].back();
+  const double inward = (side < 3 ? planes_[a][1] : planes_[a].end()[-2]) - wall;
+  return {(point[a] - wall) / inward, std::abs(inward)};
+}
+
 CellIndex GridDomain::find_within(Vec3 point, double slack, double distance) const {
-  for (const Axis& axis : axes_) {
-    const double index = index_of(point, axis);
-    const double margin = slack + distance * largest_component(axis.gradient);
-    if (!(index >= -margin && index <= static_cast<double>(axis.cells) + margin)) return no_cell;
+  for (std::size_t side = 0; side < 6; ++side) {
+    const Depth depth = depth_behind(side, point);
+    if (!(depth.share >= -slack - distance / depth.height)) return no_cell;
   }
   return nearest_cell(point);
 }
 
 CellIndex GridDomain::find(Vec3 point) const {
-  // Spacings are often written with few digits, and their error adds up along an axis.
+  // Spacings are often written with few digits, and their error adds up along an axis. Otherwise
+  // the margin need only take in all that the kernels, which round more, count as inside.
   const auto longest = std::max({axes_[0].cells, axes_[1].cells, axes_[2].cells});
-  return find_within(point, cell_slack * static_cast<double>(longest), tolerance_);
+  const double slack = cell_slack * (is_uniform() ? static_cast<double>(longest) : 8);
+  return find_within(point, slack, tolerance_);
 }
 
 CellIndex GridDomain::find_strictly(Vec3 point) const { return find_within(point, 0, 0); }
 
 Leg GridDomain::walk(CellIndex /*cell*/, Vec3 from, Vec3 to) const {
-  constexpr std::array<unsigned, 3> low_corners{0x55, 0x33, 0x0f};
+  constexpr std::array<unsigned, 6> corners{0x55, 0x33, 0x0f, 0xaa, 0xcc, 0xf0};
   Leg leg{Leg::arrived, no_cell};
-  std::size_t side = 0;
-  for (std::size_t a = 0; a < 3; ++a) {
-    const Axis& axis = axes_[a];
-    const auto cells = static_cast<double>(axis.cells);
-    const bool high = index_of(to, axis) > cells;
-    const auto depth = [&](Vec3 p) { return high ? cells - index_of(p, axis) : index_of(p, axis); };
-    if (depth(to) >= -cell_slack) continue;
-    const double start = std::max(depth(from), 0.0);
-    const double fraction = start / (start - depth(to));
+  std::size_t way_out = 0;
+  for (std::size_t side = 0; side < 6; ++side) {
+    const Depth end = depth_behind(side, to);
+    if (!(end.share < -cell_slack)) continue;
+    const double start = std::max(depth_behind(side, from).share, 0.0);
+    const double fraction = start / (start - end.share);
     if (leg.end == Leg::at_boundary && fraction >= leg.fraction) continue;
-    const double height = 1 / length(axis.gradient);
-    leg = {Leg::at_boundary, no_cell,
-           fraction,         (high ? height : -height) * axis.gradient,
-           height,           high ? ~low_corners[a] : low_corners[a]};
-    side = high ? a + 3 : a;
+    const Vec3 normal = (side < 3 ? -1 : 1) * unit(axes_[side % 3].gradient);
+    leg = {Leg::at_boundary, no_cell, fraction, normal, end.height, corners[side]};
+    way_out = side;
   }
   leg.cell = nearest_cell(between(from, to, leg.fraction));
-  leg.face = face_of(leg.cell, side);
+  leg.face = face_of(leg.cell, way_out);
   return leg;
 }
 

@@ -45,7 +45,15 @@ class GridDomain final : public Domain {
   std::array<double, 3> fractions(CellIndex cell, Vec3 point) const;
 
  private:
+  struct Depth {
+    double share;   // of the height; negative outside
+    double height;  // of the cells on that side of the grid
+  };
+
   Indices indices_of(CellIndex cell) const;
+
+  // Sides 0 to 2 are where an axis begins, and sides 3 to 5 where it ends.
+  Depth depth_behind(std::size_t side, Vec3 point) const;
 
   // The number of cells before a point along an axis, with the share of the one that it is in.
   double cells_before(Vec3 point, std::size_t axis) const;
