@@ -63,9 +63,9 @@ def real_flow(bench, name, flow, path, seeds):
     peer = bench.faster_peer(
         "peer_flow.py", ["vtk"], lambda report: report["s"], path, seeds, flow.field, *work
     )
-    run = bench.best(*trace, "-o", bench.scratch / "real.vtp")
+    ours = bench.best_of_short(*trace, output=bench.scratch / "real.vtp")
     imported = path.suffix == ".vtk"
-    return speedup(f"{name}, speed-up", run.seconds, peer, answer, 1 if imported else 2)
+    return speedup(f"{name}, speed-up", ours, peer, answer, 1 if imported else 2)
 
 
 def real_flows(bench):

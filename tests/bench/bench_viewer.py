@@ -49,8 +49,7 @@ def warm_frame_seconds(bench, volume, view):
         spec = bench.scratch / f"{name}.xml"
         spec.write_text(text)
         output = bench.scratch / f"{name}_{{frame}}.png"
-        runs = [bench.run("render", volume, spec, "-o", output) for _ in range(RUNS)]
-        seconds.append(statistics.median(run.seconds for run in runs))
+        seconds.append(bench.run("render", volume, spec, "-o", output).seconds)
     return (seconds[1] - seconds[0]) / FRAMES
 
 
@@ -70,12 +69,14 @@ def viewer(bench):
         widths, seconds = browser.run(DRAG, DRAG_SECONDS, x, y)
         browser.mouse({"type": "pointerUp", "button": 0})
         browser.settle()
-        full = statistics.median(browser.run(RESET) for _ in range(RUNS))
+        browser.run(RESET)
         view = browser.save("spec", "volume.xml").decode()
+        # They take turns, since a machine's speed drifts.
+        turns = [(browser.run(RESET), warm_frame_seconds(bench, volume, view)) for _ in range(RUNS)]
         picture = browser.save("picture", "volume.png")
         size = browser.run("return `${one('#picture').width} x ${one('#picture').height}`")
     check(widths, "the drag showed no picture")
-    frame = warm_frame_seconds(bench, volume, view)
+    full, frame = map(statistics.median, zip(*turns, strict=True))
     check(
         picture == (bench.scratch / "one_0.png").read_bytes(),
         "the page's picture is not the command's",

@@ -69,16 +69,16 @@ def real_volume(bench: Bench, name: str, value: float) -> Iterator[Row]:
     write_view(scratch, 0 * low, high - low, value, greatest)
     theirs = peer("--view", scratch, "-o", scratch / "vtk.png")
     view = write_view(scratch, low, high, value, greatest)
-    ours = bench.best("render", path, view, "-o", scratch / "ours.png")
+    ours = bench.best_of_short("render", path, view, output=scratch / "ours.png")
     error = abs(covered_share(scratch / "ours.png") / covered_share(scratch / "vtk.png") - 1)
     check(error < 0.1, f"{name} covers {error:.0%} more or less of the picture than in VTK's")
-    yield speedup(f"{name}, picture", ours.seconds, theirs, f"cover within {error:.1%}", target)
+    yield speedup(f"{name}, picture", ours, theirs, f"cover within {error:.1%}", target)
 
     job = ["--value", value, "-o", scratch / "surface.ply"]
     error = abs(area / bench.script("peer_volume.py", path, *job)["area"] - 1)
     check(error < 0.02, f"the area in {name} is {error:.1%} from that of Flying Edges")
-    ours = bench.best("isosurface", path, *job)
-    yield speedup(f"{name}, surface", ours.seconds, peer(*job), f"area within {error:.2%}", target)
+    ours = bench.best_of_short("isosurface", path, "--value", value, output=scratch / "ours.ply")
+    yield speedup(f"{name}, surface", ours, peer(*job), f"area within {error:.2%}", target)
 
 
 def real_volumes(bench: Bench) -> Iterator[Row]:

@@ -23,6 +23,15 @@ def quoted(path):
     return "'" + str(path).replace("'", "''") + "'"
 
 
+def timed(command, stdout=subprocess.PIPE):
+    """The seconds that a command of CoDIMS takes, and what it prints."""
+    start = time.perf_counter()
+    done = subprocess.run(command, stdout=stdout, stderr=subprocess.PIPE, text=True)
+    seconds = time.perf_counter() - start
+    check(done.returncode == 0, f"codims failed: {done.stderr.strip()}")
+    return seconds, done.stdout
+
+
 @dataclass
 class Row:
     """A figure and its target. `answer` says what was checked of the output."""
@@ -76,16 +85,21 @@ class Bench:
         """GNU time starts the process, since a child inherits its parent's peak memory."""
         report = self.scratch / "peak"
         command = ["time", "-f", "%M", "-o", report, *self.command(*arguments)]
-        start = time.perf_counter()
-        done = subprocess.run(command, stdout=stdout, stderr=subprocess.PIPE, text=True)
-        seconds = time.perf_counter() - start
-        check(done.returncode == 0, f"codims {arguments[0]} failed: {done.stderr.strip()}")
-        return Run(seconds, int(report.read_text()) * 1024 / 1e6, done.stdout)
+        seconds, output = timed(command, stdout)
+        return Run(seconds, int(report.read_text()) * 1024 / 1e6, output)
 
     def best(self, *arguments, **options):
         """The shortest time and the largest memory of several runs."""
         runs = [self.run(*arguments, **options) for _ in range(self.repeats)]
         return Run(min(r.seconds for r in runs), max(r.megabytes for r in runs), runs[-1].output)
+
+    def best_of_short(self, *arguments, output):
+        """Seconds, without the milliseconds of GNU time and of dropping an earlier output."""
+        seconds = []
+        for _ in range(self.repeats):
+            output.unlink(missing_ok=True)
+            seconds.append(timed(self.command(*arguments, "-o", output))[0])
+        return min(seconds)
 
     def script(self, name, *arguments, python=sys.executable):
         """Runs a script of this folder, and returns the JSON on its last line, if any."""

@@ -43,6 +43,7 @@ def main() -> None:
     # Like the start of Python, loading VTK's libraries is left out of its time.
     for module in ("OpenGL2", "VolumeOpenGL2") if args.view else ():
         importlib.import_module(f"vtkmodules.vtkRendering{module}")
+    args.output.unlink(missing_ok=True)
 
     start = time.perf_counter()
     reader = READERS[args.file.suffix](file_name=str(args.file))
