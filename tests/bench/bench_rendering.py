@@ -42,10 +42,19 @@ class Scene:
         seconds = self.bench.best(*self.render, "-o", picture).seconds
         return seconds, reference_psnr(self.bench, self.folder, picture)
 
-    def orbit(self) -> tuple[float, str]:
+    def orbit_seconds(self, threads: int, **variables: str) -> float:
         """The whole process's seconds for each frame."""
-        pattern = self.bench.scratch / "turn_{frame}.png"
-        run = self.bench.best(*self.render, "--orbit", ORBIT_FRAMES, "-o", pattern)
+        orbit = ["--orbit", ORBIT_FRAMES, "-o", self.bench.scratch / "turn_{frame}.png"]
+        with mock.patch.dict(os.environ, variables):
+            run = replace(self.bench, threads=threads).run(*self.render, *orbit)
+        return run.seconds / ORBIT_FRAMES
+
+    def orbit(self) -> tuple[float, str]:
+        (seconds,) = self.bench.in_turns(partial(self.orbit_seconds, self.bench.threads))
+        return seconds, self.check_orbit()
+
+    def check_orbit(self) -> str:
+        """Of the one that ran last."""
         view = View(self.folder)
         turn = Rotation.from_rotvec(2 * np.pi * CHECKED_FRAME / ORBIT_FRAMES * view.up)
         position = view.look_at + turn.apply(view.position - view.look_at)
@@ -56,7 +65,7 @@ class Scene:
             for name in ("volume.nhdr", "volume.raw"):
                 Path(turned, name).symlink_to((self.folder / name).resolve())
             picture = self.bench.scratch / f"turn_{CHECKED_FRAME}.png"
-            return run.seconds / ORBIT_FRAMES, reference_psnr(self.bench, Path(turned), picture)
+            return reference_psnr(self.bench, Path(turned), picture)
 
 
 def against_peers(name: str, bench: Bench) -> Iterator[Row]:
@@ -88,17 +97,19 @@ def against_peers(name: str, bench: Bench) -> Iterator[Row]:
 
 def held_to_avx2(bench: Bench) -> Iterator[Row]:
     for name in SPEEDUPS:
-        widest, _ = Scene(bench, name).orbit()
-        with mock.patch.dict(os.environ, CODIMS_SIMD="avx2"):
-            seconds, answer = Scene(bench, name).orbit()
+        scene = Scene(bench, name)
+        orbit = partial(scene.orbit_seconds, bench.threads)
+        widest, seconds = bench.in_turns(orbit, partial(orbit, CODIMS_SIMD="avx2"))
+        answer = scene.check_orbit()
         times = (f"{seconds:.3g} s", f"{widest:.3g} s, the widest")
         yield Row(f"{name}, a frame with AVX2", *times, seconds / widest, "x", answer, at_most=1.6)
 
 
 def two_threads(bench: Bench) -> Iterator[Row]:
     for name in SPEEDUPS:
-        one, _ = Scene(replace(bench, threads=1), name).orbit()
-        two, answer = Scene(replace(bench, threads=2), name).orbit()
+        scene = Scene(bench, name)
+        one, two = bench.in_turns(partial(scene.orbit_seconds, 1), partial(scene.orbit_seconds, 2))
+        answer = scene.check_orbit()
         yield speedup(f"{name}, a frame on two threads", two, (one, "one thread"), answer, 1.85)
 
 

@@ -93,6 +93,11 @@ class Bench:
         runs = [self.run(*arguments, **options) for _ in range(self.repeats)]
         return Run(min(r.seconds for r in runs), max(r.megabytes for r in runs), runs[-1].output)
 
+    def in_turns(self, *jobs):
+        """The least seconds that each job returns. They take turns, as a machine's speed drifts."""
+        rounds = [[job() for job in jobs] for _ in range(self.repeats)]
+        return [min(seconds) for seconds in zip(*rounds, strict=True)]
+
     def best_of_short(self, *arguments, output):
         """Seconds, without the milliseconds of GNU time and of dropping an earlier output."""
         seconds = []
