@@ -36,6 +36,7 @@ std::array<std::uint64_t, 6> Brick::face_marks() const {
   std::transform(corners.begin(), corners.end(), each.begin(), scrambled);
   const std::uint64_t fewest = flat() ? 2 : 3;
   std::array<std::uint64_t, 6> marks;
+#pragma GCC unroll 6
   for (std::size_t side = 0; side < 6; ++side) {
     const std::array<std::uint8_t, 4>& at = side_corners[form][side];
     const auto [a, b, c, d] = std::array{each[at[0]], each[at[1]], each[at[2]], each[at[3]]};

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <codims/error.hpp>
+#include <cstring>
 
 #include "apps/tracing/field/groups.hpp"
 #include "apps/tracing/field/parallel.hpp"
@@ -210,7 +211,7 @@ Array MeshDomain::arrange(const Array& vectors) const {
   const float* const from = narrow.values<float>().data();
   const Buffer<float> padded(4 * point_ids_.size());
   for_each_index(point_ids_.size(), 65536, [&](std::size_t i) {
-    std::copy_n(from + std::size_t{3} * point_ids_[i], 3, &padded[4 * i]);
+    std::memcpy(&padded[4 * i], from + std::size_t{3} * point_ids_[i], 3 * sizeof(float));
     padded[4 * i + 3] = 0;
   });
   return Array::of(padded, 4);
