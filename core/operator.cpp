@@ -11,10 +11,10 @@ class OneBatch final : public Operator {
  public:
   explicit OneBatch(std::function<Batch()> make) : make_(std::move(make)) {}
 
-  Pull next(Batch& out) override {
-    if (!make_) return Pull::done;
+  bool next(Batch& out) override {
+    if (!make_) return false;
     out = std::exchange(make_, nullptr)();
-    return out.empty() ? Pull::done : Pull::ready;
+    return !out.empty();
   }
 
  private:
@@ -26,11 +26,11 @@ class Slices final : public Operator {
   Slices(const Batch& rows, std::size_t begin)
       : rows_(rows), next_(begin), end_(std::min(begin + rows_per_task, rows.rows)) {}
 
-  Pull next(Batch& out) override {
-    if (next_ == end_) return Pull::done;
+  bool next(Batch& out) override {
+    if (next_ == end_) return false;
     out = rows_.slice(next_, std::min(batch_rows, end_ - next_));
     next_ += out.rows;
-    return Pull::ready;
+    return true;
   }
 
  private:
@@ -44,11 +44,11 @@ class Transform final : public Operator {
   Transform(OperatorPtr input, const std::function<Batch(const Batch&)>& transform)
       : input_(std::move(input)), transform_(transform) {}
 
-  Pull next(Batch& out) override {
+  bool next(Batch& out) override {
     for (;;) {
-      if (const Pull state = input_->next(out); state != Pull::ready) return state;
+      if (!input_->next(out)) return false;
       out = transform_(out);
-      if (!out.empty()) return Pull::ready;
+      if (!out.empty()) return true;
     }
   }
 

@@ -61,7 +61,7 @@ class Aggregation {
       const NodeTimer timer(profile_);
       std::list<Share> share = borrow(first_task + position);
       auto row = static_cast<std::int64_t>((first_task + position) << row_bits);
-      for (Batch batch; pull(task, batch); row += static_cast<std::int64_t>(batch.rows)) {
+      for (Batch batch; task.next(batch); row += static_cast<std::int64_t>(batch.rows)) {
         if (half_ == Half::final) {
           share.front().groups.merge(unflattened(batch, shape_, row));
         } else {

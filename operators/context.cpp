@@ -9,12 +9,12 @@ class Metered final : public Operator {
   Metered(OperatorPtr input, NodeProfile& node, Runtime& runtime)
       : input_(std::move(input)), node_(node), runtime_(runtime) {}
 
-  Pull next(Batch& out) override {
+  bool next(Batch& out) override {
     runtime_.check_cancelled();
     const NodeTimer timer(node_);
-    const Pull state = input_->next(out);
-    if (state == Pull::ready) node_.rows_out += static_cast<std::int64_t>(out.rows);
-    return state;
+    const bool more = input_->next(out);
+    if (more) node_.rows_out += static_cast<std::int64_t>(out.rows);
+    return more;
   }
 
  private:

@@ -108,10 +108,10 @@ class Eddy final : public Operator {
  public:
   Eddy(OperatorPtr input, Routes& routes) : input_(std::move(input)), routes_(routes) {}
 
-  Pull next(Batch& out) override {
+  bool next(Batch& out) override {
     for (;;) {
       if (pieces_.empty()) {
-        if (const Pull state = input_->next(out); state != Pull::ready) return state;
+        if (!input_->next(out)) return false;
         admit(std::move(out));
       }
       if (pieces_.back().partners) {
@@ -123,7 +123,7 @@ class Eddy final : public Operator {
       } else {
         out = pick_columns(pieces_.back().read(routes_.output), routes_.output);
         pieces_.pop_back();
-        return Pull::ready;
+        return true;
       }
     }
   }

@@ -22,12 +22,12 @@ class LeftJoin final : public Operator {
   LeftJoin(OperatorPtr input, const Joining& joining)
       : input_(std::move(input)), joining_(joining) {}
 
-  Pull next(Batch& out) override {
+  bool next(Batch& out) override {
     kept_ = {};
     while (kept_.probe_rows.empty()) {
       joining_.runtime.check_cancelled();
       if (!partners_) {
-        if (const Pull state = input_->next(left_); state != Pull::ready) return state;
+        if (!input_->next(left_)) return false;
         partners_ = joining_.lookup->probe(left_);
         settled_ = 0;
       }
@@ -39,7 +39,7 @@ class LeftJoin final : public Operator {
       }
     }
     out = pick_columns(rows_of(kept_), joining_.output);
-    return Pull::ready;
+    return true;
   }
 
  private:

@@ -22,11 +22,11 @@ class Feedback final : public Operator {
   Feedback(OperatorPtr input, const Projection& carry, std::int64_t round, std::vector<Batch>& kept)
       : input_(std::move(input)), carry_(carry), round_(round), kept_(kept) {}
 
-  Pull next(Batch& out) override {
-    if (const Pull state = input_->next(out); state != Pull::ready) return state;
+  bool next(Batch& out) override {
+    if (!input_->next(out)) return false;
     kept_.push_back(carry_(out));
     out = numbered(std::move(out), round_);
-    return Pull::ready;
+    return true;
   }
 
  private:

@@ -6,7 +6,6 @@
 
 #include <atomic>
 #include <codims/error.hpp>
-#include <thread>
 #include <utility>
 
 namespace codims {
@@ -38,7 +37,7 @@ template <class Keep>
 void run_ahead(OperatorPtr& task, std::size_t most_rows, Keep keep) {
   Batch batch;
   for (std::size_t rows = 0; rows < most_rows; rows += batch.rows) {
-    if (!pull(*task, batch)) return task.reset();
+    if (!task->next(batch)) return task.reset();
     keep(batch);
   }
 }
@@ -97,14 +96,6 @@ void run_jobs(Split& split, const Stage& anywhere, const Stage& in_order) {
 }
 
 }  // namespace
-
-bool pull(Operator& task, Batch& out) {
-  for (;;) {
-    const Pull state = task.next(out);
-    if (state != Pull::waiting) return state == Pull::ready;
-    std::this_thread::yield();
-  }
-}
 
 void run_wave(Split& split, const std::function<void(Operator&, std::size_t)>& run) {
   run_jobs(

@@ -8,9 +8,6 @@
 // earliest, so the error does not depend on timing either.
 namespace codims {
 
-// Waits out Pull::waiting. Returns false at the end of the task.
-bool pull(Operator& task, Batch& out);
-
 // Runs the current wave. `run` gets each task, on any thread, with its position in the wave.
 void run_wave(Split& split, const std::function<void(Operator& task, std::size_t position)>& run);
 

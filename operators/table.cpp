@@ -16,25 +16,24 @@ class Scan final : public Operator {
   Scan(OperatorPtr task, const Plan& plan, const TableProgram& program)
       : task_(std::move(task)), plan_(plan), program_(program) {}
 
-  Pull next(Batch& out) override {
+  bool next(Batch& out) override {
     while (taken_ == produced_.rows) {
       produced_ = {};
       taken_ = 0;
-      const Pull state = run_program(program_, plan_.range, [&] { return produce(); });
-      if (state != Pull::ready) {
+      if (!run_program(program_, plan_.range, [&] { return produce(); })) {
         produced_ = {};
-        return state;
+        return false;
       }
     }
     out = produced_.slice(taken_, std::min(batch_rows, produced_.rows - taken_));
     taken_ += out.rows;
-    return Pull::ready;
+    return true;
   }
 
  private:
-  Pull produce() {
-    const Pull state = task_->next(produced_);
-    if (state != Pull::ready || produced_.empty()) return state;
+  bool produce() {
+    if (!task_->next(produced_)) return false;
+    if (produced_.empty()) return true;
     if (produced_.columns.size() != plan_.columns.size()) {
       throw Error(ErrorKind::internal, fmt::format("it returned {} columns where {} were due",
                                                    produced_.columns.size(), plan_.columns.size()));
@@ -46,7 +45,7 @@ class Scan final : public Operator {
         produced_.columns[i] = {};
       }
     }
-    return state;
+    return true;
   }
 
   OperatorPtr task_;

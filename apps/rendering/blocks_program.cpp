@@ -115,7 +115,7 @@ class StoredBlockTask final : public Operator, public StoredTask {
   StoredBlockTask(OperatorPtr row, std::function<StoredReads()> reads)
       : row_(std::move(row)), reads_(std::move(reads)) {}
 
-  Pull next(Batch& out) override { return row_->next(out); }
+  bool next(Batch& out) override { return row_->next(out); }
   StoredReads stored_reads() const override { return reads_(); }
 
  private:

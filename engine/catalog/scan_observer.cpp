@@ -36,19 +36,19 @@ class ScanObserver final : public Split {
       sketch_.columns.resize(whole.watch_.columns.size());
     }
 
-    Pull next(Batch& out) override {
-      const Pull state = input_->next(out);
-      if (state == Pull::ready) {
+    bool next(Batch& out) override {
+      const bool more = input_->next(out);
+      if (more) {
         sketch_.rows += out.rows;
         for (std::size_t i = 0; i < sketch_.columns.size(); ++i) {
           sketch_.columns[i].add(out[whole_.watch_.columns[i]]);
         }
-      } else if (state == Pull::done && !std::exchange(finished_, true)) {
+      } else if (!std::exchange(finished_, true)) {
         const std::lock_guard lock(whole_.mutex_);
         ++whole_.tasks_finished_;
         whole_.sketch_.merge(sketch_);
       }
-      return state;
+      return more;
     }
 
    private:

@@ -22,15 +22,15 @@ class PacketTask final : public Operator {
   PacketTask(Bytes packet, const Reception& reception)
       : packet_(std::move(packet)), reception_(reception) {}
 
-  Pull next(Batch& out) override {
+  bool next(Batch& out) override {
     if (packet_.size() > 0) {
       batches_ =
           decode_packet(std::exchange(packet_, {}).view, reception_.context.runtime.registry());
     }
-    if (taken_ == batches_.size()) return Pull::done;
+    if (taken_ == batches_.size()) return false;
     out = std::move(batches_[taken_++]);
     if (!fits_plan(out)) WireReader::refuse("has other columns than its plan");
-    return Pull::ready;
+    return true;
   }
 
  private:

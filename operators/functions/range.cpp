@@ -53,13 +53,13 @@ class RangeTask final : public Operator {
  public:
   explicit RangeTask(Sequence rest) : rest_(rest) {}
 
-  Pull next(Batch& out) override {
-    if (rest_.count == 0) return Pull::done;
+  bool next(Batch& out) override {
+    if (rest_.count == 0) return false;
     const Sequence part = rest_.take(batch_rows);
     Column column(Type::integer, part.count);
     fill(column.writable<Integer>(), part);
     out = {{std::move(column)}, part.count};
-    return Pull::ready;
+    return true;
   }
 
  private:

@@ -173,15 +173,15 @@ class PointSplit final : public Split {
    public:
     Task(PointSplit& split, std::size_t number) : split_(split), number_(number) {}
 
-    Pull next(Batch& out) override {
+    bool next(Batch& out) override {
       split_.reading_.value().finish();
       const SnapshotColumns& columns = *split_.columns_;
       const std::size_t begin = columns.size() * number_ / split_.tasks_ + given_;
       const std::size_t end = columns.size() * (number_ + 1) / split_.tasks_;
-      if (begin == end) return Pull::done;
+      if (begin == end) return false;
       out = columns.rows(begin, std::min(points_per_batch, end - begin));
       given_ += out.rows;
-      return Pull::ready;
+      return true;
     }
 
    private:

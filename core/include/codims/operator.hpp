@@ -2,23 +2,18 @@
 
 #include <codims/batch.hpp>
 #include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <memory>
 
 namespace codims {
 
-enum class Pull : std::uint8_t {
-  ready,    // `out` holds at least one row
-  waiting,  // nothing yet, so the caller may do other work and ask again
-  done,
-};
-
 // Produces the rows of one task. One thread at a time pulls it.
 class Operator {
  public:
   virtual ~Operator() = default;
-  virtual Pull next(Batch& out) = 0;
+
+  // Puts at least one row in `out`, or returns false at the end.
+  virtual bool next(Batch& out) = 0;
 };
 
 using OperatorPtr = std::unique_ptr<Operator>;
