@@ -21,8 +21,8 @@ struct Groups {
   template <class Key>
   Groups(std::size_t count, std::size_t key_count, const Key& key_of) : starts(key_count + 1) {
     constexpr std::size_t shortest_run = 16384;
-    const std::size_t runs =
-        std::clamp<std::size_t>(2 * count / std::max(key_count, 2 * shortest_run), 1, thread_count());
+    const std::size_t runs = std::clamp<std::size_t>(
+        2 * count / std::max(key_count, 2 * shortest_run), 1, thread_count());
     const Buffer<std::uint32_t> counters(runs * key_count);
     const auto for_each_member = [&](const auto& visit) {
       for_each_index(runs, 1, [&](std::size_t run) {
