@@ -256,4 +256,17 @@ TEST_CASE("a binary STL file may have padding, but neither lack nor add a triang
   }
 }
 
+TEST_CASE("the facets of an STL file share their equal corners, whatever the sign of a zero") {
+  const Scratch scratch;
+  const auto geometry =
+      open_dataset_files(scratch.write("a.stl",
+                                       "solid\nvertex 0 0 0 vertex 1 0 0 vertex 0 1 0 endloop\n"
+                                       "vertex -0 1 0 vertex 1.0 0 -0 vertex 1 1 0 endloop\n"
+                                       "endsolid\n"))
+          ->geometry(0);
+  REQUIRE(geometry->point_count() == 4);
+  CHECK(geometry->point(2) == Vec3{0, 1, 0});
+  CHECK(geometry->point(3) == Vec3{1, 1, 0});
+}
+
 }  // namespace codims::testing

@@ -6,7 +6,7 @@
 #include <codims/error.hpp>
 #include <codims/text.hpp>
 #include <cstring>
-#include <map>
+#include <unordered_map>
 
 #include "wrappers/file_dataset.hpp"
 #include "wrappers/reading.hpp"
@@ -27,6 +27,7 @@ std::optional<std::vector<StlCorner>> binary_corners(std::string_view bytes) {
   // Some writers add a line end or padding.
   if ((bytes.size() - stl_header_size) / stl_record_size != count) return std::nullopt;
   std::vector<StlCorner> corners;
+  corners.reserve(std::size_t{3} * count);
   for (std::size_t at = stl_header_size; at + stl_record_size <= bytes.size();
        at += stl_record_size) {
     std::array<std::array<float, 3>, 4> record{};  // the normal comes first
@@ -72,19 +73,23 @@ std::vector<StlCorner> text_corners(const std::string& path, std::string_view te
   return corners;
 }
 
-Mesh triangles_of(const std::string& path, std::span<const StlCorner> corners) {
+Mesh triangles_of(const std::string& path, std::span<StlCorner> corners) {
   if (corners.size() > INT32_MAX) bad_file(path, "it has more than 2,147,483,647 corners");
-  std::map<StlCorner, std::uint32_t> numbers;
+  // By a corner's bytes. A closed surface has a point for every six corners.
+  std::unordered_map<std::string_view, std::uint32_t> numbers(corners.size() / 6);
   const Buffer<std::uint32_t> items(corners.size());
   for (std::size_t i = 0; i < corners.size(); ++i) {
     if (!std::isfinite(corners[i][0] + corners[i][1] + corners[i][2])) {
       bad_file(path, fmt::format("vertex {} is not finite", i + 1));
     }
-    items[i] = numbers.try_emplace(corners[i], numbers.size()).first->second;
+    for (double& coordinate : corners[i]) coordinate += 0.0;  // which turns -0 into 0
+    const std::string_view bytes(reinterpret_cast<const char*>(&corners[i]), sizeof(StlCorner));
+    items[i] = numbers.try_emplace(bytes, numbers.size()).first->second;
   }
   const Buffer<double> points(3 * numbers.size());
-  for (const auto& [corner, number] : numbers)
-    std::copy(corner.begin(), corner.end(), &points[std::size_t{3} * number]);
+  for (std::size_t i = 0; i < corners.size(); ++i) {
+    std::memcpy(&points[std::size_t{3} * items[i]], &corners[i], sizeof(StlCorner));
+  }
   const Buffer<std::uint8_t> types(corners.size() / 3);
   const Buffer<std::uint32_t> ends(types.size());
   for (std::uint32_t i = 0; i < types.size(); ++i) {
