@@ -26,9 +26,10 @@ class Shader {
       : soft_gradient_(static_cast<float>(std::min(soft_gradient, 1e37))) {
     const Lighting& lighting = view.lighting;
     unshaded_ = ambient_ = static_cast<float>(lighting.ambient);
-    shininess_ = static_cast<float>(lighting.shininess);
+    whole_exponent_ = static_cast<unsigned>(lighting.shininess / 2);
+    rest_of_exponent_ = static_cast<float>(lighting.shininess / 2 - whole_exponent_);
     shiny_ = lighting.specular > 0;
-    dull_ = shiny_ ? std::pow(1e-4F, 1 / shininess_) : 1;
+    dull_ = shiny_ ? std::pow(1e-4F, 2 / static_cast<float>(lighting.shininess)) : 1;
     double brightest = lighting.ambient;
     for (const Light& light : lighting.lights) {
       lamps_[lamp_count_++] = {narrow(light.direction),
@@ -109,16 +110,26 @@ class Shader {
             hn::IfThenElseZero(sound, small[2] * factor)};
   }
 
+  // Squaring is several times cheaper than a logarithm, and the usual exponents are whole.
+  HWY_INLINE Floats sharpened(Floats base) const {
+    Floats power = splat(1);
+    if (rest_of_exponent_ > 0) power = hn::Exp(df, splat(rest_of_exponent_) * hn::Log(df, base));
+    for (unsigned bits = whole_exponent_; bits > 0; bits /= 2, base *= base) {
+      if (bits % 2 == 1) power *= base;
+    }
+    return power;
+  }
+
   HWY_NOINLINE Floats highlight(const Triple& normal, const Triple& away) const {
     Floats sum = splat(0);
     for (std::size_t l = 0; l < lamp_count_; ++l) {
       const Triple to_lamp = splat_all(lamps_[l].direction);
       const Triple halfway = {to_lamp[0] - away[0], to_lamp[1] - away[1], to_lamp[2] - away[2]};
-      const Floats facing =
-          hn::Abs(dot(halfway, normal)) / hn::Sqrt(dot(halfway, halfway) + splat(1e-12));
-      const Mask gleams = hn::Gt(facing, splat(dull_));
-      if (hn::AllFalse(df, gleams)) continue;
-      const Floats power = hn::Exp(df, splat(shininess_) * hn::Log(df, facing));
+      const Floats along = dot(halfway, normal);
+      const Floats cosine_squared = along * along / (dot(halfway, halfway) + splat(1e-12));
+      const Mask gleams = hn::Gt(cosine_squared, splat(dull_));
+      // The other lanes would sink into denormals, which are slow.
+      const Floats power = sharpened(hn::IfThenElse(gleams, cosine_squared, splat(1)));
       sum = hn::MulAdd(hn::IfThenElseZero(gleams, power), splat(lamps_[l].specular), sum);
     }
     return sum;
@@ -130,9 +141,10 @@ class Shader {
   Matrix to_camera_ = {};
   float soft_gradient_;
   float ambient_ = 1;
-  float unshaded_ = 1;  // the brightness where there is no gradient to shade by
-  float shininess_ = 1;
-  float dull_ = 1;  // a surface that faces the halfway vector less than this has no highlight
+  float unshaded_ = 1;           // the brightness where there is no gradient to shade by
+  unsigned whole_exponent_ = 0;  // of half the shininess, as it is a squared cosine that is raised
+  float rest_of_exponent_ = 0;
+  float dull_ = 1;  // a squared cosine below this has no highlight
   float brightest_ = 1;
   bool shiny_ = false;
 };

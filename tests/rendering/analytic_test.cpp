@@ -109,12 +109,17 @@ TEST_CASE("what is not a number is transparent") {
 TEST_CASE("a highlight follows the Blinn-Phong model") {
   Studio studio;
   const std::string volume = studio.write(VolumeFile{cube, [](Vec3 p) { return p.x; }});
-  const std::string view =
-      studio.write(Shot{along_x, in_white("<interval_range opacity='1'/>"),
-                        "<lighting ambient='0' diffuse='0' specular='0.8' shininess='5'>"
-                        "<light direction='-1 1 0'/></lighting>"});
-  const double expected = 0.8 * std::pow(std::cos(std::numbers::pi / 8), 5);
-  on_each_target([&] { check_middle(studio.render(volume, view), expected); });
+  for (const double shininess : {0.0, 0.7, 2.0, 5.0, 12.0, 30.0, 1000.0}) {
+    CAPTURE(shininess);
+    const std::string lighting = fmt::format(
+        "<lighting ambient='0' diffuse='0' specular='0.8' shininess='{}'>"
+        "<light direction='-1 1 0'/></lighting>",
+        shininess);
+    const std::string view =
+        studio.write(Shot{along_x, in_white("<interval_range opacity='1'/>"), lighting});
+    const double expected = 0.8 * std::pow(std::cos(std::numbers::pi / 8), shininess);
+    on_each_target([&] { check_middle(studio.render(volume, view), expected); });
+  }
 }
 
 TEST_CASE("a volume looks the same however its axes are stored") {
