@@ -63,7 +63,7 @@ inline BrickSource::Piece BrickSource::piece(std::size_t number) const {
 }
 
 Buffer<std::uint32_t> BrickSource::lowest_corners(std::span<const std::uint32_t> ranks) const {
-  const Buffer<std::uint32_t> lowest(types_.size() + cut_.parts.size());
+  Buffer<std::uint32_t> lowest(types_.size() + cut_.parts.size());
   for_each_index(lowest.size(), 8192, [&](std::size_t number) {
     const Piece cell = piece(number);
     const Recipe& recipe = recipes[static_cast<std::size_t>(cell.type)];
