@@ -218,6 +218,22 @@ class Page(unittest.TestCase):
         for own, opacity in zip(found, (0.1, 0.5, 0.5), strict=True):
             self.assertAlmostEqual(own[2], 1 - (1 - opacity) ** 1.6)
 
+    def test_a_vis_spec_with_only_an_isosurface_opens_and_has_no_legend(self):
+        write_blobs(self.folder / "blobs.nrrd")
+        (self.folder / "surface.xml").write_text('<visSpec><isosurface value="0.4"/></visSpec>')
+        self.visit("blobs.nrrd", "surface.xml")
+        self.browser.find("#isovalue-0")
+        spec = self.saved_spec()
+        self.assertEqual(spec.find(".//isosurface").get("value"), "0.4")
+        self.assertIsNone(spec.find(".//interval_range"))
+        self.assertEqual(self.difference_from("render", "blobs.nrrd", self.root / "blobs.xml"), 0)
+        has_legend = """one('#overlay').getContext('2d')
+            .getImageData(one('#overlay').width - 100, 0, 100, 999).data.some((v) => v > 0)"""
+        self.assertFalse(self.browser.run(f"return {has_legend}"))
+        self.browser.choose("#mode", "Volume")
+        self.wait_for_volume()
+        self.browser.wait(has_legend)
+
     def test_a_series_plays(self):
         for step in range(3):
             write_blobs(self.folder / f"step_{step}.nrrd", side=16, shift=0.1 * step)

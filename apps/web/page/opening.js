@@ -1,6 +1,7 @@
 // Opens a data set, a field of it, or a visSpec.
 
 import { Camera } from './camera.js';
+import { respanned } from './colors.js';
 import { byId } from './dom.js';
 import { attempt, attend, showWarnings } from './messages.js';
 import { spanOf } from './numbers.js';
@@ -79,6 +80,12 @@ async function readSpec(field, source) {
 
 async function showVolume(field, source, takesCamera) {
   const spec = await readSpec(field, source);
+  // One with only isosurfaces comes without the scale and colours that the controls need.
+  if (source && (spec.scale.includes(null) || spec.colors.length === 0)) {
+    const usual = await readSpec(field, null);
+    if (spec.scale.includes(null)) spec.scale = usual.scale;
+    if (spec.colors.length === 0) spec.colors = respanned(usual.colors, usual.scale, spec.scale);
+  }
   const histogram = await histogramFor(field, spec.scale);
   Object.assign(scene, { field, spec, histogram });
   scene.shows.volume = true;

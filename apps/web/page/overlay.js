@@ -3,6 +3,7 @@
 import { hexOfRgb, isLight, respanned } from './colors.js';
 import { byId, freshContext } from './dom.js';
 import { drawLegend } from './legend.js';
+import { modeOf } from './modes.js';
 import { shown } from './pictures.js';
 import { on, scene, sceneTime, showsPaths, showsVolume } from './scene.js';
 import { edgesOf, handlesOf } from './seeds.js';
@@ -92,9 +93,12 @@ function drawAxes(context, camera, x, y) {
   context.restore();
 }
 
+const usesColors = (spec) =>
+  modeOf(spec) !== 'surfaces' || spec.surfaces.some(({ rgb }) => rgb === null);
+
 function legends() {
   const all = [];
-  if (showsVolume())
+  if (showsVolume() && usesColors(scene.spec))
     all.push({ title: scene.field, stops: scene.spec.colors, span: scene.spec.scale });
   if (showsPaths()) {
     const { title, span } = scene.paths;
