@@ -355,6 +355,9 @@ class Page(unittest.TestCase):
             return browser.run("return one('#grid-panel .try.used') && !!one('#grid-panel meter')")
 
         eventually(has_used_nodes, "a task on a depot")
+        self.assertTrue(
+            browser.run("const p = one('#grid-panel'); return p.scrollWidth <= p.clientWidth")
+        )
         x, y = map(round, browser.centre("#overlay"))
         browser.mouse(
             {"type": "pointerMove", "x": x, "y": y},
