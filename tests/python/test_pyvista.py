@@ -95,6 +95,24 @@ def test_blocks_make_one_domain_and_surfaces_name_its_patches(db):
     assert db.trace(case, (-0.5, 0.1, 0.2), dt=0.1, ends=True)["patch"].tolist() == ["outlet"]
 
 
+def test_patches_keep_their_names_from_a_file_that_does_not_number_its_blocks(db, tmp_path):
+    fluid = cube().cast_to_unstructured_grid()
+    fluid["velocity"] = np.tile([1.0, 0, 0], (fluid.n_points, 1))
+    fluid.save(tmp_path / "internal.vtu")
+    surface = fluid.extract_surface(algorithm=None)
+    for name, side in (("inlet", -1), ("outlet", 1)):
+        elsewhere = surface.cell_centers().points[:, 0] != side
+        surface.remove_cells(elsewhere).save(tmp_path / f"{name}.vtp")
+    (tmp_path / "case.vtm").write_text("""
+        <VTKFile type="vtkMultiBlockDataSet" version="1.0"><vtkMultiBlockDataSet>
+        <DataSet name="internal" file="internal.vtu"/>
+        <Block name="boundary">
+        <DataSet name="inlet" file="inlet.vtp"/><DataSet name="outlet" file="outlet.vtp"/>
+        </Block></vtkMultiBlockDataSet></VTKFile>""")
+    ends = db.trace(pv.read(tmp_path / "case.vtm"), "patch:inlet:2", dt=0.1, steps=30, ends=True)
+    assert ends["patch"].tolist() == ["outlet"] * 2
+
+
 def test_a_list_takes_its_times_from_the_meshes(db):
     series = [with_flow(cube().to_tetrahedra()) for _ in range(2)]
     for mesh, time in zip(series, (2, 0), strict=True):

@@ -123,6 +123,20 @@ def _piece(data: Any) -> Piece:
     return piece
 
 
+def _names(data: Any, children: list[Any]) -> list[str | None]:
+    names = [
+        data.GetMetaData(index).Get(data.NAME()) if data.HasMetaData(index) else None
+        for index in range(len(children))
+    ]
+    # Of a .vtm that does not number its blocks, as foamToVTK's, VTK 9.7 leaves the names on empty
+    # blocks and appends the data without them.
+    spare = [name for name, child in zip(names, children, strict=True) if name and child is None]
+    first = len(names) - len(spare)
+    if not any(names[first:]) and all(child is not None for child in children[first:]):
+        names[first:] = spare
+    return names
+
+
 def _leaves(data: Any, name: str) -> Iterator[tuple[str, Any]]:
     if data is None:
         return
@@ -130,13 +144,12 @@ def _leaves(data: Any, name: str) -> Iterator[tuple[str, Any]]:
         yield name, data
         return
     if data.IsA("vtkMultiBlockDataSet"):
-        children = map(data.GetBlock, range(data.GetNumberOfBlocks()))
+        children = list(map(data.GetBlock, range(data.GetNumberOfBlocks())))
     elif data.IsA("vtkPartitionedDataSet"):
-        children = map(data.GetPartition, range(data.GetNumberOfPartitions()))
+        children = list(map(data.GetPartition, range(data.GetNumberOfPartitions())))
     else:
         raise TypeError(f"a {type(data).__name__} is no mesh or volume that CoDIMS reads")
-    for index, child in enumerate(children):
-        own = data.GetMetaData(index).Get(data.NAME()) if data.HasMetaData(index) else None
+    for child, own in zip(children, _names(data, children), strict=True):
         yield from _leaves(child, own or name)
 
 
