@@ -130,3 +130,8 @@ def test_other_handles_are_described(db):
     result = db.query("SELECT block FROM blocks(v)", v=ball())
     assert result.types == {"block": "TEXT"}
     assert "block" in result["block"][0].lower()
+
+
+def test_the_text_of_a_view_may_begin_with_a_byte_order_mark(db):
+    values = np.arange(8.0).reshape(2, 2, 2)
+    assert db.render(values, "\ufeff" + VIEW).picture.png() == db.render(values, VIEW).picture.png()

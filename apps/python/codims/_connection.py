@@ -118,6 +118,8 @@ class Connection:
 
         `view` may be a visSpec's text, and `paths` the result of `trace`.
         """
+        if isinstance(view, str):
+            view = view.removeprefix("\ufeff")  # which `read_text` leaves in a file from Windows
         job = Job("render")
         job.options = _texts_of({"data": job.data_path("data", data), "view": view})
         if (paths := options.pop("paths", None)) is not None:
