@@ -58,6 +58,20 @@ TEST_CASE_FIXTURE(Lab, "the quicker path is the warmer, however the rows are int
   CHECK(refuses("SELECT * FROM draw_paths(" + paths + ", width => 100000)", "width must be"));
 }
 
+TEST_CASE_FIXTURE(Lab, "paths of short steps look the same wherever their rows are cut") {
+  const std::string paths =
+      "trace(" + steady("vec3(-2 * y, x, 0)") +
+      ", seeds => (VALUES (0.7, 0, 0), (0.1, 0, 0), (0.01, 0, 0)), dt => 0.001, steps => 3000)";
+  const Picture whole(*this, paths);
+  CHECK(whole.coloured().size() > 500);
+  for (const int rows : {1, 7, 100}) {
+    const Picture cut(
+        *this,
+        fmt::format("(SELECT * FROM {} ORDER BY floor(step / {}.0), part_id, step)", paths, rows));
+    CHECK(cut.coloured() == whole.coloured());
+  }
+}
+
 TEST_CASE_FIXTURE(Lab, "in a crowd, the nearest paths are seen whichever come first") {
   const auto layers = [&](const char* heights) {
     return Picture(*this, fmt::format("trace({}, seeds => seed_lattice(vec3(-0.9, -0.1, {}), "

@@ -96,15 +96,14 @@ Batch picture_of(const Plan& node, SplitPtr paths, Runtime& runtime) {
   const Hull hull = hull_of(*open_dataset(options, runtime)->geometry(0));
   const PictureLayout layout(hull, options);
   Sheet sheet(layout.width, layout.height);
-  Schema schema = node.inputs[0].schema();
+  const Schema schema = PathPainter::schema_of_landmarks(node.inputs[0].schema());
   PathPainter painter(layout, hull, options["by_speed"].boolean(),
                       schema[PathPainter::value_input].type == Type::text);
 
-  schema.push_back({"moved", Type::integer});
-  const SplitPtr ends = transform_batches(
+  const SplitPtr landmarks = transform_batches(
       std::move(paths), [&](const Batch& rows) { return painter.draw_runs(rows); });
-  while (ends->next_wave()) {
-    CurrentWave wave(*ends);
+  while (landmarks->next_wave()) {
+    CurrentWave wave(*landmarks);
     painter.join_runs(runtime.collect(wave, schema));
   }
   painter.finish(sheet, options["color"].text());

@@ -11,13 +11,18 @@
 namespace codims::tracing {
 namespace {
 
-// In pixels. Steps are gathered into strokes of the first length, and one shorter than the second,
-// such as the rest of a step that a wall has cut, tells no speed.
-constexpr double usual_stroke = 2;
+// In pixels. A stroke shorter than the second, such as the rest of a step that a wall has cut,
+// tells no speed.
+constexpr double box_side = 3;
 constexpr double shortest_stroke = 1e-4;
 
 constexpr double line_width_in_em = 0.07;
 constexpr double dot_width_in_em = 0.22;
+
+// The rows that draw_runs gives for each run, and the columns that it adds to the inputs.
+enum Landmark : std::uint8_t { first_row, first_corner, last_corner, last_row, landmarks_per_run };
+enum Measure : std::uint8_t { distance_column = PathPainter::goes_on_input + 1, drawn_column };
+enum Drawn : std::uint8_t { no_corner, no_stroke, strokes };
 
 // Stands for the particle until its label is known, which may be only at its last row.
 std::uint32_t mark_of_particle(std::int64_t id) {
@@ -58,21 +63,35 @@ bool PathPainter::join(std::int64_t id, const Vertex& from, const Vertex& to, do
   return true;
 }
 
-bool PathPainter::draw_run(const Batch& rows, std::size_t first, std::size_t last, Range& range) {
+// The sum has no bits for a fraction, which rounds it without a call to the library.
+Vec3 PathPainter::box_of(Vec3 point) const {
+  constexpr double whole = 0x1.8p52;
+  return layout_.scale / box_side * point + Vec3{whole, whole, whole};
+}
+
+PathPainter::Run PathPainter::draw_run(const Batch& rows, Row first, Row last, Range& range) {
   const std::span<const Vec3> points = rows[point_input].values<Vec3>();
   const std::int64_t id = rows[id_input].values<std::int64_t>()[first];
-  bool moved = false;
-  double distance = 0;
-  Vertex from = vertex_at(rows, first);
-  for (std::size_t row = first + 1; row <= last; ++row) {
-    distance += length(points[row] - points[row - 1]);
-    if (distance * layout_.scale < usual_stroke && row < last) continue;
-    const Vertex to = vertex_at(rows, row);
-    moved |= join(id, from, to, distance, range);
-    from = to;
-    distance = 0;
+  Run run{first, first, first, last};
+  for (Row row = first + 1; row <= last; ++row) {
+    run.tail += length(points[row] - points[row - 1]);
+    if (box_of(points[row]) == box_of(points[row - 1])) continue;
+    if (run.first_corner == first) {
+      run.first_corner = row;
+      run.head = run.tail;
+    } else {
+      run.moved |=
+          join(id, vertex_at(rows, run.last_corner), vertex_at(rows, row), run.tail, range);
+    }
+    run.last_corner = row;
+    run.tail = 0;
   }
-  return moved;
+  return run;
+}
+
+Schema PathPainter::schema_of_landmarks(Schema inputs) {
+  inputs.insert(inputs.end(), {{"distance", Type::real}, {"drawn", Type::integer}});
+  return inputs;
 }
 
 Batch PathPainter::draw_runs(const Batch& rows) {
@@ -80,42 +99,71 @@ Batch PathPainter::draw_runs(const Batch& rows) {
   const auto is_whole = [&](Row row) {
     return !rows[id_input].is_null(row) && !rows[point_input].is_null(row);
   };
-  std::vector<Row> ends;
-  std::vector<std::int64_t> moved;
+  std::vector<Row> landmarks;
+  std::vector<double> distances;
+  std::vector<std::int64_t> drawn;
   Range range;
   for (Row last = 0; last < rows.rows; ++last) {
     if (!is_whole(last)) continue;
     const Row first = last;
     while (last + 1 < rows.rows && is_whole(last + 1) && ids[last + 1] == ids[first]) ++last;
-    ends.insert(ends.end(), {first, last});
-    moved.insert(moved.end(), 2, draw_run(rows, first, last, range) ? 1 : 0);
+    const Run run = draw_run(rows, first, last, range);
+    landmarks.insert(landmarks.end(), {first, run.first_corner, run.last_corner, last});
+    distances.insert(distances.end(), {0, run.head, 0, run.tail});
+    const Drawn between_corners = run.moved ? strokes : no_stroke;
+    drawn.insert(drawn.end(), landmarks_per_run,
+                 run.first_corner == first ? no_corner : between_corners);
   }
-  Batch result = rows.take(ends);
-  result.columns.push_back(Column::of<std::int64_t>(moved));
+  Batch result = rows.take(landmarks);
+  result.columns.push_back(Column::of<double>(distances));
+  result.columns.push_back(Column::of<std::int64_t>(drawn));
   const std::lock_guard lock(mutex_);
   range_ = {std::min(range_.low, range.low), std::max(range_.high, range.high)};
   return result;
 }
 
-void PathPainter::join_runs(const Batch& ends) {
-  for (std::size_t row = 0; row < ends.rows; row += 2) {
-    const std::int64_t id = ends[id_input].values<std::int64_t>()[row];
-    const Vertex first = vertex_at(ends, row);
-    Track& track = tracks_.try_emplace(id, Track{first}).first->second;
-    track.moved |= join(id, track.last, first, length(first.point - track.last.point), range_);
-    track.moved |= ends.columns.back().values<std::int64_t>()[row] != 0;
-    track.last = vertex_at(ends, row + 1);
-    if (by_label_ && !ends[value_input].is_null(row + 1)) {
-      const std::string_view label = ends[value_input].values<std::string_view>()[row + 1];
+void PathPainter::join_runs(const Batch& landmarks) {
+  for (std::size_t run = 0; run < landmarks.rows; run += landmarks_per_run) {
+    const std::int64_t id = landmarks[id_input].values<std::int64_t>()[run];
+    const std::span<const double> distances = landmarks[distance_column].values<double>();
+    const Vertex first = vertex_at(landmarks, run + first_row);
+    Track& track = tracks_.try_emplace(id, Track{first, first}).first->second;
+    const auto go_to = [&](Landmark landmark, double distance) {
+      track.last = vertex_at(landmarks, run + landmark);
+      track.distance += distance;
+    };
+
+    const Vec3 before = track.last.point;
+    go_to(first_row, length(first.point - before));
+    if (box_of(first.point) != box_of(before)) turn_corner(id, track);
+    if (const auto drawn = landmarks[drawn_column].values<std::int64_t>()[run];
+        drawn != no_corner) {
+      go_to(first_corner, distances[run + first_corner]);
+      turn_corner(id, track);
+      track.corner = vertex_at(landmarks, run + last_corner);
+      track.moved |= drawn == strokes;
+    }
+    go_to(last_row, distances[run + last_row]);
+
+    const std::size_t last = run + last_row;
+    if (by_label_ && !landmarks[value_input].is_null(last)) {
+      const std::string_view label = landmarks[value_input].values<std::string_view>()[last];
       track.label = label.empty() ? nullptr : &*texts_.emplace(label).first;
     }
-    if (ends[goes_on_input].values<bool>()[row + 1]) continue;
+    if (landmarks[goes_on_input].values<bool>()[last]) continue;
     retire(id, track);
     tracks_.erase(id);
   }
 }
 
-void PathPainter::retire(std::int64_t id, const Track& track) {
+void PathPainter::turn_corner(std::int64_t id, Track& track) {
+  track.moved |= join(id, track.corner, track.last, track.distance, range_);
+  track.corner = track.last;
+  track.distance = 0;
+}
+
+void PathPainter::retire(std::int64_t id, Track& track) {
+  turn_corner(id, track);
   if (track.label != nullptr) label_of_mark_[mark_of_particle(id)] = track.label;
   if (track.moved) return;
   stroke(id, track.last.point, track.last.point, by_speed_ ? NAN : track.last.value,
@@ -136,7 +184,7 @@ void PathPainter::finish_labels(Sheet& sheet, std::string_view value_name) {
 }
 
 void PathPainter::finish(Sheet& sheet, std::string_view value_name) {
-  for (const auto& [id, track] : tracks_) retire(id, track);
+  for (auto& [id, track] : tracks_) retire(id, track);
   if (by_label_) return finish_labels(sheet, value_name);
   // A speed that differs only by rounding is one speed.
   if (by_speed_ && range_.high > range_.low && range_.high - range_.low < 1e-4F * range_.high) {
