@@ -73,6 +73,11 @@ class Answers(Served):
         table = self.viewer.call("download", sql=sql, extension="csv")
         self.assertEqual(table.decode().split(), ["i", *map(str, range(10000))])
 
+    def test_a_file_comes_as_its_text_however_it_was_saved(self):
+        for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+            (self.served / "saved.sql").write_text("SELECT 'é'", encoding)
+            self.assertEqual(self.viewer.call("file-text", path="saved.sql")["text"], "SELECT 'é'")
+
     def test_a_script_can_run_twice(self):
         for _ in range(2):
             self.assertEqual(self.values("CREATE VIEW v AS SELECT 7; SELECT * FROM v"), [[7]])

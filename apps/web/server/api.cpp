@@ -7,6 +7,7 @@
 #include "apps/rendering/render_query.hpp"
 #include "apps/standard/standard_registry.hpp"
 #include "apps/web/server/descriptions.hpp"
+#include "engine/grid/unmarked_text.hpp"
 #include "engine/transport/message.hpp"
 #include "wrappers/exnode/temporary_folder.hpp"
 #include "wrappers/png/encoder.hpp"
@@ -43,7 +44,7 @@ Json text_of_file(const std::string& path) {
   if (file.size > most_text_bytes) {
     throw Error(ErrorKind::data, fmt::format("\"{}\" is too large to edit", path));
   }
-  return {{"text", file.text()}};
+  return {{"text", unmarked_text(path, file)}};
 }
 
 }  // namespace
