@@ -134,7 +134,8 @@ bool Store::connect() {
 // SQLite would make a file that everyone can read. It gives a journal the mode of its database.
 void Store::create() {
   if (home_.empty()) {
-    throw StoreError(Cause::other, "there is no folder for the catalog", "set CODIMS_HOME or HOME");
+    throw StoreError(Cause::other, "there is no folder for the catalog",
+                     "the viewer never has one; elsewhere, set CODIMS_HOME or HOME");
   }
   std::filesystem::path folder;
   for (const std::filesystem::path& part : std::filesystem::path(home_)) {

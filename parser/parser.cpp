@@ -107,7 +107,7 @@ namespace codims {
 std::vector<ast::Statement> parse(std::string_view text) {
   if (text.size() > max_query_bytes) {
     throw Error(ErrorKind::resource,
-                fmt::format("the query is longer than {} MB", max_query_bytes >> 20U),
+                fmt::format("the query is longer than {} MiB", max_query_bytes >> 20U),
                 "keep data in a file, and name the file in FROM");
   }
   namespace x3 = parser::x3;
