@@ -25,9 +25,11 @@ class StepLoop {
     state_ = concatenate_alike(std::exchange(advanced_, {}));
     if (leg_ != nullptr && !go_on_with_leg()) return nullptr;
     while (state_.empty()) {
-      const std::vector<Batch> cohort = input_.next_rows(stepper_->cohort_rows());
-      if (cohort.empty()) return nullptr;
-      state_ = stepper_->start(Batch::concatenate(input_types_, cohort));
+      const std::vector<Batch> parts = input_.next_rows(stepper_->cohort_rows());
+      if (parts.empty()) return nullptr;
+      const Batch cohort = Batch::concatenate(input_types_, parts);
+      if (leg_ == nullptr) stepper_->review(cohort);
+      state_ = stepper_->start(cohort);
     }
     wave_ = stepper_->plan_wave(state_);
     const std::size_t rows = std::clamp<std::size_t>(wave_.rows_per_task, 1, no_row);

@@ -69,6 +69,22 @@ TEST_CASE("trajectories are the local ones bit for bit") {
                                " WHERE step % 1000 = 0"});
 }
 
+TEST_CASE("a picture of paths is the local one, and no node warns of its own seeds") {
+  const LocalNodes nodes(3);
+  const StirredCube cube(0);
+  const auto draw = [&](const std::string& name) -> Arguments {
+    return {"trace",   cube.series, "--seeds", "line:0.5,0.5,0.5:5,0.5,0.5:300",
+            "--dt",    "0.0005",    "--steps", "5000",
+            "--color", "part_id",   "-o",      cube.files.path(name)};
+  };
+  const Finished local = run_process(nodes.alone(draw("local.png")));
+  REQUIRE_MESSAGE(local.status == 0, local.err);
+  CHECK_FALSE(mentions(run_process(nodes.on_grid(draw("grid.png"))).err, "outside the flow's"));
+  const bool same =
+      read_file(cube.files.path("grid.png")) == read_file(cube.files.path("local.png"));
+  CHECK(same);
+}
+
 TEST_CASE("trajectories through a real mesh are the local ones bit for bit") {
   const std::optional<std::string> mesh = shared_data("flows/disk_tets.vtu");
   if (!mesh) return;

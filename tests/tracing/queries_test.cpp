@@ -113,7 +113,7 @@ TEST_CASE("seeds that all miss the flow get a warning") {
     return session->warnings().empty() ? "" : session->warnings()[0];
   };
   CHECK(warning(-1.5, 5).empty());
-  CHECK(mentions(warning(1.5, 5), "3 seeds in a row start outside the flow's bounds"));
+  CHECK(mentions(warning(1.5, 5), "3 seeds in a row start outside the flow's cells"));
   CHECK(mentions(warning(-1.5, 0), "3 seeds in a row start outside the flow's times"));
 }
 

@@ -67,8 +67,25 @@ class Tracer final : public Stepper, public Gauge {
     return static_cast<double>(rows.rows) - work_done(state::particles_of(rows)) / steps;
   }
 
+  // If no seed can move, they are usually in other units than the flow.
+  void review(const Batch& seeds) const override {
+    const FlowField& field = flow();
+    const std::span<const double> times = seeds[1].values<double>();
+    const std::span<const Vec3> points = seeds[2].values<Vec3>();
+    bool any_inside = false;
+    for (std::size_t i = 0; i < seeds.rows; ++i) {
+      const Status status = release(field, points[i], times[i]).status;
+      if (status == Status::moving) return;
+      any_inside |= status != Status::seed_outside;
+    }
+    runtime_.warn(fmt::format(
+        "{} outside the flow's {}; codims info shows its bounds and times",
+        seeds.rows == 1 ? "the seed starts" : fmt::format("{} seeds in a row start", seeds.rows),
+        any_inside ? "times" : "cells"));
+  }
+
   Batch start(const Batch& cohort) override {
-    warn_if_none_can_move(cohort);
+    flow();  // indexed now, while all threads are free
     cohort_steps_ = static_cast<double>(cohort.rows) * static_cast<double>(course_.last_step);
     steps_done_ = 0;
     return state::of_seeds(cohort);
@@ -124,23 +141,6 @@ class Tracer final : public Stepper, public Gauge {
  private:
   // On a node, only `advance` is called. The statement keeps the field alive.
   const FlowField& flow() const { return *open_field(node_.call.options, runtime_); }
-
-  // That usually means other units than the flow's. It also has the flow indexed now, while all
-  // threads are free.
-  void warn_if_none_can_move(const Batch& seeds) const {
-    const FlowField& field = flow();
-    const std::span<const double> times = seeds[1].values<double>();
-    const std::span<const Vec3> points = seeds[2].values<Vec3>();
-    bool any_inside = false;
-    for (std::size_t i = 0; i < seeds.rows; ++i) {
-      const Status status = release(field, points[i], times[i]).status;
-      if (status == Status::moving) return;
-      any_inside |= status != Status::seed_outside;
-    }
-    runtime_.warn(
-        fmt::format("{} seeds in a row start outside the flow's {}; codims info shows them",
-                    seeds.rows, any_inside ? "times" : "bounds"));
-  }
 
   Movers movers_of(const Batch& rows, std::int64_t goal) const {
     const std::span<const std::int64_t> statuses = rows[state::status].values<std::int64_t>();

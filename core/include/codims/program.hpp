@@ -178,6 +178,9 @@ class Stepper {
   // The input is taken in cohorts of this many rows, each run to its end before the next.
   virtual std::size_t cohort_rows() const = 0;
 
+  // The place to warn of a cohort as a whole. A node has only a part of one, and does not call it.
+  virtual void review(const Batch& /*cohort*/) const {}
+
   // These two run alone and may use all threads. plan_wave may reorder or replace the state.
   virtual Batch start(const Batch& cohort) = 0;
   virtual Wave plan_wave(Batch& state) = 0;
