@@ -5,11 +5,10 @@
 
 #include <algorithm>
 #include <codims/plugin.hpp>
+#include <codims/program_errors.hpp>
 #include <filesystem>
 #include <map>
 #include <mutex>
-
-#include "operators/program_errors.hpp"
 
 namespace codims {
 namespace {

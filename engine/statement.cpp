@@ -4,6 +4,7 @@
 
 #include <codims/confinement.hpp>
 #include <codims/notes.hpp>
+#include <codims/program_errors.hpp>
 #include <codims/text.hpp>
 #include <filesystem>
 
@@ -11,7 +12,6 @@
 #include "engine/plan_report.hpp"
 #include "engine/remote/distribution.hpp"
 #include "engine/warm_data.hpp"
-#include "operators/program_errors.hpp"
 #include "optimizer/optimize.hpp"
 
 namespace codims {

@@ -3,9 +3,9 @@
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
+#include <codims/program_errors.hpp>
 #include <codims/registry.hpp>
 
-#include "operators/program_errors.hpp"
 #include "operators/selection.hpp"
 
 namespace codims {

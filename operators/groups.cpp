@@ -1,10 +1,10 @@
 #include "operators/groups.hpp"
 
 #include <algorithm>
+#include <codims/program_errors.hpp>
 #include <codims/registry.hpp>
 
 #include "operators/distinct.hpp"
-#include "operators/program_errors.hpp"
 
 namespace codims {
 namespace {

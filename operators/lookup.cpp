@@ -1,13 +1,13 @@
 #include "operators/lookup.hpp"
 
 #include <algorithm>
+#include <codims/program_errors.hpp>
 #include <codims/registry.hpp>
 #include <optional>
 #include <utility>
 
 #include "operators/hash_index.hpp"
 #include "operators/merge.hpp"
-#include "operators/program_errors.hpp"
 
 namespace codims {
 namespace {

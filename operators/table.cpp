@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
+#include <codims/program_errors.hpp>
 #include <codims/registry.hpp>
 
 #include "operators/context.hpp"
 #include "operators/leg.hpp"
-#include "operators/program_errors.hpp"
 #include "operators/step_loop.hpp"
 
 namespace codims {

@@ -1,9 +1,9 @@
 #include "optimizer/optimize.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <codims/program_errors.hpp>
 #include <codims/registry.hpp>
+#include <stdexcept>
 
 #include "optimizer/passes.hpp"
 #include "optimizer/plan_edits.hpp"
@@ -13,19 +13,12 @@ namespace {
 
 void apply_rewrites(Plan& plan, Planner& planner) {
   for (const Rewrite& rewrite : planner.runtime().registry().rewrites()) {
-    const auto failure = [&](std::string_view cause) {
-      return Error(ErrorKind::internal,
-                   fmt::format("the rewrite \"{}\" failed: {}", rewrite.name, cause));
-    };
-    const std::vector<PlanColumn> columns = plan.columns;
-    try {
+    plan_with_program({.name = rewrite.name}, {}, [&] {
+      const std::vector<PlanColumn> columns = plan.columns;
       rewrite.apply(plan, planner);
-    } catch (const Error&) {
-      throw;
-    } catch (const std::exception& error) {
-      throw failure(error.what());
-    }
-    if (!same_columns(columns, plan.columns)) throw failure("it changed the columns of a node");
+      if (same_columns(columns, plan.columns)) return;
+      throw std::logic_error("the rewrite changed the columns of a node");
+    });
   }
   for (Plan& input : plan.inputs) apply_rewrites(input, planner);
 }

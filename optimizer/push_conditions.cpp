@@ -1,8 +1,8 @@
 #include <algorithm>
+#include <codims/program_errors.hpp>
 #include <codims/registry.hpp>
 #include <utility>
 
-#include "optimizer/binder/context.hpp"
 #include "optimizer/passes.hpp"
 #include "optimizer/plan_edits.hpp"
 
@@ -96,8 +96,8 @@ class Pusher {
     extract(conditions, [&](const Expr& condition) {
       if (!is_deterministic(condition, registry_)) return false;
       bool taken = false;
-      binder::run_program_code(program, plan.range,
-                               [&] { taken = program.push_condition(plan, condition, planner_); });
+      plan_with_program(program, plan.range,
+                        [&] { taken = program.push_condition(plan, condition, planner_); });
       return taken;
     });
   }

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <codims/gauge.hpp>
+#include <codims/program_errors.hpp>
 #include <numeric>
 
 #include "engine/jobs/packet.hpp"
 #include "engine/remote/engine_manager.hpp"
 #include "operators/group_table.hpp"
 #include "operators/merge.hpp"
-#include "operators/program_errors.hpp"
 #include "operators/selection.hpp"
 
 namespace codims::jobs {

@@ -3,9 +3,8 @@
 #include "operators/functions/frames.hpp"
 
 #include <algorithm>
+#include <codims/program_errors.hpp>
 #include <codims/registry.hpp>
-
-#include "operators/program_errors.hpp"
 
 namespace codims::functions {
 namespace {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <codims/program_errors.hpp>
 #include <codims/text.hpp>
 
 #include "optimizer/binder/options.hpp"
@@ -163,7 +164,7 @@ template <class P>
 auto result_of(const P& program, Context& context, const CallSite& site, Expr& call) {
   auto result = program.result;
   CallBinding binding(context, site, call);
-  if (program.bind) run_program_code(program, site.range, [&] { result = program.bind(binding); });
+  if (program.bind) plan_with_program(program, site.range, [&] { result = program.bind(binding); });
   return result;
 }
 

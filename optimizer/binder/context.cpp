@@ -23,31 +23,10 @@ std::size_t count_nodes(const Plan& plan) {
   return nodes;
 }
 
-[[noreturn]] void blame(const Program& program, SourceRange call, std::string_view cause) {
-  const std::string owner = program.plugin.empty() ? "" : " of the plug-in " + program.plugin;
-  throw Error(program.plugin.empty() ? ErrorKind::internal : ErrorKind::query,
-              fmt::format("the program \"{}\"{} failed: {}", program.name, owner, cause), {}, call);
-}
-
 }  // namespace
 
 void fail(SourceRange range, const std::string& message, std::string hint) {
   throw Error(ErrorKind::query, message, std::move(hint), range);
-}
-
-void run_program_code(const Program& program, SourceRange call, const std::function<void()>& code) {
-  try {
-    code();
-  } catch (Error& error) {
-    error.locate(call);
-    throw;
-  } catch (const std::bad_alloc&) {
-    throw;
-  } catch (const std::exception& error) {
-    blame(program, call, error.what());
-  } catch (...) {
-    blame(program, call, "it threw something that is no exception");
-  }
 }
 
 const View* Context::view(std::string_view name, bool persistent_only) {

@@ -2,7 +2,6 @@
 
 #include <codims/registry.hpp>
 #include <cstddef>
-#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -13,9 +12,6 @@
 namespace codims::binder {
 
 [[noreturn]] void fail(SourceRange range, const std::string& message, std::string hint = {});
-
-// Runs a program's own code. What it throws becomes an Error that points at the call.
-void run_program_code(const Program& program, SourceRange call, const std::function<void()>& code);
 
 // The state of binding one statement.
 class Context {

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <codims/program_errors.hpp>
 #include <codims/text.hpp>
 
 #include "optimizer/binder/expressions.hpp"
@@ -46,7 +47,7 @@ Plan call_table(Context& context, const TableProgram& program, OptionSet& option
                 SourceRange range) {
   Plan node{.kind = Plan::Kind::table, .call = {program.name}, .range = range};
   node.call.options = options.finish(node.inputs);
-  run_program_code(program, range, [&] { program.bind(node, context.planner()); });
+  plan_with_program(program, range, [&] { program.bind(node, context.planner()); });
   fill_ranges(node, range);
   return node;
 }

@@ -165,7 +165,7 @@ TEST_CASE("a plug-in's exception becomes an error that names it") {
   broken.bind = [](Binding&) -> Type { throw std::out_of_range("no luck"); };
   bench.programs.add(broken);
   CHECK(bench.refusal("SELECT 1 + broken()") ==
-        R"(the program "broken" of the plug-in tools failed: no luck [broken()])");
+        R"("broken" of the plug-in tools failed: no luck [broken()])");
 }
 
 TEST_CASE("parameters are read by any spelling, and only where no column has the name") {

@@ -1,6 +1,7 @@
-#include "operators/program_errors.hpp"
 
 #include <fmt/core.h>
+
+#include <codims/program_errors.hpp>
 
 namespace codims {
 
@@ -24,6 +25,18 @@ void rethrow_from(const Program& program, SourceRange call) {
     throw Error(ErrorKind::internal, failure(error.what()), {}, call);
   } catch (...) {
     throw Error(ErrorKind::internal, failure("it threw something that is no exception"), {}, call);
+  }
+}
+
+void plan_with_program(const Program& program, SourceRange call,
+                       const std::function<void()>& code) {
+  try {
+    code();
+  } catch (Error& error) {
+    error.locate(call);
+    throw;
+  } catch (...) {
+    rethrow_from(program, call);
   }
 }
 

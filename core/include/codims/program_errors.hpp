@@ -1,6 +1,7 @@
 #pragma once
 
 #include <codims/program.hpp>
+#include <functional>
 
 namespace codims {
 
@@ -16,6 +17,9 @@ decltype(auto) run_program(const Program& program, SourceRange call, Action&& ac
     rethrow_from(program, call);
   }
 }
+
+// For a program's part in planning, where any Error of its own is meant for the user as it is.
+void plan_with_program(const Program& program, SourceRange call, const std::function<void()>& code);
 
 // Refuses a column that the engine could not safely read as `rows` values of `type`.
 void check_result(const Column& column, const Type& type, std::size_t rows);
