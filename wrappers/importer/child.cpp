@@ -1,6 +1,5 @@
 #include "wrappers/importer/child.hpp"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <spawn.h>
@@ -20,16 +19,11 @@
 
 #include "wrappers/exnode/copy_place.hpp"
 #include "wrappers/importer/protocol.hpp"
+#include "wrappers/late_library.hpp"
 #include "wrappers/reading.hpp"
 
 namespace codims {
 namespace {
-
-std::string program_for(const ImportedFormat& format) {
-  Dl_info core_library{};
-  dladdr(reinterpret_cast<const void*>(&allocate), &core_library);
-  return path_beside(core_library.dli_fname, fmt::format("codims-importer-{}", format.program));
-}
 
 // Classic netCDF has no links to other files, unlike the kind that is HDF5.
 bool stands_alone(const std::string& path) {
@@ -77,7 +71,7 @@ ImporterChild::ImporterChild(const ImportedFormat& format, const std::string& pa
   socket_.number = ends[0];
   messages_.number = memfd_create("import", MFD_CLOEXEC);
 
-  std::string program = program_for(format);
+  std::string program = beside_core_library(fmt::format("codims-importer-{}", format.program));
   std::string memory = std::to_string(memory_limit());
   const std::array<char*, 3> words = {program.data(), memory.data()};
   // On small pages, the faults of VTK's arrays take longer than reading them.
