@@ -14,9 +14,6 @@ void install_wrappers(Registry& registry);
 // A file of any built-in format, or a pattern that matches a series of them.
 std::shared_ptr<const Dataset> open_dataset_files(const std::string& path);
 
-// A VTK XML file, with all the files that it lists.
-std::shared_ptr<const Dataset> open_vtk_xml(const std::string& path);
-
 // A .nrrd file or a detached .nhdr header. Its one field is named "value".
 std::shared_ptr<const Dataset> open_nrrd(const std::string& path);
 

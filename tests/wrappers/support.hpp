@@ -10,10 +10,15 @@
 #include <vector>
 
 #include "tests/support/test_files.hpp"
+#include "wrappers/vtk/snapshot.hpp"
 
 namespace codims::testing {
 
 using Numbers = std::vector<double>;
+
+inline std::shared_ptr<const Dataset> open_vtk_xml(const std::string& path) {
+  return vtk::open_file(path);
+}
 
 inline Numbers numbers_in(const Array& array) {
   const Array reals = array.as(ScalarType::float64);

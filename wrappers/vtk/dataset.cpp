@@ -8,7 +8,6 @@
 #include <mutex>
 
 #include "wrappers/file_dataset.hpp"
-#include "wrappers/install.hpp"
 #include "wrappers/parallel.hpp"
 #include "wrappers/reading.hpp"
 #include "wrappers/same_geometry.hpp"
@@ -282,7 +281,3 @@ std::shared_ptr<const FileDataset> open_file(const std::string& path) {
 }
 
 }  // namespace codims::vtk
-
-std::shared_ptr<const codims::Dataset> codims::open_vtk_xml(const std::string& path) {
-  return vtk::open_file(path);
-}
