@@ -82,6 +82,8 @@ Expr ExpressionBinder::bind_subquery(const ast::Expr& syntax) {
 
   std::vector<Expr> keys;
   for (const ast::Expr* side : correlation.outer_sides) keys.push_back(probes.bind(*side));
+  // A key that depends on chance would be drawn for each candidate, and could match several.
+  for (const Expr& key : keys) require_repeatable(key, context_.registry());
   correlation.without_rows = true;
   return clause_.subqueries->add_correlated(std::move(keys), std::move(rows),
                                             bind_query(inside, *syntax.query), syntax);
