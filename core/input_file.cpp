@@ -53,7 +53,7 @@ InputFile map_file(int descriptor, const struct stat& status, const std::string&
   if (mmap(start, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, descriptor, 0) != start) {
     fail_to_read(path);
   }
-  note_mapping(start, path, status);
+  note_mapping(start, path, FileVersion(status));
   return file;
 }
 

@@ -17,20 +17,13 @@ namespace codims {
 
 struct MappedInput {
   std::string path;
-  struct stat status;
+  FileVersion version;
 
   // Two jobs at once share the threads, so a file that is opened then has no known owner.
   std::weak_ptr<InputWatch::State> owner;
 
-  // A file that was replaced by renaming, or that only grew, still holds what was mapped.
-  bool has_changed() const {
-    struct stat now {};
-    if (stat(path.c_str(), &now) != 0) return false;
-    if (now.st_dev != status.st_dev || now.st_ino != status.st_ino) return false;
-    const bool written = now.st_mtim.tv_sec != status.st_mtim.tv_sec ||
-                         now.st_mtim.tv_nsec != status.st_mtim.tv_nsec;
-    return now.st_size < status.st_size || (now.st_size == status.st_size && written);
-  }
+  // A file that was replaced by renaming still holds what was mapped.
+  bool has_changed() const { return version.fate_at(path) == FileVersion::Fate::overwritten; }
 };
 
 using MappedInputPtr = std::shared_ptr<const MappedInput>;
@@ -54,6 +47,11 @@ struct Mappings {
   std::map<std::uintptr_t, MappedInputPtr> by_start;
   std::vector<std::shared_ptr<InputWatch::State>> watches;
   struct sigaction earlier_action {};
+
+  MappedInputPtr owned_now(const std::string& path, const FileVersion& version) const {
+    return std::make_shared<MappedInput>(
+        MappedInput{path, version, watches.size() == 1 ? watches[0] : nullptr});
+  }
 };
 
 // It is never destroyed, as a file may stay mapped until the process ends.
@@ -68,7 +66,7 @@ bool fill_with_zeros(std::uintptr_t address) {
   const auto after = all.by_start.upper_bound(address);
   if (after == all.by_start.begin() || all.watches.empty()) return false;
   const MappedInputPtr& input = std::prev(after)->second;
-  const std::uintptr_t end = std::prev(after)->first + input->status.st_size;
+  const std::uintptr_t end = std::prev(after)->first + input->version.size();
   const std::uintptr_t page = address - address % getpagesize();
   if (page >= end) return false;
   if (const auto owner = input->owner.lock(); owner && owner->stop != nullptr) {
@@ -98,11 +96,10 @@ void check_unchanged(const MappedInputPtr& input) {
 
 }  // namespace
 
-void note_mapping(const void* start, const std::string& path, const struct stat& status) {
+void note_mapping(const void* start, const std::string& path, const FileVersion& version) {
   Mappings& all = mappings();
   const std::lock_guard lock(all.mutex);
-  all.by_start[reinterpret_cast<std::uintptr_t>(start)] = std::make_shared<MappedInput>(
-      MappedInput{path, status, all.watches.size() == 1 ? all.watches[0] : nullptr});
+  all.by_start[reinterpret_cast<std::uintptr_t>(start)] = all.owned_now(path, version);
 }
 
 void forget_mapping(const void* start) {
@@ -152,6 +149,16 @@ void InputWatch::check() const {
   throw Error(ErrorKind::resource,
               fmt::format("{}: a part of the file was lost while it was being read", lost->path),
               "another program may have rewritten it, or its disk may have failed");
+}
+
+void InputWatch::adopt(const std::function<bool(const std::string& path)>& is_used) {
+  Mappings& all = mappings();
+  const std::lock_guard lock(all.mutex);
+  for (auto& [start, input] : all.by_start) {
+    // One that has changed already is an older version, which something else holds.
+    if (!input->owner.expired() || !is_used(input->path) || input->has_changed()) continue;
+    input = all.owned_now(input->path, input->version);
+  }
 }
 
 void InputWatch::run(const std::function<void()>& job) const {

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <sys/stat.h>
-
+#include <codims/file_version.hpp>
 #include <string>
 
 // The mapped input files of the process, which an InputWatch looks after.
 namespace codims {
 
-void note_mapping(const void* start, const std::string& path, const struct stat& status);
+void note_mapping(const void* start, const std::string& path, const FileVersion& version);
 void forget_mapping(const void* start);
 
 }  // namespace codims

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <codims/input_watch.hpp>
 #include <codims/memory.hpp>
 #include <codims/read_log.hpp>
 #include <filesystem>
@@ -140,6 +141,7 @@ Runtime* WarmData::claim(const std::string& path) {
     kept_.splice(kept_.begin(), kept_, found);
   }
   Kept& kept = kept_.front();
+  InputWatch::adopt([&](const std::string& file) { return kept.stamps.contains({file}); });
   // Taken before any reading, so that a file which comes to match meanwhile is seen next time.
   kept.stamps.emplace(ReadLog::Entry{path}, stamp);
   kept.claimed = true;

@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <filesystem>
+#include <fstream>
 
 #include "tests/rendering/studio.hpp"
 #include "tests/support/process.hpp"
@@ -17,6 +19,30 @@ bool becomes_warm(Session& session, const std::string& path) {
     const Value first = session.value(query);
     return session.value(query) == first;
   });
+}
+
+void overwrite(std::span<const std::string_view> paths, std::span<double> out) {
+  const auto written = std::filesystem::last_write_time(paths[0]);
+  std::fstream(std::string(paths[0])) << '\7';
+  std::filesystem::last_write_time(paths[0], written + std::chrono::seconds(2));
+  std::fill(out.begin(), out.end(), 0);
+}
+
+TEST_CASE("a warm volume that is overwritten fails the query that reads it, and no other") {
+  const Scratch folder;
+  const std::string path = folder.write("a_8x8x8_uint8.raw", std::string(512, 1));
+  const std::string other = folder.write("b_8x8x8_uint8.raw", std::string(512, 3));
+  Session session(1, [](Registry& registry) {
+    registry.add_scalar("overwrite", overwrite, {.deterministic = false});
+  });
+  const auto greatest_in = [&](const std::string& volume) {
+    return fmt::format("SELECT max_value + overwrite('{}') FROM blocks('{}')", path, volume);
+  };
+  REQUIRE(becomes_warm(session, path));
+  CHECK(session.value(greatest_in(other)).real() == 3);
+  REQUIRE(becomes_warm(session, path));
+  CHECK(session.error(greatest_in(path)).find(path + ": the file changed") != std::string::npos);
+  CHECK(session.value(fmt::format("SELECT max_value FROM blocks('{}')", path)).real() == 7);
 }
 
 TEST_CASE("a volume stays in memory between queries, until one of its files changes") {

@@ -74,4 +74,34 @@ TEST_CASE("an input may grow during a query, or be replaced by renaming") {
   }
 }
 
+TEST_CASE("no query mixes the snapshots of a volume with those of a file that replaces it") {
+  const auto series_of = [](char value) {
+    return "NRRD0004\ntype: uint8\ndimension: 4\nsizes: 8 8 8 50\nkinds: space space space time\n"
+           "encoding: raw\n\n" +
+           std::string(8UL * 8 * 8 * 50, value);
+  };
+  MeddledInput input(false);
+  input.path = input.scratch.write("a.nrrd", series_of(1));
+  pending_change = [&] { fs::rename(input.scratch.write("new.nrrd", series_of(2)), input.path); };
+  check_mentions(input.session.error(input.query()), input.path + ": the file changed");
+  input.session.run(input.query());
+  CHECK(read_file(input.output) == "total\n51200.0\n");
+}
+
+TEST_CASE("no array is read from a file of the same size that has replaced a VTK file") {
+  const auto image_at = [](int place) {
+    return fmt::format(
+        "<VTKFile type='ImageData'><ImageData WholeExtent='0 1 0 0 0 0' Origin='{0} 0 0' "
+        "Spacing='1 1 1'><Piece Extent='0 1 0 0 0 0'><PointData><DataArray type='Int8' Name='v' "
+        "format='ascii'>{0} {0}</DataArray></PointData></Piece></ImageData></VTKFile>",
+        place);
+  };
+  const Scratch scratch;
+  const std::string path = scratch.write("a.vti", image_at(1));
+  const auto image = open_vtk_xml(path);
+  fs::rename(scratch.write("new.vti", image_at(2)), path);
+  CHECK_THROWS_WITH(image->read(image->fields().at(0), 0),
+                    doctest::Contains("a.vti: the file changed"));
+}
+
 }  // namespace codims::testing

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <codims/file_version.hpp>
 #include <codims/unaligned.hpp>
 #include <cstring>
 #include <mutex>
@@ -86,6 +87,7 @@ class LaidOutDataset final : public FileDataset, public UnalignedSource {
       bad_file(path(), fmt::format("a series may have at most {} snapshots", most_snapshots));
     }
     for (const DataFile& file : layout_.files) {
+      versions_.push_back(FileVersion::of(file.path));
       const std::size_t unread = bytes_after_values(layout_, file, share_);
       constexpr std::size_t line_end = 2;
       if (file.byte_skip < 0 || unread <= line_end || !warnings_.empty()) continue;
@@ -96,8 +98,18 @@ class LaidOutDataset final : public FileDataset, public UnalignedSource {
     }
   }
 
+  // A file is opened anew for each snapshot, so this follows each opening.
+  void check_same_file(std::size_t index) const {
+    const std::string& file = layout_.files[index].path;
+    if (versions_[index].fate_at(file) != FileVersion::Fate::same) changed_while_read(file);
+  }
+
   SharedBytes share(std::size_t index) const {
-    const auto load = [&] { return load_share(layout_, layout_.files[index], share_); };
+    const auto load = [&] {
+      SharedBytes bytes = load_share(layout_, layout_.files[index], share_);
+      check_same_file(index);
+      return bytes;
+    };
     if (layout_.encoding == VolumeLayout::Encoding::raw || share_ <= layout_.bytes / times_.size())
       return load();
     // Decoding cannot begin in the middle, so a share of several snapshots is kept.
@@ -118,6 +130,7 @@ class LaidOutDataset final : public FileDataset, public UnalignedSource {
     if (!stream_) {
       const DataFile& file = layout_.files[0];
       stream_.emplace(file.path, open_payload(layout_, file), file.byte_skip, layout_.bytes, run);
+      check_same_file(0);
     }
     return bytes_at(kept(begin / run, [&] { return stream_->run(begin / run); }), begin % run);
   }
@@ -218,6 +231,7 @@ class LaidOutDataset final : public FileDataset, public UnalignedSource {
   std::vector<double> times_;
   std::vector<FieldInfo> fields_;
   std::vector<std::string> warnings_;
+  std::vector<FileVersion> versions_;  // of the data files
 
   mutable std::mutex mutex_;
   mutable std::optional<DeflateRuns> stream_;

@@ -171,7 +171,9 @@ SharedBytes decompress_blocks(const StoredArray& array, const ByteStream& stream
 InputFile Storage::map() const {
   if (imported.data) return imported;
   InputFile file = InputFile::open(path);
-  if (file.size != file_size) changed_while_read(path);
+  if (file.size != file_size || version.fate_at(path) != FileVersion::Fate::same) {
+    changed_while_read(path);
+  }
   return file;
 }
 

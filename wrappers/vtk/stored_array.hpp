@@ -1,6 +1,7 @@
 #pragma once
 
 #include <codims/array.hpp>
+#include <codims/file_version.hpp>
 #include <codims/files.hpp>
 #include <codims/unaligned.hpp>
 #include <cstddef>
@@ -17,6 +18,7 @@ enum class Compressor : std::uint8_t { none, zlib, lz4, lzma };
 struct Storage {
   std::string path;
   std::size_t file_size = 0;
+  FileVersion version = {};
   bool swapped = false;
   std::size_t header_width = 4;
   Compressor compressor = Compressor::none;

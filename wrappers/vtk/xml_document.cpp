@@ -71,9 +71,10 @@ bool parse_numbers(std::string_view text, std::span<double> out) {
 }  // namespace
 
 XmlDocument::XmlDocument(const std::string& path, const InputFile& imported) {
+  const FileVersion version = FileVersion::of(path);
   const InputFile file = imported.data ? imported : InputFile::open(path);
   storage_ = std::make_shared<Storage>(
-      Storage{.path = path, .file_size = file.size, .imported = imported});
+      Storage{.path = path, .file_size = file.size, .version = version, .imported = imported});
   constexpr std::size_t longest_prologue = 64 << 10;
   if (file.text().substr(0, longest_prologue).find("<VTKFile") == npos) {
     bad_file(path, file.size == 0 ? "the file is empty" : "this is not a VTK XML file");

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <string>
 
 namespace codims {
 
@@ -21,6 +22,9 @@ class InputWatch {
 
   // Whatever the job makes of such a file, it fails with that error.
   void run(const std::function<void()>& job) const;
+
+  // For files that an earlier job left mapped. They are watched as if they were opened now.
+  static void adopt(const std::function<bool(const std::string& path)>& is_used);
 
   struct State;
 
