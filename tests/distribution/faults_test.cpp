@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <csignal>
 
@@ -5,10 +7,6 @@
 
 namespace codims::testing {
 namespace {
-
-Launch unruly_query(const LocalNodes& nodes, const std::string& query) {
-  return nodes.on_grid({"query", query, "--plugin", plugin_path("unruly")});
-}
 
 void check_fails_with(const Launch& launch, const Arguments& words) {
   const Finished failed = run_process(launch);
@@ -118,6 +116,28 @@ TEST_CASE("what a warm worker keeps never fails a later query" * doctest::test_s
     check_as_local(nodes, {"query", "SELECT max(length(a)) FROM read_csv('" + table +
                                         "', header => true, separator => '" + separator + "')"});
   }
+}
+
+TEST_CASE("rows from nodes stay within the client's memory" * doctest::test_suite("slow")) {
+  const LocalNodes nodes(2, with_plugin_folder);
+  const auto in_little_memory = [&](const std::string& query) {
+    Launch launch = unruly_query(nodes, "EXPLAIN ANALYZE " + query);
+    launch.arguments.insert(launch.arguments.end(), {"--memory", "256M", "--threads", "1"});
+    return launch;
+  };
+  // From one task of the source, and from many.
+  for (const int sources : {40'000, 4'000'000}) {
+    const ProfiledRun run(
+        in_little_memory(fmt::format("SELECT a.i, filler FROM range({}) a LEFT JOIN (SELECT '{}' "
+                                     "|| i AS filler FROM range({})) b ON true",
+                                     sources, std::string(100, 'x'), 4'000'000 / sources)));
+    CHECK_MESSAGE(mentions(run.out, "; rows: 4000000,"), run.out);
+    CHECK(run.total("received_bytes") > 400 << 20);
+  }
+  // A task whose rows depend on chance is never cut.
+  check_fails_with(in_little_memory(fmt::format("SELECT '{}' || dawdle(0 * i) FROM range(65536)",
+                                                std::string(7000, 'x'))),
+                   {"the limit of 256 MiB"});
 }
 
 TEST_CASE("a task is ended at the node's time limit") {

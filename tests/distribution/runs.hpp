@@ -19,6 +19,10 @@ inline std::string plugin_path(const std::string& name) {
   return CODIMS_PLUGINS "/" + name + ".so";
 }
 
+inline Launch unruly_query(const LocalNodes& nodes, const std::string& query) {
+  return nodes.on_grid({"query", query, "--plugin", plugin_path("unruly")});
+}
+
 inline std::vector<std::string> sorted_lines(const std::string& text) {
   std::vector<std::string> lines;
   std::istringstream stream(text);
