@@ -68,16 +68,20 @@ void JobInputs::add(const std::string& path, bool is_dataset) {
   if (std::any_of(inputs.begin(), inputs.end(), is_it)) return;
   const bool is_exnode = exnode::is_exnode_path(path);
   if (is_exnode) stored.push_back(exnode::list_stored_blocks(path));
+  const bool goes_as_arrays = is_dataset && !is_exnode;
+  std::error_code unknown;
+  if (!goes_as_arrays && std::filesystem::is_regular_file(path, unknown)) {
+    files.emplace(path, InputFile::open(path));
+  }
   // A node that read a file in place would follow the names in it out of the confinement.
   if (files_are_confined()) {
-    inputs.push_back({path, is_dataset && !is_exnode});
+    inputs.push_back({path, goes_as_arrays});
     return;
   }
   // A link at the end stays, as the files that a data set names lie beside the link.
-  std::error_code unknown;
   const std::filesystem::path whole = std::filesystem::absolute(path, unknown);
   inputs.push_back(
-      {path, is_dataset && !is_exnode,
+      {path, goes_as_arrays,
        std::filesystem::weakly_canonical(whole.parent_path(), unknown) / whole.filename(),
        metadata::FileStamp::of(path).text});
 }

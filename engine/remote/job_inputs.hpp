@@ -1,6 +1,8 @@
 #pragma once
 
+#include <codims/files.hpp>
 #include <codims/registry.hpp>
+#include <map>
 #include <set>
 
 #include "engine/jobs/protocol.hpp"
@@ -24,6 +26,8 @@ bool can_be_read_again(const Plan& source, const Registry& registry);
 struct JobInputs {
   std::vector<Input> inputs;
   std::vector<exnode::StoredSet> stored;
+  // Mapped from the start, so that all nodes get one version of a file that grows or is replaced.
+  std::map<std::string, InputFile> files;
 
   void add(const std::string& path, bool is_dataset);
 };

@@ -107,7 +107,8 @@ Parcel Supplier::read(const Ask& ask) const {
   }
   if (ask.kind == Ask::Kind::file) {
     if (ask.number != 0 || ask.field != 0) refuse_ask();
-    const InputFile file = InputFile::open(ask.path);
+    const auto held = inputs_.files.find(ask.path);
+    const InputFile file = held != inputs_.files.end() ? held->second : InputFile::open(ask.path);
     return {{}, {{file.data, file.text()}}};
   }
   const std::shared_ptr<const Dataset> dataset = runtime_.open_dataset(ask.path);

@@ -5,6 +5,7 @@
 #include <tbb/task_arena.h>
 #include <unistd.h>
 
+#include <codims/input_watch.hpp>
 #include <codims/memory.hpp>
 #include <utility>
 
@@ -107,6 +108,13 @@ class Worker final : private Client {
   TaskReport run(const Frame& task) {
     const auto order = decode<TaskOrder>(task.message.head);
     if (!inputs_checked_) renew_engine();
+    TaskReport report;
+    watch_.value().run([&] { report = run_order(task, order); });
+    watch_.value().check();
+    return report;
+  }
+
+  TaskReport run_order(const Frame& task, const TaskOrder& order) {
     FragmentRunner& runner = runner_for(order.fragment);
     const auto rows = [&] {
       return order.rows_offer == 0 ? task.message.body
@@ -126,6 +134,7 @@ class Worker final : private Client {
     if (!engine_is_inherited_) {
       engine_.reset();
       inputs_.forget();
+      watch_.emplace(lost_input_);
       engine_.emplace(registry_, static_cast<Client&>(*this), link_, inputs_);
     }
     engine_->forget_warnings();
@@ -163,6 +172,8 @@ class Worker final : private Client {
   NodeLink link_{worker_socket};
   ClientInputs inputs_;
   Fault unfit_;
+  std::atomic<bool> lost_input_ = false;  // a task is short, so it is only checked at its end
+  std::optional<InputWatch> watch_;       // over the files that the engine reads in place
   std::optional<WorkerEngine> engine_;
   std::map<std::uint64_t, FragmentRunner> runners_;
   std::vector<std::string> warnings_;

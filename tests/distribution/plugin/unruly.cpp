@@ -46,6 +46,12 @@ void dawdle(Integers in, Results out) {
   }
 }
 
+// Zero, once the named pipe has ended, if there is one.
+void awaits(std::span<const std::string_view> paths, Results out) {
+  std::ifstream(std::string(paths[0])).get();
+  std::fill(out.begin(), out.end(), 0);
+}
+
 }  // namespace
 
 CODIMS_PLUGIN(unruly, registry) {
@@ -56,4 +62,5 @@ CODIMS_PLUGIN(unruly, registry) {
   registry.add_scalar("reads_file", reads_file, unfoldable);
   registry.add_scalar("hoard", hoard, unfoldable);
   registry.add_scalar("dawdle", dawdle, unfoldable);
+  registry.add_scalar("awaits", awaits, unfoldable);
 }
