@@ -1,4 +1,3 @@
-
 #include <fmt/core.h>
 
 #include <codims/program_errors.hpp>
