@@ -31,7 +31,7 @@ const Image& PictureColumn::at(const Batch& rows, std::size_t row) const {
 void PictureColumn::refuse_none() const {
   throw Error(ErrorKind::query,
               fmt::format("there is no picture for \"{}\": the result has no rows", path_),
-              "SELECT DISTINCT time FROM blocks(...) lists the times to choose from");
+              "`codims info` shows the times, as does SELECT DISTINCT time FROM blocks(...)");
 }
 
 }  // namespace codims

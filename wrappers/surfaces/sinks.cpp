@@ -61,7 +61,7 @@ class SurfaceWriter final : public Writer {
     if (meshes_.empty()) {
       throw Error(ErrorKind::query,
                   fmt::format("there is no surface for \"{}\": the result has no rows", target_),
-                  "SELECT DISTINCT time FROM blocks(...) lists the times to choose from");
+                  "`codims info` shows the times, as does SELECT DISTINCT time FROM blocks(...)");
     }
     for (const auto& [path, mesh] : meshes_) {
       format_(mesh, path, runtime_);
