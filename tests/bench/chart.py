@@ -4,7 +4,7 @@ import math
 from html import escape
 
 WIDTH, LABELS, ROW, TOP = 860, 290, 20, 56
-TICKS = (0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
+TICKS = (0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 1000)
 SHORTEST = 0.1
 
 
@@ -32,7 +32,7 @@ def chart_svg(rows):
             text(LABELS - 8, y + 12, row.what.removesuffix(", speed-up"), "end"),
             f'<path d="M{LABELS} {y + 8}H{end}" stroke="{colour}" stroke-width="13"/>',
             f'<path d="M{mark} {y}v16" stroke="black" stroke-width="{2 if row.at_least else 0}"/>',
-            text(max(end, mark) + 6, y + 12, f"{row.figure:.3g}x"),
+            text(max(end, mark) + 6, y + 12, row.shown()),
         ]
     size = f'width="{WIDTH}" height="{bottom + 12}" font-family="sans-serif" font-size="12"'
     return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {size}>', *parts, "</svg>\n"])

@@ -51,8 +51,12 @@ class Row:
             return self.figure >= self.at_least
         return self.at_most is None or self.figure <= self.at_most
 
+    def shown(self):
+        """Three digits, and no exponent for the thousands."""
+        return f"{float(f'{self.figure:.3g}'):,g}{self.unit}"
+
     def cells(self):
-        figure, target, verdict = f"{self.figure:.3g}{self.unit}", "", ""
+        figure, target, verdict = self.shown(), "", ""
         for sign, bound in ((">=", self.at_least), ("<=", self.at_most)):
             if bound is not None:
                 target, verdict = f"{sign} {bound:g}{self.unit}", "met" if self.met() else "MISSED"
