@@ -1,12 +1,12 @@
 #include "operators/merge.hpp"
 
 #include <tbb/parallel_for_each.h>
-#include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
 
-#include <atomic>
 #include <codims/error.hpp>
 #include <utility>
+
+#include "core/pipeline.hpp"
 
 namespace codims {
 namespace {
@@ -17,19 +17,6 @@ constexpr std::size_t most_rows_ahead = std::size_t{1} << 19;
 
 std::size_t most_tasks_ahead() {
   return 2 * static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()) + 2;
-}
-
-// An exception that reached oneTBB would cancel the parallel loops inside other tasks, which
-// would then go on with half-filled results. Isolation keeps a thread that waits in such a loop
-// from starting a second task on top of its first.
-template <class Work>
-std::exception_ptr attempt(Work work) {
-  try {
-    tbb::this_task_arena::isolate(work);
-    return nullptr;
-  } catch (...) {
-    return std::current_exception();
-  }
 }
 
 // Drops the task if it ends.
@@ -46,7 +33,6 @@ struct Job {
   OperatorPtr task;
   std::size_t position;
   std::vector<std::function<void()>> deliveries = {};
-  std::exception_ptr failure = {};
 };
 
 using Stage = std::function<void(Job&)>;
@@ -62,37 +48,13 @@ void run_jobs(Split& split, const Stage& anywhere, const Stage& in_order) {
     return in_order(job);
   }
 
-  using JobPtr = std::shared_ptr<Job>;
   std::size_t position = 0;
-  std::atomic<bool> stopping = false;
-  std::exception_ptr failure;
-  const auto start = [&](tbb::flow_control& control) {
-    auto job = std::make_shared<Job>(Job{nullptr, position++});
-    if (job->position < early.size()) {
-      job->task = std::move(early[job->position]);
-    } else if (!stopping) {
-      job->failure = attempt([&] { job->task = split.next_task(); });
-    }
-    if (!job->task && !job->failure) control.stop();
-    return job;
+  const auto start = [&]() -> std::optional<Job> {
+    OperatorPtr task = position < early.size() ? std::move(early[position]) : split.next_task();
+    if (!task) return std::nullopt;
+    return Job{std::move(task), position++};
   };
-  const auto work = [&](JobPtr job) {
-    if (!job->failure) job->failure = attempt([&] { anywhere(*job); });
-    if (job->failure) stopping = true;
-    return job;
-  };
-  const auto finish = [&](const JobPtr& job) {
-    if (!failure) failure = job->failure ? job->failure : attempt([&] { in_order(*job); });
-    if (failure) stopping = true;
-  };
-  tbb::task_group_context group(tbb::task_group_context::isolated);
-  tbb::parallel_pipeline(
-      most_tasks_ahead(),
-      tbb::make_filter<void, JobPtr>(tbb::filter_mode::serial_in_order, start) &
-          tbb::make_filter<JobPtr, JobPtr>(tbb::filter_mode::parallel, work) &
-          tbb::make_filter<JobPtr, void>(tbb::filter_mode::serial_in_order, finish),
-      group);
-  if (failure) std::rethrow_exception(failure);
+  run_pipeline(most_tasks_ahead(), start, anywhere, in_order);
 }
 
 }  // namespace
@@ -184,7 +146,7 @@ bool Merge::start_tasks() {
   // The first task runs a batch at a time, as the consumer may want only a few rows.
   if (tasks_ahead_ > 1) {
     tbb::parallel_for_each(started_, [](Started& started) {
-      started.failure = attempt([&] {
+      started.failure = exception_from([&] {
         run_ahead(started.task, most_rows_ahead,
                   [&](const Batch& batch) { started.batches.push_back(batch); });
       });

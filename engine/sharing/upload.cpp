@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <tbb/parallel_pipeline.h>
 
 #include <algorithm>
 #include <bit>
@@ -9,6 +8,7 @@
 #include <codims/text.hpp>
 #include <filesystem>
 
+#include "core/pipeline.hpp"
 #include "engine/grid/private_files.hpp"
 #include "engine/remote/forecast.hpp"
 #include "engine/sharing/replicator.hpp"
@@ -141,9 +141,9 @@ class Upload {
  private:
   struct Prepared {
     std::size_t piece = 0;
-    Bytes bytes;
-    BlockHash hash;
-    Range range;
+    Bytes bytes = {};
+    BlockHash hash = {};
+    Range range = {};
   };
 
   // The bounds keep one odd measurement from filling a disk.
@@ -206,27 +206,21 @@ class Upload {
 
   void send(const Array& whole, const std::vector<std::size_t>& pieces, Replicator& replicator) {
     std::size_t taken = 0;
-    const auto take = [&](tbb::flow_control& flow) -> std::size_t {
+    const auto take = [&]() -> std::optional<Prepared> {
       runtime_.check_cancelled();
-      if (taken < pieces.size()) return pieces[taken++];
-      flow.stop();
-      return 0;
+      if (taken == pieces.size()) return std::nullopt;
+      return Prepared{pieces[taken++]};
     };
-    const auto prepare = [&](std::size_t number) -> Prepared {
-      const Piece& piece = node_.pieces[number];
+    const auto prepare = [&](Prepared& prepared) {
+      const Piece& piece = node_.pieces[prepared.piece];
       const Array values = exnode::gather_piece(node_, piece, whole);
-      const Range range =
-          node_.parts[piece.part].of == Part::Of::field ? range_of(values) : Range();
-      const Bytes bytes = exnode::encode_piece(values);
-      return {number, bytes, hash_block(bytes.view), range};
+      if (node_.parts[piece.part].of == Part::Of::field) prepared.range = range_of(values);
+      prepared.bytes = exnode::encode_piece(values);
+      prepared.hash = hash_block(prepared.bytes.view);
     };
     const auto store = [&](const Prepared& prepared) { hand_over(prepared, replicator); };
     constexpr std::size_t most_bytes_at_once = 32 << 20;
-    using Mode = tbb::filter_mode;
-    tbb::parallel_pipeline(most_bytes_at_once / node_.piece_bytes,
-                           tbb::make_filter<void, std::size_t>(Mode::serial_in_order, take) &
-                               tbb::make_filter<std::size_t, Prepared>(Mode::parallel, prepare) &
-                               tbb::make_filter<Prepared, void>(Mode::serial_in_order, store));
+    run_pipeline(most_bytes_at_once / node_.piece_bytes, take, prepare, store);
     release_mapped(whole, 0, whole.size() * scalar_size(whole.type));
   }
 

@@ -1,1 +1,1 @@
-codims_unit_tests(core)
+codims_unit_tests(core TBB::tbb)

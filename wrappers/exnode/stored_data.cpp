@@ -1,12 +1,12 @@
 #include "wrappers/exnode/stored_data.hpp"
 
 #include <fmt/core.h>
-#include <tbb/parallel_pipeline.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <cstring>
 
+#include "core/pipeline.hpp"
 #include "wrappers/exnode/exnode_file.hpp"
 #include "wrappers/exnode/pieces.hpp"
 #include "wrappers/mesh_check.hpp"
@@ -56,28 +56,21 @@ void StoredData::fetch(const std::vector<const Piece*>& pieces, const PieceSink&
   const auto stream = runtime_.block_store().read(node_.access, std::move(blocks));
 
   std::size_t taken = 0;
-  const auto take = [&](tbb::flow_control& flow) -> Arrival {
+  const auto take = [&]() -> std::optional<Arrival> {
     runtime_.check_cancelled();
-    if (taken < pieces.size()) return {pieces[taken++], stream->next().value()};
-    flow.stop();
-    return {};
+    if (taken == pieces.size()) return std::nullopt;
+    return Arrival{pieces[taken++], stream->next().value()};
   };
-  const auto decode = [&](const Arrival& stored) -> Arrival {
-    const Piece& piece = *stored.piece;
-    const auto plain = decode_piece(stored.bytes, piece.size, node_.parts[piece.part].form.type);
+  const auto decode = [&](Arrival& arrival) {
+    const Piece& piece = *arrival.piece;
+    const auto plain = decode_piece(arrival.bytes, piece.size, node_.parts[piece.part].form.type);
     if (!plain) bad_file(path_, node_.describe(piece) + " is not what the exNode says it is");
-    return {&piece, *plain};
+    arrival.bytes = *plain;
   };
   const auto deliver = [&](const Arrival& plain) { sink(*plain.piece, plain.bytes); };
   constexpr std::size_t pieces_at_once = 4;
-  using Mode = tbb::filter_mode;
   // The caller may hold a lock.
-  tbb::this_task_arena::isolate([&] {
-    tbb::parallel_pipeline(pieces_at_once,
-                           tbb::make_filter<void, Arrival>(Mode::serial_in_order, take) &
-                               tbb::make_filter<Arrival, Arrival>(Mode::parallel, decode) &
-                               tbb::make_filter<Arrival, void>(Mode::serial_in_order, deliver));
-  });
+  tbb::this_task_arena::isolate([&] { run_pipeline(pieces_at_once, take, decode, deliver); });
 }
 
 Array StoredData::read(const Part& part) const {
