@@ -23,6 +23,8 @@ const char* __tsan_default_suppressions() {
       "called_from_lib:libtbb.so\n"
       "called_from_lib:libzmq.so\n"
       "called_from_lib:libsodium.so\n"
+      // Its list of methods is a local static, whose guard it reads with such an atomic.
+      "called_from_lib:libcpp-httplib.so\n"
       // ZeroMQ calls no code of ours, but shares our copies of std::string's.
       "race:libzmq.so\n"
       // The standard library counts who holds an exception, and the last of them destroys it.
